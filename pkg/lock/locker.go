@@ -1,0 +1,141 @@
+package lock
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+)
+
+// DefaultTTL is the TTL of a Locker that was given none.
+const DefaultTTL = 10 * time.Second
+
+// Options are a Locker's defaults for the requests that leave them out.
+type Options struct {
+	Owner string        // the default is "host:pid"
+	TTL   time.Duration // the default is DefaultTTL
+}
+
+// A Locker acquires leases and keeps them alive. It is safe for concurrent use.
+type Locker struct {
+	driver   Driver
+	defaults Options
+
+	open  context.Context // ends with ErrClosed
+	close context.CancelCauseFunc
+
+	mu   sync.Mutex     // orders additions to busy before Close waits for it
+	busy sync.WaitGroup // acquisitions and leases that still need the driver
+}
+
+// New returns a Locker that owns the driver and will close it.
+func New(driver Driver, opts Options) *Locker {
+	host, _ := os.Hostname() // only a label, so it may stay empty
+	opts.Owner = cmp.Or(opts.Owner, fmt.Sprintf("%s:%d", host, os.Getpid()))
+	opts.TTL = cmp.Or(opts.TTL, DefaultTTL)
+	l := &Locker{driver: driver, defaults: opts}
+	l.open, l.close = context.WithCancelCause(context.Background())
+	return l
+}
+
+// Acquire takes all the names, and waits in line for them until ctx ends. The
+// lease does not end with ctx.
+func (l *Locker) Acquire(ctx context.Context, names ...string) (*Lease, error) {
+	return l.AcquireRequest(ctx, Request{Names: names, Wait: Forever})
+}
+
+// TryAcquire takes all the names if it can without waiting, and otherwise
+// returns a [*HeldError].
+func (l *Locker) TryAcquire(ctx context.Context, names ...string) (*Lease, error) {
+	return l.AcquireRequest(ctx, Request{Names: names})
+}
+
+// AcquireRequest is [Locker.Acquire] with every choice open.
+func (l *Locker) AcquireRequest(ctx context.Context, req Request) (*Lease, error) {
+	if !l.enter() {
+		return nil, ErrClosed
+	}
+	defer l.busy.Done()
+
+	grant, err := l.grant(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	lease := newLease(l.open, l.driver, grant)
+	l.busy.Go(lease.keep)
+	return lease, nil
+}
+
+// grant returns a grant with most of its TTL ahead of it.
+func (l *Locker) grant(ctx context.Context, req Request) (Grant, error) {
+	req.Owner = cmp.Or(req.Owner, l.defaults.Owner)
+	req.TTL = cmp.Or(req.TTL, l.defaults.TTL)
+	req, err := req.normalized()
+	if err != nil {
+		return Grant{}, err
+	}
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.open, cancel)()
+
+	grant, err := l.driver.Acquire(ctx, req)
+	if err == nil && time.Since(grant.Start) > renewalPeriod(grant.TTL) {
+		grant.Start = time.Now()
+		if _, err = l.driver.Renew(ctx, grant.ID); err != nil {
+			_ = l.driver.Release(context.WithoutCancel(ctx), grant.ID) // failing that, it expires
+		}
+	}
+	if err != nil {
+		return Grant{}, cmp.Or(context.Cause(l.open), err)
+	}
+	return grant, nil
+}
+
+// List describes, in order of name, the locks that begin with prefix and have a
+// holder or a waiter.
+func (l *Locker) List(ctx context.Context, prefix string) ([]Status, error) {
+	return l.driver.List(ctx, prefix)
+}
+
+// ForceRelease ends the leases that hold name, with all their other names. Their
+// holders are told as soon as the news can arrive, which may be after the next
+// holder has started.
+func (l *Locker) ForceRelease(ctx context.Context, name string) error {
+	if err := checkName(name); err != nil {
+		return err
+	}
+	return l.driver.ForceRelease(ctx, name)
+}
+
+// Ping returns nil if the store can grant locks now.
+func (l *Locker) Ping(ctx context.Context) error {
+	return l.driver.Ping(ctx)
+}
+
+// Close ends every wait with [ErrClosed], releases every lease and closes the
+// driver.
+func (l *Locker) Close() error {
+	l.mu.Lock()
+	wasOpen := l.open.Err() == nil
+	l.close(ErrClosed)
+	l.mu.Unlock()
+	if !wasOpen {
+		return nil
+	}
+	l.busy.Wait()
+	return l.driver.Close()
+}
+
+// enter adds to busy, unless the Locker is closed.
+func (l *Locker) enter() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.open.Err() != nil {
+		return false
+	}
+	l.busy.Add(1)
+	return true
+}

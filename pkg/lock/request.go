@@ -1,0 +1,75 @@
+package lock
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/lockstock/lockstock/pkg/ident"
+)
+
+// Limits on a [Request].
+const (
+	MaxNames      = 1000
+	MaxNameLength = 256 // in characters; an owner has the same limit
+	MinTTL        = 100 * time.Millisecond
+	MaxTTL        = time.Hour
+)
+
+// Forever, as a request's Wait, waits until the context ends.
+const Forever time.Duration = math.MaxInt64
+
+// A Request asks for a lease. A driver gets it valid and filled in, with its
+// names sorted and distinct.
+type Request struct {
+	// Names are the locks to take, in any order. A name is printable text with
+	// no space at either end, and not "." or "..". Case matters, and "a/b" has
+	// nothing to do with "a".
+	Names []string
+
+	// Owner labels the lease for people. The default is the Locker's.
+	Owner string
+
+	// TTL is how long the lease outlives a holder that stops renewing it. The
+	// default is the Locker's.
+	TTL time.Duration
+
+	// Wait is how long to stand in line. Zero does not queue at all.
+	Wait time.Duration
+}
+
+// normalized returns the request as drivers expect it.
+func (r Request) normalized() (Request, error) {
+	r.Names = slices.Compact(slices.Sorted(slices.Values(r.Names)))
+	if n := len(r.Names); n == 0 || n > MaxNames {
+		return r, fmt.Errorf("%w: a lease takes 1 to %d names, not %d", ErrInvalid, MaxNames, n)
+	}
+	for _, name := range r.Names {
+		if err := checkName(name); err != nil {
+			return r, err
+		}
+	}
+	if err := ident.Check(r.Owner, MaxNameLength); err != nil {
+		return r, fmt.Errorf("%w: owner %w", ErrInvalid, err)
+	}
+	if r.Wait < 0 {
+		return r, fmt.Errorf("%w: wait %v is negative", ErrInvalid, r.Wait)
+	}
+	return r, CheckTTL(r.TTL)
+}
+
+// CheckTTL returns [ErrInvalid] for a TTL outside [MinTTL] to [MaxTTL].
+func CheckTTL(ttl time.Duration) error {
+	if ttl < MinTTL || ttl > MaxTTL {
+		return fmt.Errorf("%w: TTL %v is not between %v and %v", ErrInvalid, ttl, MinTTL, MaxTTL)
+	}
+	return nil
+}
+
+func checkName(name string) error {
+	if err := ident.Check(name, MaxNameLength); err != nil {
+		return fmt.Errorf("%w: name %.40q %w", ErrInvalid, name, err)
+	}
+	return nil
+}
