@@ -1,0 +1,144 @@
+// Package locktest is the conformance suite for [lock.Driver].
+//
+// A driver's tests start its real servers and call [Run] once. The suite reaches
+// the servers through relays of its own, which is how it cuts one client off, or
+// makes a node look dead or frozen, while other cases use the same servers.
+package locktest
+
+import (
+	"slices"
+	"sync"
+	"testing"
+
+	"go.uber.org/goleak"
+
+	"github.com/lockstock/lockstock/pkg/lock"
+)
+
+// A Store is the thing under test.
+type Store struct {
+	// Addrs are the TCP addresses of its nodes: three of them, unless it cannot
+	// [LoseNode]; none, if it cannot [BeCutOff].
+	Addrs []string
+
+	// Open returns a new client that shares no connection with any other. It must
+	// reach the nodes through addrs, which stand for Addrs, and must succeed
+	// while they are down. A namespace is printable text and may contain "/".
+	Open func(namespace string, addrs []string) (lock.Driver, error)
+
+	// Size counts what a namespace keeps in the store: its keys, files and the
+	// entries inside them. The unit does not matter, so long as a name that was
+	// left behind would add at least one.
+	Size func(namespace string) (int, error)
+
+	// Cannot is what the driver cannot do.
+	Cannot []Ability
+}
+
+// An Ability is something that not every driver has.
+type Ability string
+
+const (
+	// BeCutOff is having a network between the client and the store.
+	BeCutOff Ability = "be cut off from its store"
+
+	// LoseNode is carrying on without one node of three.
+	LoseNode Ability = "lose one node of three"
+
+	// ShareLeases is renewing and releasing a lease that another client acquired.
+	// A driver that cannot must answer [errors.ErrUnsupported].
+	ShareLeases Ability = "renew or release another client's lease"
+)
+
+// What this module's drivers cannot do. Those not listed can do everything.
+var (
+	MemlockCannot = []Ability{BeCutOff, LoseNode}
+
+	// A file lock belongs to the process that took it, and so does its TTL: a
+	// frozen process keeps its locks until they are released by force.
+	FilelockCannot = []Ability{BeCutOff, LoseNode, ShareLeases}
+)
+
+type promise struct {
+	name  string
+	check func(*suite)
+	needs Ability
+	lacks Ability // the case is for drivers without this
+	alone bool    // it keeps the machine busy, or compares timings
+}
+
+var promises = []promise{
+	{name: "OneHolderAtATimeWithRisingFences", check: oneHolderAtATime, alone: true},
+	{name: "FencesRiseHoweverALeaseEnds", check: fencesRise},
+	{name: "ManyNamesAreAllOrNothing", check: allOrNothing},
+	{name: "ManyNamesInAnyOrderDoNotDeadlock", check: noDeadlock, alone: true},
+	{name: "EveryNameIsItsOwnLock", check: awkwardNames},
+	{name: "ALeaseTakesAThousandLongNames", check: thousandNames, alone: true},
+	{name: "NamespacesAreApart", check: namespacesApart},
+	{name: "StorageDoesNotGrowWithNames", check: storageIsBounded, alone: true},
+
+	{name: "WaitersAreServedInArrivalOrder", check: arrivalOrder},
+	{name: "WaiterForManyNamesIsNotOvertaken", check: notOvertaken},
+	{name: "WaitersAreWokenNotPolling", check: wokenNotPolling, alone: true},
+	{name: "WaiterKeepsItsPlacePastItsTTL", check: longWait},
+	{name: "RefusalNamesWhatWasInTheWay", check: refusalContent},
+	{name: "GivingUpLeavesNothingBehind", check: givingUp},
+	{name: "CancellingAtAnyMomentLeavesNothingBehind", check: cancelAnyMoment, alone: true},
+	{name: "ListShowsHoldersAndWaitersInOrder", check: listing},
+
+	{name: "RenewalOutlastsTheTTL", check: renewal},
+	{name: "UnrenewedLeaseLastsItsTTLAndIsNotRevived", check: expiry},
+	{name: "DeadHoldersCostOneTTLInAll", check: deadHolders},
+	{name: "ForcedReleaseEndsTheWholeLease", check: forcedRelease},
+	{name: "ForcedReleaseTellsTheHolder", check: forcedReleaseTells},
+	{name: "EndedLeaseCannotTouchTheNext", check: endedLease},
+	{name: "ForgedLeaseIDsAreLost", check: forgedIDs},
+	{name: "AnyClientRenewsAndReleases", check: sharedLeases, needs: ShareLeases},
+	{name: "OtherClientsAreToldTheyCannotRenew", check: unsharedLeases, lacks: ShareLeases},
+	{name: "EndedContextFailsEveryCall", check: endedContext},
+
+	{name: "CutOffHolderIsToldBeforeTheNextStarts", check: holderToldFirst, needs: BeCutOff},
+	{name: "DeadWaitersCostOneTTLInAll", check: deadWaiters, needs: BeCutOff},
+	{name: "LostRepliesLeaveNothingBehind", check: lostReplies, needs: BeCutOff},
+	{name: "CallsReturnOnTimeWithTheStoreDown", check: storeFails(down), needs: BeCutOff},
+	{name: "CallsReturnOnTimeWithTheStoreFrozen", check: storeFails(frozen), needs: BeCutOff},
+	{name: "ClientMayStartBeforeItsStore", check: startsFirst, needs: BeCutOff},
+	{name: "DeadNodeDoesNotSlowGrants", check: nodeFails(down), needs: LoseNode, alone: true},
+	{name: "FrozenNodeDoesNotSlowGrants", check: nodeFails(frozen), needs: LoseNode, alone: true},
+}
+
+// Run checks every promise of [lock.Driver], each as a subtest in a namespace of
+// its own, and then that closing the clients left no goroutine behind. For that
+// last check, no other test may run meanwhile.
+func Run(t *testing.T, store Store) {
+	can := func(a Ability) bool { return !slices.Contains(store.Cannot, a) }
+	if n := len(store.Addrs); can(BeCutOff) && n == 0 || can(LoseNode) && n != 3 {
+		t.Fatalf("the store has %d nodes, too few for a driver that only cannot %q", n, store.Cannot)
+	}
+	before := goleak.IgnoreCurrent()
+
+	applicable := slices.DeleteFunc(slices.Clone(promises), func(p promise) bool {
+		return !can(p.needs) || p.lacks != "" && can(p.lacks)
+	})
+	run := func(p promise) {
+		t.Run(p.name, func(t *testing.T) { p.check(newSuite(t, store)) })
+	}
+	// Most cases wait for a TTL to pass, and t.Parallel would let only as many
+	// do that at once as there are cores.
+	var together sync.WaitGroup
+	for _, p := range applicable {
+		if !p.alone {
+			together.Go(func() { run(p) })
+		}
+	}
+	together.Wait()
+	for _, p := range applicable {
+		if p.alone {
+			run(p)
+		}
+	}
+
+	t.Run("CloseLeavesNoGoroutine", func(t *testing.T) {
+		newSuite(t, store).eventually("goroutines have ended", func() error { return goleak.Find(before) })
+	})
+}
