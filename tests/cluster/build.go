@@ -1,0 +1,85 @@
+package cluster
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+// InventoryBinary builds the checkout's inventory, once, and returns its path.
+// It has the race detector if this program has.
+func InventoryBinary() (string, error) { return buildInventory() }
+
+var (
+	buildInventory = sync.OnceValues(func() (string, error) { return buildOurs("inventory") })
+
+	// An etcd on PATH is not used: the packaged ones are years older than go.mod's.
+	buildEtcd = sync.OnceValues(func() (string, error) { return build("etcd", "go.etcd.io/etcd/server/v3") })
+
+	checkout = sync.OnceValues(func() (string, error) {
+		gomod, err := output(exec.Command("go", "env", "GOMOD"))
+		return filepath.Dir(gomod), err
+	})
+)
+
+func buildOurs(name string) (string, error) {
+	root, err := checkout()
+	if err != nil {
+		return "", err
+	}
+	// go test keeps a result until a file that the test looked at changes.
+	for _, dir := range []string{name, "pkg"} {
+		look := func(_ string, _ fs.DirEntry, err error) error { return err }
+		if err := filepath.WalkDir(filepath.Join(root, dir), look); err != nil {
+			return "", err
+		}
+	}
+	info, ok := debug.ReadBuildInfo()
+	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return build(name+"-race", "-race", "./"+name)
+	}
+	return build(name, "./"+name)
+}
+
+// build keeps its results in the checkout's bin/cluster, where test binaries
+// share them: go build links again only what is out of date.
+func build(name string, args ...string) (string, error) {
+	root, err := checkout()
+	if err != nil {
+		return "", err
+	}
+	binary := filepath.Join(root, "bin", "cluster", name)
+	if err := os.MkdirAll(filepath.Dir(binary), 0o750); err != nil {
+		return "", err
+	}
+	turn := flock.New(binary + ".lock")
+	if err := turn.Lock(); err != nil {
+		return "", err
+	}
+	defer turn.Close()
+
+	cmd := exec.Command("go", append([]string{"build", "-buildvcs=false", "-o", binary}, args...)...)
+	cmd.Dir = root
+	_, err = output(cmd)
+	return binary, err
+}
+
+// output runs a command and returns its standard output. An error carries all
+// that the command said.
+func output(cmd *exec.Cmd) (string, error) {
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%v: %w\n%s%s", cmd, err, stdout, stderr.String())
+	}
+	return strings.TrimSpace(string(stdout)), nil
+}

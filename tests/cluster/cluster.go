@@ -1,0 +1,107 @@
+// Package cluster runs real servers, and Lockstock's own programs, as processes
+// on loopback, for tests and the demo.
+//
+//	c := cluster.ForTest(t)
+//	nodes, err := c.Redis(t.Context(), 3)
+//	nodes[0].Kill()
+//
+// No process outlives the program that started it, however that program ends.
+// The context that starts a process bounds only its start.
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+// A Cluster owns processes, their ports and their files. It is safe for
+// concurrent use.
+type Cluster struct {
+	dir      string
+	reaper   *exec.Cmd // leads the process group that all the processes join
+	lifeline io.Closer // the reaper's standard input
+
+	mu        sync.Mutex
+	processes []*Process
+	ports     []io.Closer
+}
+
+// reap waits for the end of its input, which the kernel brings about even when
+// this program is killed. It ignores the SIGHUP that an orphaned process group
+// gets if one of its members is frozen.
+const reap = `trap '' HUP; read -r _; rm -rf "$0"; kill -KILL 0`
+
+// New returns an empty cluster, which the caller must close.
+func New() (*Cluster, error) {
+	dir, err := os.MkdirTemp("", "lockstock-")
+	if err != nil {
+		return nil, err
+	}
+	reaper := exec.Command("/bin/sh", "-c", reap, dir)
+	reaper.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	lifeline, err := reaper.StdinPipe()
+	if err == nil {
+		err = reaper.Start()
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("start the reaper: %w", err), os.Remove(dir))
+	}
+	return &Cluster{dir: dir, reaper: reaper, lifeline: lifeline}, nil
+}
+
+// ForTest returns a cluster that is closed when the test ends. A process that
+// crashed fails the test, and a failed test shows the end of every log.
+func ForTest(tb testing.TB) *Cluster {
+	tb.Helper()
+	c, err := New()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	tb.Cleanup(func() {
+		if tb.Failed() {
+			for _, p := range c.all() {
+				tb.Log(p.logTail())
+			}
+		}
+		if err := c.Close(); err != nil {
+			tb.Error(err)
+		}
+	})
+	return c
+}
+
+// Close kills every process and removes their files. It reports those that
+// crashed, as a program does when the race detector finds a race.
+func (c *Cluster) Close() error {
+	var errs []error
+	for _, p := range c.all() {
+		p.Kill()
+		errs = append(errs, p.crash())
+	}
+	errs = append(errs, c.lifeline.Close())
+	_ = c.reaper.Wait() // it ends by killing itself
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, port := range c.ports {
+		errs = append(errs, port.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// TempDir returns a new directory that is removed with the cluster.
+func (c *Cluster) TempDir() (string, error) {
+	return os.MkdirTemp(c.dir, "")
+}
+
+func (c *Cluster) all() Group {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.processes
+}

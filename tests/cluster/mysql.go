@@ -1,0 +1,124 @@
+package cluster
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// A Flavor is a server that speaks MySQL's protocol.
+type Flavor string
+
+// The flavors, in order of preference.
+const (
+	MySQL   Flavor = "mysql"
+	MariaDB Flavor = "mariadb"
+)
+
+// Flavors lists the installed flavors, the preferred one first. It is an error
+// if there is none.
+func Flavors() ([]Flavor, error) {
+	var present []Flavor
+	var missing []error
+	for _, flavor := range []Flavor{MySQL, MariaDB} {
+		if _, err := flavor.program().find(); err != nil {
+			missing = append(missing, err)
+		} else {
+			present = append(present, flavor)
+		}
+	}
+	if present == nil {
+		return nil, fmt.Errorf("one of two databases is needed:\n%w", errors.Join(missing...))
+	}
+	return present, nil
+}
+
+func (f Flavor) program() program {
+	if f == MariaDB {
+		return mariadbServer
+	}
+	return mysqlServer
+}
+
+// A SQLServer is a MySQL or MariaDB whose root has no password. It takes seconds
+// to start, so tests share one and take a database each.
+type SQLServer struct {
+	*Process
+	databases atomic.Int64
+}
+
+// SQL starts a server with its default durability. The flags override the
+// defaults.
+func (c *Cluster) SQL(ctx context.Context, flavor Flavor, flags ...string) (*SQLServer, error) {
+	server, err := flavor.program().find()
+	if err != nil {
+		return nil, err
+	}
+	p, err := c.newProcess(string(flavor))
+	if err != nil {
+		return nil, err
+	}
+	// A starting MariaDB deletes the temporary tables of any other in its tmpdir.
+	common := []string{"--no-defaults", "--datadir=" + filepath.Join(p.Dir, "data"), "--tmpdir=" + p.Dir}
+	serve := []string{
+		"--bind-address=" + loopback, "--port=" + p.port(), "--socket=socket", // relative, as a socket's path must be short
+		"--max-connections=1000", "--performance-schema=OFF",
+	}
+	if os.Geteuid() == 0 {
+		common = append(common, "--user=root")
+	}
+	setup := slices.Concat([]string{server}, common, []string{"--initialize-insecure"})
+	if flavor == MariaDB {
+		installer, err := exec.LookPath("mariadb-install-db")
+		if err != nil {
+			return nil, errors.Join(err, mariadbServer.missing())
+		}
+		setup = slices.Concat([]string{installer}, common, []string{"--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve"})
+	} else {
+		serve = append(serve, "--mysqlx=OFF")
+	}
+
+	s := &SQLServer{Process: p}
+	p.argv = slices.Concat([]string{server}, common, serve, flags)
+	p.prepare = func(ctx context.Context) error {
+		_, err := output(p.command(ctx, setup...))
+		return err
+	}
+	p.probe = func(ctx context.Context) error { return s.exec(ctx, "DO 1") }
+	return s, p.Start(ctx)
+}
+
+// NewDatabase creates an empty database and returns its DSN, which has no
+// parameters.
+func (s *SQLServer) NewDatabase(ctx context.Context) (string, error) {
+	name := fmt.Sprintf("test%d", s.databases.Add(1))
+	if err := s.exec(ctx, "CREATE DATABASE "+name); err != nil {
+		return "", fmt.Errorf("create a database on %v: %w", s, err)
+	}
+	return s.config(name).FormatDSN(), nil
+}
+
+func (s *SQLServer) config(database string) *mysql.Config {
+	config := mysql.NewConfig()
+	config.User, config.Net, config.Addr, config.DBName = "root", "tcp", s.Addr, database
+	config.Logger = &mysql.NopLogger{} // the errors are returned too
+	return config
+}
+
+func (s *SQLServer) exec(ctx context.Context, statement string) error {
+	connector, err := mysql.NewConnector(s.config(""))
+	if err != nil {
+		return err
+	}
+	db := sql.OpenDB(connector)
+	_, err = db.ExecContext(ctx, statement)
+	return errors.Join(err, db.Close())
+}

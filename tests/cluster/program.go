@@ -1,0 +1,66 @@
+package cluster
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// A program is a server that comes from outside the Go module.
+type program struct {
+	title   string
+	binary  string
+	version string   // if set, what `binary --version` must contain
+	debian  []string // Debian's packages, if it has any
+	conda   string   // conda-forge's package, if it has one
+}
+
+var (
+	redisServer = program{title: "Redis", binary: "redis-server", debian: []string{"redis-server"}, conda: "redis-server"}
+	nginxServer = program{title: "nginx", binary: "nginx", debian: []string{"nginx"}, conda: "nginx"}
+
+	// MariaDB installs a mysqld too. Its -core packages bring no system service.
+	mysqlServer   = program{title: "MySQL 8.4", binary: "mysqld", version: "Ver 8.4.", conda: "mysql-server=8.4"}
+	mariadbServer = program{title: "MariaDB", binary: "mariadbd", debian: []string{"mariadb-server-core", "mariadb-client-core"}}
+)
+
+// find looks on PATH, then where Debian puts servers, which is not on an
+// ordinary user's PATH, then where [Install] puts conda-forge's.
+func (p program) find() (string, error) {
+	dirs := append(filepath.SplitList(os.Getenv("PATH")), "/usr/sbin")
+	if prefix, err := p.condaPrefix(); err == nil {
+		dirs = append(dirs, filepath.Join(prefix, "bin"))
+	}
+	for _, dir := range dirs {
+		if path, err := exec.LookPath(filepath.Join(dir, p.binary)); err == nil && p.accepts(path) {
+			return path, nil
+		}
+	}
+	return "", p.missing()
+}
+
+func (p program) accepts(path string) bool {
+	if p.version == "" {
+		return true
+	}
+	version, err := output(exec.Command(path, "--version"))
+	return err == nil && strings.Contains(version, p.version)
+}
+
+func (p program) condaPrefix() (string, error) {
+	cache, err := os.UserCacheDir()
+	return filepath.Join(cache, "lockstock", p.binary), err
+}
+
+func (p program) missing() error {
+	ways := []string{"put its " + p.binary + " on PATH"}
+	if p.debian != nil {
+		ways = append(ways, "run `sudo apt-get install "+strings.Join(p.debian, " ")+"`")
+	}
+	if p.conda != "" {
+		ways = append(ways, "install micromamba and run `make test`, which takes "+p.conda+" from conda-forge")
+	}
+	return fmt.Errorf("%s is not installed: %s", p.title, strings.Join(ways, ", or "))
+}
