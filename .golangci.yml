@@ -1,0 +1,120 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - asasalint
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errname
+    - errorlint
+    - exhaustive
+    - forbidigo
+    - gocheckcompilerdirectives
+    - gocognit
+    - gocritic
+    - godox
+    - gomoddirectives
+    - gosec
+    - intrange
+    - makezero
+    - misspell
+    - modernize
+    - nilerr
+    - nilnesserr
+    - nolintlint
+    - nosprintfhostport
+    - predeclared
+    - reassign
+    - revive
+    - rowserrcheck
+    - sloglint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+
+  settings:
+    # Imports point inward. Go's own rule for internal/ does the rest.
+    depguard:
+      rules:
+        stock-is-pure:
+          files: ["**/inventory/internal/stock/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/lockstock/lockstock/pkg/ident
+          deny:
+            - { pkg: database/sql, desc: the rules know no SQL }
+            - { pkg: net, desc: the rules know no network }
+            - { pkg: os, desc: the rules do no I/O }
+        lock-imports-no-driver:
+          files: ["**/pkg/lock/*.go", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/lockstock/lockstock/pkg/ident
+        inventory-stands-alone:
+          files: ["${config-path}/inventory/**"]
+          list-mode: lax
+          deny:
+            - { pkg: github.com/lockstock/lockstock/lockd, desc: the services never import each other }
+        lockd-stands-alone:
+          files: ["${config-path}/lockd/**"]
+          list-mode: lax
+          deny:
+            - { pkg: github.com/lockstock/lockstock/inventory, desc: the services never import each other }
+        services-are-black-boxes:
+          files: ["${config-path}/pkg/**", "${config-path}/tests/**"]
+          list-mode: lax
+          deny:
+            - { pkg: github.com/lockstock/lockstock/inventory, desc: pkg and tests reach a service only through its binary }
+            - { pkg: github.com/lockstock/lockstock/lockd, desc: pkg and tests reach a service only through its binary }
+        product-imports-no-tests:
+          files: ["!$test", "!${config-path}/tests/**"]
+          list-mode: lax
+          deny:
+            - { pkg: github.com/lockstock/lockstock/tests, desc: only test files may use the test rig }
+    errcheck:
+      check-type-assertions: true
+    exhaustive:
+      default-signifies-exhaustive: true
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^testing\.(T|B|F|TB)\.Skip(f|Now)?$
+          msg: a missing server fails the test; tag the file !short
+    gocognit:
+      min-complexity: 30
+    gosec:
+      excludes:
+        - G104 # errcheck reports unchecked errors
+        - G404 # math/rand is for jitter and seeded tests; secrets use crypto/rand
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+  exclusions:
+    presets:
+      - std-error-handling # Close, Flush and printing
+    rules:
+      # Tests exist to run programs and to read the files that they name.
+      - path: (^tests/|_test\.go$)
+        linters: [gosec]
+
+formatters:
+  enable:
+    - gofumpt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes:
+        - github.com/lockstock/lockstock
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,77 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"sync"
+)
+
+// Install gets each missing server that it can: from Debian when run as root,
+// and otherwise with micromamba, into the user's cache directory. It builds etcd,
+// and tells progress what it found. One SQL flavor is enough.
+func Install(progress io.Writer) error {
+	for _, p := range []program{redisServer, nginxServer, mysqlServer, mariadbServer} {
+		if _, err := p.find(); err != nil {
+			if err := p.install(progress); err != nil {
+				return fmt.Errorf("install %s: %w", p.title, err)
+			}
+		}
+		path, err := p.find()
+		if err != nil {
+			path = "not installed"
+		}
+		fmt.Fprintf(progress, "%-10s %s\n", p.title, path)
+	}
+	_, noRedis := redisServer.find()
+	_, noNginx := nginxServer.find()
+	_, noSQL := Flavors()
+	if err := errors.Join(noRedis, noNginx, noSQL); err != nil {
+		return err
+	}
+	etcd, err := buildEtcd()
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(progress, "%-10s %s\n", "etcd", etcd)
+	return nil
+}
+
+// install does nothing where no installer has the program.
+func (p program) install(progress io.Writer) error {
+	switch {
+	case p.debian != nil && os.Geteuid() == 0 && onPath("apt-get"):
+		fmt.Fprintf(progress, "Installing %s with apt-get\n", p.title)
+		if err := aptUpdate(); err != nil {
+			return err
+		}
+		return apt(append([]string{"install", "--yes", "--no-install-recommends", "--no-remove"}, p.debian...)...)
+	case p.conda != "" && onPath("micromamba"):
+		fmt.Fprintf(progress, "Installing %s with micromamba\n", p.title)
+		prefix, err := p.condaPrefix()
+		if err != nil {
+			return err
+		}
+		_, err = output(exec.Command("micromamba", "create", "--yes", "--prefix", prefix, "--channel", "conda-forge", p.conda))
+		return err
+	default:
+		return nil
+	}
+}
+
+var aptUpdate = sync.OnceValue(func() error { return apt("update") })
+
+func apt(args ...string) error {
+	cmd := exec.Command("apt-get", args...)
+	// Offline, systemctl starts none of the packages' services.
+	cmd.Env = append(os.Environ(), "DEBIAN_FRONTEND=noninteractive", "SYSTEMD_OFFLINE=1")
+	_, err := output(cmd)
+	return err
+}
+
+func onPath(binary string) bool {
+	_, err := exec.LookPath(binary)
+	return err == nil
+}
