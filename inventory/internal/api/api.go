@@ -1,0 +1,94 @@
+// Package api is the inventory's HTTP interface. It validates requests, turns
+// changes into commands for the engine, and answers reads from the store.
+package api
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/lockstock/lockstock/inventory/internal/engine"
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/httpapi"
+)
+
+// A Service is what the routes are served from.
+type Service struct {
+	Engine *engine.Engine
+	Store  *store.Store
+	Log    *slog.Logger
+
+	// Ready returns why commands cannot be run now, if they cannot.
+	Ready func(context.Context) error
+
+	// Timeout bounds the time from a request's arrival to its answer.
+	Timeout time.Duration
+}
+
+type server struct {
+	Service
+	api huma.API
+}
+
+// Handler returns the service's routes.
+func (svc Service) Handler() http.Handler {
+	s := &server{Service: svc, api: httpapi.New("Lockstock inventory", "Stock that never oversells.", svc.Log)}
+	s.addProducts()
+	s.addOrders()
+	s.addAudit()
+	httpapi.AddProbes(s.api, func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+		defer cancel()
+		return s.readFailure(s.Ready(ctx))
+	})
+	return s.api.Adapter()
+}
+
+// query serves a GET, which takes no lock.
+func query[In, Out any](s *server, op huma.Operation, read func(context.Context, *In) (Out, error)) {
+	op.Method = http.MethodGet
+	huma.Register(s.api, op, func(ctx context.Context, in *In) (*httpapi.Body[Out], error) {
+		ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+		defer cancel()
+		out, err := read(ctx, in)
+		return &httpapi.Body[Out]{Body: out}, s.readFailure(err)
+	})
+}
+
+func (s *server) readFailure(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, store.ErrNotFound):
+		return httpapi.NewProblem(http.StatusNotFound, string(stock.NotFound), err.Error())
+	case errors.Is(err, store.ErrBadCursor):
+		return httpapi.Invalid("query.cursor", err.Error())
+	case !errors.Is(err, context.Canceled):
+		s.Log.Error("read failed", "error", err)
+	}
+	return unavailable()
+}
+
+func unavailable() error {
+	return httpapi.RetryLater("unavailable", "the database or the lock store did not answer; this attempt changed nothing")
+}
+
+type auditReport struct {
+	OK         bool              `json:"ok"`
+	Violations []stock.Violation `json:"violations"`
+}
+
+func (s *server) addAudit() {
+	query(s, huma.Operation{
+		OperationID: "audit", Path: "/v1/audit", Tags: []string{"Audit"},
+		Summary: "Check counts, ledger and orders against each other, in one snapshot",
+	}, func(ctx context.Context, _ *struct{}) (auditReport, error) {
+		violations, err := s.Store.Audit(ctx)
+		return auditReport{OK: len(violations) == 0, Violations: violations}, err
+	})
+}

@@ -1,0 +1,131 @@
+package api
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/lockstock/lockstock/inventory/internal/engine"
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/pkg/httpapi"
+)
+
+const maxKeyLength = 255
+
+// A change is a request that stands for a command.
+type change interface {
+	idempotencyKey() (string, error)
+
+	// command returns an error if the fields, each valid, do not go together.
+	command() (stock.Command, error)
+}
+
+// Keyed is the part that all changes share. huma embeds only exported types.
+type Keyed struct {
+	Key string `header:"Idempotency-Key" doc:"Up to 255 characters, bare or quoted. The same key and request get the first answer again."`
+}
+
+func (k Keyed) idempotencyKey() (string, error) {
+	key := k.Key
+	if key == "" {
+		return rand.Text(), nil
+	}
+	if strings.HasPrefix(key, `"`) {
+		var err error
+		if key, err = strconv.Unquote(key); err != nil {
+			return "", httpapi.Invalid("header.Idempotency-Key", "begins with a quote but is not a quoted string")
+		}
+	}
+	if n := utf8.RuneCountInString(key); n == 0 || n > maxKeyLength {
+		return "", httpapi.Invalid("header.Idempotency-Key", fmt.Sprintf("has %d characters, not 1 to %d", n, maxKeyLength))
+	}
+	return key, nil
+}
+
+type answer[T any] struct {
+	Key      string `header:"Idempotency-Key" doc:"The request's key, or the one that it was given."`
+	Replayed string `header:"Idempotent-Replayed" enum:"true" doc:"Present if an earlier request decided this answer."`
+	Body     *T
+}
+
+// A refusal is a problem that the rules found.
+type refusal struct {
+	httpapi.Problem
+	Lines []stock.RefusedLine `json:"lines,omitempty"`
+}
+
+// command serves a change through the engine, and answers with the part of the
+// outcome that result picks. The operation's id is part of what an idempotency
+// key stands for, so it must never change.
+func command[In change, Out any](s *server, op huma.Operation, result func(stock.Outcome) *Out) {
+	schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[refusal](), true, "")
+	op.Responses = map[string]*huma.Response{"default": {
+		Description: "Nothing was applied, unless the code is outcome_unknown. After any 5xx, send the same key and request again.",
+		Content:     map[string]*huma.MediaType{"application/problem+json": {Schema: schema}},
+	}}
+	huma.Register(s.api, op, func(ctx context.Context, in *In) (*answer[Out], error) {
+		key, err := (*in).idempotencyKey()
+		if err != nil {
+			return nil, err
+		}
+		reply, err := s.submit(ctx, key, op.OperationID, *in)
+		out := &answer[Out]{Key: key, Body: result(reply.Outcome)}
+		if reply.Replayed {
+			out.Replayed = "true"
+		}
+		if err != nil {
+			headers := http.Header{"Idempotency-Key": {key}}
+			if reply.Replayed {
+				headers.Set("Idempotent-Replayed", out.Replayed)
+			}
+			return nil, huma.ErrorWithHeaders(err, headers)
+		}
+		return out, nil
+	})
+}
+
+// submit returns a refusal as an error.
+func (s *server) submit(ctx context.Context, key, verb string, in change) (reply stock.Reply, err error) {
+	cmd, err := in.command()
+	if err != nil {
+		return reply, err
+	}
+	req, err := stock.NewRequest(key, verb, cmd)
+	if err != nil {
+		return reply, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+
+	switch reply, err = s.Engine.Submit(ctx, req); {
+	case errors.Is(err, engine.ErrBusy):
+		return reply, httpapi.RetryLater("busy", "too many requests are waiting, or a lock is held; this attempt changed nothing")
+	case errors.Is(err, engine.ErrUnavailable):
+		return reply, unavailable()
+	case err != nil:
+		return reply, httpapi.RetryLater("outcome_unknown", "the change may have been applied; send the same key and request again to find out")
+	case reply.Refusal != nil:
+		r := reply.Refusal
+		return reply, &refusal{Problem: *httpapi.NewProblem(statusOf(r.Code), string(r.Code), r.Detail), Lines: r.Lines}
+	}
+	return reply, nil
+}
+
+func statusOf(code stock.Code) int {
+	switch code {
+	case stock.NotFound:
+		return http.StatusNotFound
+	case stock.IdempotencyMismatch:
+		return http.StatusUnprocessableEntity
+	default:
+		return http.StatusConflict
+	}
+}

@@ -1,0 +1,105 @@
+package api_test
+
+import (
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstock/lockstock/inventory/internal/api"
+	"github.com/lockstock/lockstock/inventory/internal/engine"
+	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/lock/memlock"
+)
+
+// A shop is the service on SQLite, with 10 units of product a.
+type shop struct {
+	api.Service
+	t       *testing.T
+	locker  *lock.Locker
+	handler http.Handler
+}
+
+func newShop(t *testing.T) *shop {
+	t.Helper()
+	t.Parallel()
+	db, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "shop.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	s := &shop{t: t, locker: lock.New(memlock.New(), lock.Options{})}
+	s.Service = api.Service{
+		Engine: engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, log),
+		Store:  db, Log: log, Ready: db.Ping, Timeout: time.Minute,
+	}
+	s.handler = s.Handler()
+	t.Cleanup(func() {
+		s.Engine.Close()
+		if err := errors.Join(s.locker.Close(), db.Close()); err != nil {
+			t.Error(err)
+		}
+	})
+	s.do("POST /v1/products", `{"id":"a","name":"Kettle","stock":10}`).want(201)
+	return s
+}
+
+type response struct {
+	*httptest.ResponseRecorder
+	t       *testing.T
+	request string
+}
+
+// do sends "METHOD /path" with a body, and headers as names and values in turn.
+func (s *shop) do(route, body string, headers ...string) response {
+	method, target, _ := strings.Cut(route, " ")
+	req := httptest.NewRequestWithContext(s.t.Context(), method, target, strings.NewReader(body))
+	req.Header.Set("Content-Type", "application/json")
+	for i := 0; i < len(headers); i += 2 {
+		req.Header.Set(headers[i], headers[i+1])
+	}
+	res := response{httptest.NewRecorder(), s.t, route + " " + body}
+	s.handler.ServeHTTP(res, req)
+	return res
+}
+
+// want checks the status, and that the body has each fragment.
+func (r response) want(status int, fragments ...string) response {
+	r.t.Helper()
+	ok := r.Code == status
+	for _, fragment := range fragments {
+		ok = ok && strings.Contains(r.Body.String(), fragment)
+	}
+	if !ok {
+		r.t.Errorf("%.200s\n got %d %.600s\nwant %d with %q", r.request, r.Code, r.Body, status, fragments)
+	}
+	if got := r.Header().Get("Content-Type"); status >= 400 && got != "application/problem+json" {
+		r.t.Errorf("%.200s: Content-Type is %q", r.request, got)
+	}
+	return r
+}
+
+func (r response) wantHeader(name, want string) response {
+	r.t.Helper()
+	if got := r.Header().Get(name); got != want {
+		r.t.Errorf("%.200s: %s is %q, want %q", r.request, name, got, want)
+	}
+	return r
+}
+
+// field returns a top-level string of the body.
+func (r response) field(name string) (value string) {
+	r.t.Helper()
+	var fields map[string]json.RawMessage
+	if err := errors.Join(json.Unmarshal(r.Body.Bytes(), &fields), json.Unmarshal(fields[name], &value)); err != nil {
+		r.t.Fatalf("%s in %s: %v", name, r.Body, err)
+	}
+	return value
+}

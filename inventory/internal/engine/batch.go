@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/lock"
+)
+
+const (
+	// maxAttempts bounds how often a batch is decided under one permit.
+	maxAttempts = 8
+
+	// writeTimeout bounds how long a batch keeps its locks when the database is
+	// too slow to fail.
+	writeTimeout = 10 * time.Second
+)
+
+// leftovers are what a batch could not finish.
+type leftovers struct {
+	calls   []*call          // nothing was applied for them; queue them again
+	blocked []stock.Resource // someone else has them
+}
+
+// run takes a batch from its locks to its replies.
+func (e *Engine) run(waiting context.Context, b *batch) leftovers {
+	permit, err := e.strategy.Admit(waiting, convert[string](b.resources), b.wait)
+	if held, ok := errors.AsType[*lock.HeldError](err); ok {
+		return leftovers{blocked: convert[stock.Resource](held.Names)}
+	}
+	if err != nil {
+		if waiting.Err() == nil {
+			e.fail(e.take(b, math.MaxInt), ErrUnavailable, err)
+		}
+		return leftovers{}
+	}
+
+	calls := e.take(b, e.batchMax)
+	replies, err := e.write(permit, calls)
+	lost := permit.Context().Err() != nil
+	e.release(permit)
+
+	switch {
+	case err == nil:
+		for i, c := range calls {
+			c.finish(replies[i], nil)
+		}
+	case errors.Is(err, store.ErrCommitUnknown):
+		e.fail(calls, ErrOutcomeUnknown, err)
+	case lost:
+		return leftovers{calls: calls}
+	case errors.Is(err, store.ErrBusy):
+		// The database does not say which row is locked, so try each on its own.
+		// A command that needs several cannot be, and would block them all again.
+		spans := func(c *call) bool { return len(c.resources) > 1 }
+		e.fail(slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !spans(c) }), ErrBusy, err)
+		return leftovers{calls: slices.DeleteFunc(calls, spans), blocked: b.resources}
+	case errors.Is(err, store.ErrConflict):
+		e.fail(calls, ErrBusy, err)
+	default:
+		e.fail(calls, ErrUnavailable, err)
+	}
+	return leftovers{}
+}
+
+// write decides and commits the calls, again if need be.
+//
+// Running them again under the same keys also settles a commit that was not
+// acknowledged: either their answers are found, or new ones are committed and the
+// old commit can no longer apply. If that fails too, the doubt remains.
+func (e *Engine) write(permit guard.Permit, calls []*call) (replies []stock.Reply, err error) {
+	if len(calls) == 0 {
+		return nil, nil
+	}
+	requests := make([]stock.Request, len(calls))
+	for i, c := range calls {
+		requests[i] = c.Request
+	}
+	ctx, cancel := context.WithTimeout(permit.Context(), writeTimeout)
+	defer cancel()
+
+	var doubt error
+	for range maxAttempts {
+		if replies, err = e.attempt(ctx, permit, requests); err == nil {
+			return replies, nil
+		}
+		if errors.Is(err, store.ErrCommitUnknown) {
+			doubt = err
+		} else if !errors.Is(err, store.ErrConflict) {
+			break
+		}
+	}
+	return nil, errors.Join(doubt, err)
+}
+
+func (e *Engine) attempt(ctx context.Context, permit guard.Permit, requests []stock.Request) ([]stock.Reply, error) {
+	loaded, err := e.store.Load(ctx, requests)
+	if err != nil {
+		return nil, err
+	}
+	replies, changes := stock.Decide(loaded.State, requests)
+	if changes.Empty() {
+		return replies, nil
+	}
+
+	w := store.Write{Loaded: loaded, Changes: changes, Fence: permit.Fence(), Blind: e.strategy.Blind}
+	if seen := loaded.Fence(); seen > w.Fence && !w.Blind {
+		// Either a successor wrote that fence, or the lock store has been wiped or
+		// replaced since. Only in the second case can the lease still be renewed.
+		if err := permit.Renew(ctx); err != nil {
+			return nil, fmt.Errorf("%w: %w", store.ErrFenced, err)
+		}
+		w.Takeover = true
+		e.log.Warn("taking over from a higher fence", "stored", seen, "fence", w.Fence)
+	}
+	return replies, e.store.Commit(ctx, w)
+}
+
+// release does not let a slow lock store keep buyers from answers that are
+// already committed. The release goes on in the background.
+func (e *Engine) release(permit guard.Permit) {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	if err := permit.Release(ctx); err != nil && ctx.Err() == nil {
+		e.log.Warn("lease did not end cleanly", "fence", permit.Fence(), "error", err)
+	}
+}
+
+// fail tells callers the kind of failure, and the log its cause.
+func (e *Engine) fail(calls []*call, kind, cause error) {
+	e.log.Error("batch failed", "answer", kind.Error(), "commands", len(calls), "error", cause)
+	for _, c := range calls {
+		c.finish(stock.Reply{}, kind)
+	}
+}
+
+func convert[To, From ~string](from []From) []To {
+	to := make([]To, len(from))
+	for i, s := range from {
+		to[i] = To(s)
+	}
+	return to
+}

@@ -1,0 +1,155 @@
+// Package engine is the inventory's one write path. Every change is a command
+// that goes through these steps, in a batch with whatever else was waiting:
+//
+//  1. Queue. Commands wait in arrival order, in a bounded queue.
+//  2. Guard. A batch claims the resources of some of them and acquires their
+//     locks. Only then does it take commands off the queue, so it also gets those
+//     that arrived meanwhile, and a wait that fails has nothing to put back.
+//  3. Load the resources, with their revisions, and what hangs on them.
+//  4. Decide, in package stock.
+//  5. Commit in one transaction, if no revision has changed and no resource has
+//     seen a higher fence. Otherwise go back to step 3.
+//  6. Release, then reply.
+//
+// Two invariants hold. No reply, not even a refusal, precedes the commit that
+// makes it true. And a replica has at most one batch on a resource, so a replica
+// that freezes leaves at most one transaction in the way of it.
+//
+// The lock gives order and keeps the waiting out of the database. Safety comes
+// from step 5 alone, and holds when the lock is granted twice. A fence by itself
+// would not do: holders 33 and 34 both read a stock of 1, then write in that
+// order, and neither fence is stale.
+//
+// The usual design, a lock and a commit for each order, was rejected: both are
+// serial for a product, and they cap it at a few hundred orders a second.
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+)
+
+var (
+	// ErrBusy means that the command's turn did not come. It was not applied.
+	ErrBusy = errors.New("busy")
+
+	// ErrUnavailable means that a store failed. The command was not applied.
+	ErrUnavailable = errors.New("unavailable")
+
+	// ErrOutcomeUnknown means that the command may have been applied, or may yet
+	// be. The same request again will tell.
+	ErrOutcomeUnknown = errors.New("outcome unknown")
+)
+
+// Store is the part of a [*store.Store] that writes.
+type Store interface {
+	Load(ctx context.Context, requests []stock.Request) (*store.Loaded, error)
+	Commit(ctx context.Context, w store.Write) error
+}
+
+// Limits bound the work that an engine takes on.
+type Limits struct {
+	BatchMax int // commands in one commit
+	QueueMax int // commands waiting
+}
+
+// An Engine runs commands. It is safe for concurrent use.
+type Engine struct {
+	store    Store
+	strategy guard.Strategy
+	batchMax int
+	log      *slog.Logger
+
+	batches sync.WaitGroup
+
+	mu      sync.Mutex
+	queue   queue
+	running int    // batches
+	leader  *batch // while it runs, commands gather for the next
+	closed  bool
+}
+
+// New returns an engine that is ready for commands.
+func New(db Store, strategy guard.Strategy, limits Limits, log *slog.Logger) *Engine {
+	return &Engine{store: db, strategy: strategy, batchMax: limits.BatchMax, log: log, queue: newQueue(limits.QueueMax)}
+}
+
+// Submit runs a request and returns its reply, or, no later than ctx ends, one of
+// [ErrBusy], [ErrUnavailable] and [ErrOutcomeUnknown].
+func (e *Engine) Submit(ctx context.Context, req stock.Request) (stock.Reply, error) {
+	c := &call{Request: req, resources: req.Command.Resources(), done: make(chan struct{})}
+	if err := e.enqueue(c); err != nil {
+		return stock.Reply{}, err
+	}
+	select {
+	case <-c.done:
+		return c.reply, c.err
+	case <-ctx.Done():
+		return stock.Reply{}, e.abandon(c)
+	}
+}
+
+// Close refuses new commands and those that are still queued, and waits for the
+// batches that are writing.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	e.closed = true
+	for len(e.queue.calls) > 0 {
+		c := e.queue.calls[0]
+		e.queue.remove(c)
+		c.finish(stock.Reply{}, ErrUnavailable)
+	}
+	e.mu.Unlock()
+	e.batches.Wait()
+}
+
+func (e *Engine) enqueue(c *call) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.closed {
+		return ErrUnavailable
+	}
+	if !e.queue.push(c) {
+		return ErrBusy
+	}
+	if e.queue.unclaimed(c) {
+		e.schedule()
+	}
+	return nil
+}
+
+// abandon returns what can be said of a call whose caller will wait no longer.
+func (e *Engine) abandon(c *call) error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	c.abandoned = true
+	if e.queue.remove(c) {
+		return ErrBusy
+	}
+	return ErrOutcomeUnknown
+}
+
+// A call is a request and its caller's wait for the reply.
+type call struct {
+	stock.Request
+	resources []stock.Resource
+
+	// Guarded by Engine.mu.
+	abandoned   bool
+	withdrawals int // how often one of its resources was found blocked
+
+	done  chan struct{}
+	reply stock.Reply
+	err   error
+}
+
+func (c *call) finish(reply stock.Reply, err error) {
+	c.reply, c.err = reply, err
+	close(c.done)
+}

@@ -1,0 +1,214 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+)
+
+func TestWhatWaitedIsCommittedTogether(t *testing.T) {
+	s := newShop(t)
+	e := s.engine(roomy)
+	release := s.hold("a")
+	var results []<-chan error
+	for range 250 {
+		results = append(results, s.submit(t.Context(), e, buy(1, "a")))
+	}
+	s.awaitQueued(e, 250)
+	release()
+	for _, result := range results {
+		s.want(<-result, nil)
+	}
+	if s.commits != 3 {
+		t.Errorf("250 orders took %d commits of at most 100", s.commits)
+	}
+	s.wantSold("a", 250)
+}
+
+func TestNoOversellWhenTheLockExcludesNobody(t *testing.T) {
+	s := newShop(t)
+	frozen, thaw := s.freezeNextCommit()
+	first := s.submit(t.Context(), s.engine(roomy), buy(600, "a"))
+	<-frozen
+	s.want(<-s.submit(t.Context(), s.engineOn(newLocker(t), roomy), buy(700, "a")), nil)
+	thaw()
+	s.want(<-first, errRefused)
+	s.wantSold("a", 700)
+}
+
+func TestHolderThatLostItsLeaseQueuesAgain(t *testing.T) {
+	s := newShop(t)
+	frozen, thaw := s.freezeNextCommit()
+	first := s.submit(t.Context(), s.engine(roomy), buy(1, "a"))
+	<-frozen
+	s.want(s.locker.ForceRelease(t.Context(), "product/a"), nil)
+	s.want(<-s.submit(t.Context(), s.engine(roomy), buy(2, "a")), nil)
+
+	s.intercept(func(ctx context.Context, w store.Write) error {
+		if w.Takeover || w.Fence <= w.Loaded.Fence() {
+			t.Errorf("fence %d went on to write over its successor's %d", w.Fence, w.Loaded.Fence())
+		}
+		return s.Store.Commit(ctx, w)
+	})
+	thaw()
+	s.want(<-first, nil)
+	s.wantSold("a", 3)
+}
+
+func TestSalesResumeWhenTheStoredFenceIsAhead(t *testing.T) {
+	s := newShop(t)
+	e := s.engine(roomy)
+	s.intercept(func(ctx context.Context, w store.Write) error {
+		w.Fence = 1<<53 - 1
+		return s.Store.Commit(ctx, w)
+	})
+	for range 3 {
+		s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
+	}
+	s.wantSold("a", 3)
+}
+
+func TestUnacknowledgedCommitIsSettledOrAdmitted(t *testing.T) {
+	s := newShop(t)
+	e := s.engine(roomy)
+	var delayed store.Write
+	replyLost := func(ctx context.Context, w store.Write) error {
+		return errors.Join(s.Store.Commit(ctx, w), store.ErrCommitUnknown)
+	}
+	onItsWay := func(_ context.Context, w store.Write) error {
+		delayed = w
+		return store.ErrCommitUnknown
+	}
+	databaseDown := func(context.Context, store.Write) error { return errors.New("connection refused") }
+
+	s.intercept(replyLost)
+	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
+	s.wantSold("a", 1)
+
+	s.intercept(onItsWay)
+	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
+	s.want(s.Store.Commit(t.Context(), delayed), store.ErrConflict)
+	s.wantSold("a", 2)
+
+	s.intercept(onItsWay, databaseDown)
+	s.want(<-s.submit(t.Context(), e, buy(1, "a")), ErrOutcomeUnknown)
+
+	s.intercept(databaseDown)
+	s.want(<-s.submit(t.Context(), e, buy(1, "a")), ErrUnavailable)
+}
+
+func TestCallerWhoGivesUpIsToldTheTruth(t *testing.T) {
+	s := newShop(t)
+	e := s.engine(roomy)
+	ctx, giveUp := context.WithCancel(t.Context())
+	frozen, thaw := s.freezeNextCommit()
+	writing := s.submit(ctx, e, buy(1, "a"))
+	<-frozen
+	queued := s.submit(ctx, e, buy(10, "a"))
+	s.awaitQueued(e, 1)
+	giveUp()
+	s.want(<-writing, ErrOutcomeUnknown)
+	s.want(<-queued, ErrBusy)
+	thaw()
+	s.want(<-s.submit(t.Context(), e, buy(100, "a")), nil)
+	s.wantSold("a", 101)
+}
+
+func TestBlockedProductStallsNoOther(t *testing.T) {
+	s := newShop(t)
+	e, other := s.engine(roomy), s.engine(roomy)
+	release := s.hold("a")
+	both := []<-chan error{s.submit(t.Context(), e, buy(1, "a", "b")), s.submit(t.Context(), other, buy(1, "b", "a"))}
+	s.awaitQueued(e, 1)
+	s.awaitQueued(other, 1)
+	for range 5 {
+		s.want(<-s.submit(t.Context(), e, buy(1, "b")), nil)
+	}
+	s.wantSold("a", 0)
+	release()
+	s.want(errors.Join(<-both[0], <-both[1]), nil)
+	s.wantSold("b", 7)
+}
+
+func TestLockedRowStallsNoOtherProduct(t *testing.T) {
+	s := newShop(t)
+	e := s.engine(roomy)
+	frozen, thaw := s.freezeNextCommit()
+	first := s.submit(t.Context(), e, buy(1, "a", "b"))
+	<-frozen
+	forA, forB, forBoth := s.submit(t.Context(), e, buy(1, "a")), s.submit(t.Context(), e, buy(1, "b")), s.submit(t.Context(), e, buy(1, "a", "b"))
+	s.awaitQueued(e, 3)
+
+	unlocked := make(chan struct{})
+	lockedA := func(ctx context.Context, w store.Write) error {
+		if _, ok := w.Changes.Products["product/a"]; ok {
+			if len(w.Changes.Products) > 1 {
+				return store.ErrBusy
+			}
+			<-unlocked
+		}
+		return s.Store.Commit(ctx, w)
+	}
+	s.intercept(lockedA, lockedA, lockedA)
+	thaw()
+	s.want(errors.Join(<-first, <-forB), nil)
+	s.want(<-forBoth, ErrBusy)
+	close(unlocked)
+	s.want(<-forA, nil)
+	s.wantSold("a", 2)
+}
+
+func TestLastCallerToGiveUpLeavesTheLine(t *testing.T) {
+	s := newShop(t)
+	defer s.hold("a")()
+	waiters := func(n int) func() bool {
+		return func() bool {
+			locks, err := s.locker.List(t.Context(), "product/a")
+			return err == nil && len(locks[0].Waiters) == n
+		}
+	}
+	ctx, giveUp := context.WithCancel(t.Context())
+	result := s.submit(ctx, s.engine(roomy), buy(1, "a"))
+	s.await("a waiter", waiters(1))
+	giveUp()
+	s.want(<-result, ErrBusy)
+	s.await("no waiter", waiters(0))
+}
+
+func TestRushOnOneProductLeavesRoomForOthers(t *testing.T) {
+	s := newShop(t)
+	e := s.engine(Limits{BatchMax: 100, QueueMax: 8})
+	defer s.hold("a")()
+	var results []<-chan error
+	for range 6 {
+		results = append(results, s.submit(t.Context(), e, buy(1, "a")))
+	}
+	s.awaitQueued(e, 6)
+	s.want(<-s.submit(t.Context(), e, buy(1, "a")), ErrBusy)
+	s.want(<-s.submit(t.Context(), e, buy(1, "b")), nil)
+
+	e.Close()
+	for _, result := range append(results, s.submit(t.Context(), e, buy(1, "b"))) {
+		s.want(<-result, ErrUnavailable)
+	}
+}
+
+func TestOrderForTwoProductsKeepsItsPlace(t *testing.T) {
+	q := newQueue(10)
+	onB := &batch{resources: []stock.Resource{"b"}}
+	q.claim(onB)
+	for _, resources := range [][]stock.Resource{{"a", "b"}, {"a"}, {"c"}} {
+		q.push(&call{resources: resources})
+	}
+	if got := q.plan(10).resources; !slices.Equal(got, []stock.Resource{"c"}) {
+		t.Errorf("got %q, want a kept for the order that came first", got)
+	}
+	onB.overdue = true
+	if got := q.plan(10).resources; !slices.Equal(got, []stock.Resource{"a", "c"}) {
+		t.Errorf("got %q, want a to go on while b is blocked", got)
+	}
+}

@@ -1,0 +1,145 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/pkg/lock"
+)
+
+// A queue is the calls that wait, and the batch that has claimed each resource.
+type queue struct {
+	limit  int
+	calls  []*call                // in arrival order
+	demand map[stock.Resource]int // how many of calls need each resource
+	claims map[stock.Resource]*batch
+}
+
+func newQueue(limit int) queue {
+	return queue{limit: limit, demand: map[stock.Resource]int{}, claims: map[stock.Resource]*batch{}}
+}
+
+// push adds a call if there is room. No one resource gets the last quarter of
+// the queue, so a rush on it cannot shut out the others.
+func (q *queue) push(c *call) bool {
+	share := q.limit - q.limit/4
+	if len(q.calls) >= q.limit || slices.ContainsFunc(c.resources, func(r stock.Resource) bool { return q.demand[r] >= share }) {
+		return false
+	}
+	q.calls = append(q.calls, c)
+	q.count(c, +1)
+	return true
+}
+
+// putBack returns calls that were taken to the head of the queue.
+func (q *queue) putBack(calls []*call) {
+	q.calls = slices.Insert(q.calls, 0, calls...)
+	for _, c := range calls {
+		q.count(c, +1)
+	}
+}
+
+// remove reports whether the call was queued. A batch that was waiting for the
+// locks on its behalf alone stops waiting.
+func (q *queue) remove(c *call) bool {
+	i := slices.Index(q.calls, c)
+	if i < 0 {
+		return false
+	}
+	q.calls = slices.Delete(q.calls, i, i+1)
+	q.count(c, -1)
+	for _, r := range c.resources {
+		if b := q.claims[r]; b != nil && !slices.ContainsFunc(b.resources, q.wanted) {
+			b.stopWaiting()
+		}
+	}
+	return true
+}
+
+// take removes the first n calls that need nothing but the batch's resources.
+func (q *queue) take(b *batch, n int) []*call {
+	var taken []*call
+	outside := func(r stock.Resource) bool { return q.claims[r] != b }
+	q.calls = slices.DeleteFunc(q.calls, func(c *call) bool {
+		if len(taken) == n || slices.ContainsFunc(c.resources, outside) {
+			return false
+		}
+		taken = append(taken, c)
+		q.count(c, -1)
+		return true
+	})
+	return taken
+}
+
+// A plan is a batch that could start now.
+type plan struct {
+	resources   []stock.Resource
+	full        bool // waiting would add nothing to it
+	withdrawals int  // the most that any of its calls has been through
+}
+
+// plan gathers the first n calls whose resources are unclaimed.
+//
+// A call that needs a claimed resource reserves its other ones, or a steady
+// stream of orders for A and for B would starve an order for both. It does not
+// if the claim is overdue, or a blocked A would stall B.
+func (q *queue) plan(n int) plan {
+	var p plan
+	planned, reserved := map[stock.Resource]bool{}, map[stock.Resource]bool{}
+	overdue := func(r stock.Resource) bool { return q.claims[r] != nil && q.claims[r].overdue }
+	taken := func(r stock.Resource) bool { return q.claims[r] != nil || reserved[r] }
+
+	for _, c := range q.calls {
+		if slices.ContainsFunc(c.resources, taken) {
+			if len(c.resources) > 1 && !slices.ContainsFunc(c.resources, overdue) {
+				for _, r := range c.resources {
+					reserved[r] = true
+				}
+			}
+			continue
+		}
+		if p.full = len(p.resources)+len(c.resources) > lock.MaxNames; p.full {
+			break
+		}
+		for _, r := range c.resources {
+			if !planned[r] {
+				planned[r] = true
+				p.resources = append(p.resources, r)
+			}
+		}
+		p.withdrawals = max(p.withdrawals, c.withdrawals)
+		if n--; n == 0 {
+			p.full = true
+			break
+		}
+	}
+	return p
+}
+
+func (q *queue) claim(b *batch) {
+	for _, r := range b.resources {
+		q.claims[r] = b
+	}
+}
+
+func (q *queue) unclaim(b *batch) {
+	for _, r := range b.resources {
+		if q.claims[r] == b {
+			delete(q.claims, r)
+		}
+	}
+}
+
+func (q *queue) unclaimed(c *call) bool {
+	return !slices.ContainsFunc(c.resources, func(r stock.Resource) bool { return q.claims[r] != nil })
+}
+
+func (q *queue) wanted(r stock.Resource) bool { return q.demand[r] > 0 }
+
+func (q *queue) count(c *call, by int) {
+	for _, r := range c.resources {
+		if q.demand[r] += by; q.demand[r] == 0 {
+			delete(q.demand, r)
+		}
+	}
+}

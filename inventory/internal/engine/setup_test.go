@@ -1,0 +1,173 @@
+package engine
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+
+	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/lock/memlock"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var roomy = Limits{BatchMax: 100, QueueMax: 1000}
+
+// A shop is a real database with products a and b, 1,000 of each, and a lock
+// store. A test can stand between its engines and their commits.
+type shop struct {
+	*store.Store
+	t      *testing.T
+	locker *lock.Locker
+
+	mu         sync.Mutex
+	intercepts []func(context.Context, store.Write) error // each takes one commit
+	commits    int
+}
+
+func newShop(t *testing.T) *shop {
+	t.Helper()
+	t.Parallel()
+	db, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "shop.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &shop{Store: db, t: t, locker: newLocker(t)}
+	t.Cleanup(func() { s.want(db.Close(), nil) })
+
+	e := s.engine(roomy)
+	for _, id := range []string{"a", "b"} {
+		s.want(<-s.submit(t.Context(), e, stock.CreateProduct{ID: id, Stock: 1000}), nil)
+	}
+	s.commits = 0
+	return s
+}
+
+func newLocker(t *testing.T) *lock.Locker {
+	t.Helper()
+	locker := lock.New(memlock.New(), lock.Options{})
+	t.Cleanup(func() {
+		if err := locker.Close(); err != nil {
+			t.Error(err)
+		}
+	})
+	return locker
+}
+
+func (s *shop) engine(limits Limits) *Engine { return s.engineOn(s.locker, limits) }
+
+func (s *shop) engineOn(locker *lock.Locker, limits Limits) *Engine {
+	e := New(s, guard.Lock(locker), limits, slog.New(slog.NewTextHandler(s.t.Output(), nil)))
+	s.t.Cleanup(e.Close)
+	return e
+}
+
+func (s *shop) Commit(ctx context.Context, w store.Write) error {
+	s.mu.Lock()
+	commit := s.Store.Commit
+	if s.commits++; len(s.intercepts) > 0 {
+		commit, s.intercepts = s.intercepts[0], s.intercepts[1:]
+	}
+	s.mu.Unlock()
+	return commit(ctx, w)
+}
+
+func (s *shop) intercept(commits ...func(context.Context, store.Write) error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.intercepts = commits
+}
+
+// freezeNextCommit stops a batch between deciding and committing. Like a frozen
+// process, it does not see its context end.
+func (s *shop) freezeNextCommit() (frozen <-chan struct{}, thaw func()) {
+	reached, resumed := make(chan struct{}), make(chan struct{})
+	s.intercept(func(ctx context.Context, w store.Write) error {
+		close(reached)
+		<-resumed
+		return s.Store.Commit(context.WithoutCancel(ctx), w)
+	})
+	return reached, func() { close(resumed) }
+}
+
+func buy(units int64, products ...string) stock.Command {
+	order := stock.PlaceOrder{ID: rand.Text()}
+	for _, id := range products {
+		order.Lines = append(order.Lines, stock.Line{ProductID: id, Quantity: units})
+	}
+	return order
+}
+
+var errRefused = errors.New("refused")
+
+// submit runs a command in the background, under a new key.
+func (s *shop) submit(ctx context.Context, e *Engine, cmd stock.Command) <-chan error {
+	done := make(chan error, 1)
+	go func() {
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		req, err := stock.NewRequest(rand.Text(), "test", cmd)
+		if err == nil {
+			var reply stock.Reply
+			if reply, err = e.Submit(ctx, req); reply.Refusal != nil {
+				err = errRefused
+			}
+		}
+		done <- err
+	}()
+	return done
+}
+
+// hold takes a product's lock from outside.
+func (s *shop) hold(id string) (release func()) {
+	s.t.Helper()
+	lease, err := s.locker.Acquire(s.t.Context(), string(stock.ProductResource(id)))
+	s.want(err, nil)
+	return func() { s.want(lease.Release(s.t.Context()), nil) }
+}
+
+func (s *shop) await(what string, holds func() bool) {
+	s.t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(deadline) {
+			s.t.Fatal("gave up waiting for", what)
+		}
+	}
+}
+
+func (s *shop) awaitQueued(e *Engine, n int) {
+	s.t.Helper()
+	s.await("commands to queue", func() bool {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		return len(e.queue.calls) == n
+	})
+}
+
+func (s *shop) want(got, want error) {
+	s.t.Helper()
+	if !errors.Is(got, want) {
+		s.t.Fatalf("got error %v, want %v", got, want)
+	}
+}
+
+// wantSold also wants a clean audit.
+func (s *shop) wantSold(id string, want int64) {
+	s.t.Helper()
+	if p, err := s.Product(s.t.Context(), id); err != nil || p.Sold != want {
+		s.t.Errorf("product %s has sold %d (%v), want %d", id, p.Sold, err, want)
+	}
+	if violations, err := s.Audit(s.t.Context()); err != nil || len(violations) > 0 {
+		s.t.Errorf("audit: %v, %v", violations, err)
+	}
+}

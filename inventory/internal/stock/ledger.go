@@ -1,0 +1,44 @@
+package stock
+
+import "time"
+
+// maxUnits caps all the units ever put into a resource, so that every count
+// stays exact in JSON.
+const maxUnits = 1_000_000_000_000_000
+
+// Counts say where a resource's units are.
+type Counts struct {
+	Stock int64 `json:"stock" doc:"Units that can be sold now."`
+	Held  int64 `json:"held" doc:"Units that wait for payment."`
+	Sold  int64 `json:"sold" doc:"Units that are sold."`
+}
+
+func (c Counts) plus(d Counts) Counts {
+	return Counts{Stock: c.Stock + d.Stock, Held: c.Held + d.Held, Sold: c.Sold + d.Sold}
+}
+
+func (c Counts) total() int64 { return c.Stock + c.Held + c.Sold }
+
+// An EntryKind says what caused a ledger entry.
+type EntryKind string
+
+// The kinds of ledger entry. Only Created and Adjusted put units in or take them
+// out; the rest move units between counts.
+const (
+	Created  EntryKind = "created"
+	Adjusted EntryKind = "adjusted"
+	Edited   EntryKind = "edited"
+	Ordered  EntryKind = "ordered"
+)
+
+// An Entry records the change that gave a resource one of its versions.
+type Entry struct {
+	Resource Resource  `json:"-"`
+	Version  int64     `json:"version"`
+	Kind     EntryKind `json:"kind"`
+	Change   Counts    `json:"change" doc:"What was added to each count."`
+	Stock    int64     `json:"stock" doc:"The stock afterwards."`
+	OrderID  string    `json:"order_id,omitzero"`
+	Reason   string    `json:"reason,omitzero"`
+	At       time.Time `json:"at"`
+}

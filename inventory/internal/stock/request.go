@@ -1,0 +1,60 @@
+package stock
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+)
+
+// A Digest stands for a text of any length: 128 bits of its SHA-256.
+type Digest [16]byte
+
+func digest(text []byte) Digest {
+	sum := sha256.Sum256(text)
+	return Digest(sum[:len(Digest{})])
+}
+
+// A Request is a command under an idempotency key.
+type Request struct {
+	Key         Digest
+	Fingerprint Digest // tells a retry from another request under the same key
+	Command     Command
+}
+
+// NewRequest puts a command under a key. The verb tells apart commands whose
+// fields are alike, and must never change.
+func NewRequest(key, verb string, cmd Command) (Request, error) {
+	fields, err := json.Marshal(cmd)
+	if err != nil {
+		return Request{}, fmt.Errorf("fingerprinting %s: %w", verb, err)
+	}
+	return Request{Key: digest([]byte(key)), Fingerprint: digest(append(fields, verb...)), Command: cmd}, nil
+}
+
+// An Outcome is what became of a command. Exactly one field is set.
+type Outcome struct {
+	Refusal *Refusal `json:"refusal,omitzero"`
+	Product *Product `json:"product,omitzero"`
+	Order   *Order   `json:"order,omitzero"`
+}
+
+// An Answer is the one outcome that a key will ever have. Refusals are kept too,
+// or a delayed first attempt could succeed after its retry was told "sold out".
+type Answer struct {
+	Key         Digest
+	Fingerprint Digest
+	Outcome     Outcome
+}
+
+// A Reply is what one request is told.
+type Reply struct {
+	Outcome
+	Replayed bool // an earlier request under the same key decided the outcome
+}
+
+func (a Answer) replay(req Request) Reply {
+	if req.Fingerprint != a.Fingerprint {
+		return Reply{Outcome: refuse(IdempotencyMismatch, "this Idempotency-Key was first used for a different request")}
+	}
+	return Reply{Outcome: a.Outcome, Replayed: true}
+}

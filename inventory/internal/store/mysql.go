@@ -1,0 +1,140 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/pressly/goose/v3"
+)
+
+const (
+	maxConnections = 16
+	migrationWait  = 10 * time.Minute
+)
+
+// sessionLimits bound what a frozen replica can hold up: it keeps its row locks
+// after its lease has ended, until the server hangs up on it.
+var sessionLimits = map[string]string{
+	"wait_timeout":             "3",
+	"net_read_timeout":         "3",
+	"net_write_timeout":        "3",
+	"innodb_lock_wait_timeout": "2",
+}
+
+var mysqlDialect = dialect{
+	nowMillis: "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
+	upsert:    "ON DUPLICATE KEY UPDATE",
+	proposed:  "VALUES(%s)", // MariaDB has no row alias
+	maxRows:   1000,
+	snapshot:  sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
+	classify:  classifyMySQL,
+}
+
+// OpenMySQL connects to MySQL or MariaDB and migrates the schema. The DSN is in
+// go-sql-driver/mysql's form; the settings that the store depends on override it.
+func OpenMySQL(ctx context.Context, dsn string) (*Store, error) {
+	cfg, err := mysqlConfig(dsn)
+	if err != nil {
+		return nil, err
+	}
+	if err := migrateMySQL(ctx, cfg); err != nil {
+		return nil, fmt.Errorf("database %q at %s: %w", cfg.DBName, cfg.Addr, err)
+	}
+
+	maps.Copy(cfg.Params, sessionLimits)
+	// COMMIT watches no context, so only these bound it.
+	cfg.ReadTimeout, cfg.WriteTimeout = 10*time.Second, 10*time.Second
+	db, err := connect(cfg)
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	db.SetConnMaxIdleTime(time.Second) // swept once a second, so under wait_timeout
+	return &Store{db: db, dialect: mysqlDialect}, nil
+}
+
+func mysqlConfig(dsn string) (*mysql.Config, error) {
+	cfg, err := mysql.ParseDSN(dsn)
+	if err != nil {
+		// The driver's message can quote part of a password.
+		return nil, errors.New("the DSN is not of the form user:password@tcp(host:3306)/database?option=value")
+	}
+	if cfg.DBName == "" {
+		return nil, errors.New("the DSN names no database: end it with /name")
+	}
+	if cfg.Timeout == 0 {
+		cfg.Timeout = 5 * time.Second
+	}
+	if cfg.Params == nil {
+		cfg.Params = map[string]string{}
+	}
+	maps.Copy(cfg.Params, map[string]string{
+		"autocommit": "1",
+		"time_zone":  "'+00:00'",
+		"sql_mode":   "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'", // the revision check needs NULL refused
+	})
+	cfg.InterpolateParams = true // one round trip a statement, not three
+	cfg.CheckConnLiveness = true
+	cfg.RejectReadOnly = true // so that the pool follows a failover
+	cfg.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn)
+	return cfg, cfg.Apply(mysql.Charset("utf8mb4", "utf8mb4_bin"))
+}
+
+func connect(cfg *mysql.Config) (*sql.DB, error) {
+	connector, err := mysql.NewConnector(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(connector), nil
+}
+
+// migrateMySQL uses connections of its own, since a migration may be slow.
+func migrateMySQL(ctx context.Context, cfg *mysql.Config) error {
+	db, err := connect(cfg)
+	if err != nil {
+		return err
+	}
+	defer db.Close() // which frees the lock
+
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// Lock names span the server, and have at most 64 characters.
+	const lockSchema = "SELECT GET_LOCK(LEFT(CONCAT('migrate ', DATABASE()), 64), ?)"
+	var locked sql.Null[bool]
+	if err := conn.QueryRowContext(ctx, lockSchema, int(migrationWait.Seconds())).Scan(&locked); err != nil {
+		return err
+	}
+	if !locked.V {
+		return fmt.Errorf("another replica has been migrating the schema for %v", migrationWait)
+	}
+	return migrate(ctx, db, goose.DialectMySQL, "mysql")
+}
+
+func classifyMySQL(err error) error {
+	const (
+		nullInColumn    = 1048
+		duplicateEntry  = 1062
+		lockWaitTimeout = 1205
+		deadlock        = 1213
+		recordChanged   = 1020 // MariaDB's snapshot isolation
+	)
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		switch e.Number {
+		case nullInColumn, duplicateEntry, deadlock, recordChanged:
+			return ErrConflict
+		case lockWaitTimeout:
+			return ErrBusy
+		}
+	}
+	return nil
+}

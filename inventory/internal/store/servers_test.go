@@ -1,0 +1,97 @@
+//go:build !short
+
+package store_test
+
+import (
+	"context"
+	"errors"
+	"log"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// TestMain adds a server of each installed flavor to the databases under test.
+func TestMain(m *testing.M) {
+	c, err := cluster.New()
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := addServers(c); err != nil {
+		log.Fatal(errors.Join(err, c.Close()))
+	}
+	code := m.Run()
+	if err := c.Close(); err != nil {
+		log.Fatal(err)
+	}
+	os.Exit(code)
+}
+
+func addServers(c *cluster.Cluster) error {
+	flavors, err := cluster.Flavors()
+	if err != nil {
+		return err
+	}
+	for _, flavor := range flavors {
+		server, err := c.SQL(context.Background(), flavor)
+		if err != nil {
+			return err
+		}
+		engines[string(flavor)] = func(t *testing.T) database {
+			t.Helper()
+			dsn, err := server.NewDatabase(t.Context())
+			if err != nil {
+				t.Fatal(err)
+			}
+			// Settings that would break the store, if it did not override them.
+			careless := dsn + "?autocommit=0&sql_mode=%27%27&charset=latin1&clientFoundRows=true&time_zone=%27%2B08:00%27"
+			return database{"mysql", func() (*store.Store, error) { return store.OpenMySQL(t.Context(), careless) }}
+		}
+	}
+	return nil
+}
+
+func TestBadDSNIsNamedWithoutItsPassword(t *testing.T) {
+	for dsn, want := range map[string]string{
+		"shop:hunter2@127.0.0.1:1/shop":  "not of the form",
+		"shop:hunter2/shop":              "not of the form",
+		"shop:hunter2@tcp(127.0.0.1:1)/": "names no database",
+	} {
+		_, err := store.OpenMySQL(t.Context(), dsn)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v, want %q", dsn, err, want)
+		}
+	}
+}
+
+func TestServerHangsUpOnAStalledTransaction(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db database) {
+		s := db.mustOpen(t)
+		run(t, s, create("a", 5))
+		stalled, err := store.DB(s).BeginTx(t.Context(), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := stalled.ExecContext(t.Context(), "UPDATE resources SET stock = 0"); err != nil {
+			t.Fatal(err)
+		}
+		if db.driver == "sqlite" { // which has no server, so the others are only told to wait
+			wantError(t, s.Commit(t.Context(), decide(t, s, buy("a", 1))), store.ErrBusy)
+			wantError(t, stalled.Rollback(), nil)
+			return
+		}
+		err = store.ErrBusy
+		for try := 0; try < 5 && errors.Is(err, store.ErrBusy); try++ {
+			err = s.Commit(t.Context(), decide(t, s, buy("a", 1)))
+		}
+		wantError(t, err, nil)
+		if stalled.Commit() == nil {
+			t.Error("the stalled transaction was committed")
+		}
+		wantCounts(t, s, "a", stock.Counts{Stock: 4, Sold: 1})
+	})
+}

@@ -1,0 +1,113 @@
+package store_test
+
+import (
+	"crypto/rand"
+	"errors"
+	"path/filepath"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+)
+
+// A database is new and empty.
+type database struct {
+	driver string
+	open   func() (*store.Store, error)
+}
+
+var engines = map[string]func(*testing.T) database{
+	"sqlite": func(t *testing.T) database {
+		t.Helper()
+		path := filepath.Join(t.TempDir(), "odd ?#% name", "shop.db")
+		return database{"sqlite", func() (*store.Store, error) { return store.OpenSQLite(t.Context(), path) }}
+	},
+}
+
+func eachDatabase(t *testing.T, test func(*testing.T, database)) {
+	t.Helper()
+	t.Parallel()
+	for name, newDatabase := range engines {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, newDatabase(t))
+		})
+	}
+}
+
+func eachStore(t *testing.T, test func(*testing.T, *store.Store)) {
+	t.Helper()
+	eachDatabase(t, func(t *testing.T, db database) { test(t, db.mustOpen(t)) })
+}
+
+func (db database) mustOpen(t *testing.T) *store.Store {
+	t.Helper()
+	s, err := db.open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { wantError(t, s.Close(), nil) })
+	return s
+}
+
+func create(id string, units int64) stock.Command { return stock.CreateProduct{ID: id, Stock: units} }
+
+func buy(id string, units int64) stock.PlaceOrder {
+	return stock.PlaceOrder{ID: uuid.Must(uuid.NewV7()).String(), Lines: []stock.Line{{ProductID: id, Quantity: units}}}
+}
+
+func request(t *testing.T, key string, cmd stock.Command) stock.Request {
+	t.Helper()
+	req, err := stock.NewRequest(key, "test", cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return req
+}
+
+// decide returns the write of a batch of commands, under new keys and fence 1.
+func decide(t *testing.T, s *store.Store, commands ...stock.Command) store.Write {
+	t.Helper()
+	var requests []stock.Request
+	for _, cmd := range commands {
+		requests = append(requests, request(t, rand.Text(), cmd))
+	}
+	return decideRequests(t, s, requests...)
+}
+
+func decideRequests(t *testing.T, s *store.Store, requests ...stock.Request) store.Write {
+	t.Helper()
+	loaded, err := s.Load(t.Context(), requests)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, changes := stock.Decide(loaded.State, requests)
+	return store.Write{Loaded: loaded, Changes: changes, Fence: 1}
+}
+
+func run(t *testing.T, s *store.Store, commands ...stock.Command) stock.Changes {
+	t.Helper()
+	w := decide(t, s, commands...)
+	wantError(t, s.Commit(t.Context(), w), nil)
+	return w.Changes
+}
+
+func wantError(t *testing.T, got, want error) {
+	t.Helper()
+	if !errors.Is(got, want) {
+		t.Fatalf("got error %v, want %v", got, want)
+	}
+}
+
+// wantCounts also wants a clean audit.
+func wantCounts(t *testing.T, s *store.Store, id string, want stock.Counts) {
+	t.Helper()
+	if p, err := s.Product(t.Context(), id); err != nil || p.Counts != want {
+		t.Errorf("product %q has %+v (%v), want %+v", id, p.Counts, err, want)
+	}
+	if violations, err := s.Audit(t.Context()); err != nil || len(violations) > 0 {
+		t.Errorf("audit: %v, %v", violations, err)
+	}
+}

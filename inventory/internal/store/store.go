@@ -1,0 +1,78 @@
+// Package store keeps the inventory in MySQL, MariaDB or SQLite. [Store.Load]
+// and [Store.Commit] are the write path; the rest only reads, and takes no lock.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/pressly/goose/v3"
+)
+
+var (
+	// ErrNotFound means that there is no such row.
+	ErrNotFound = errors.New("not found")
+
+	// ErrConflict means that another commit came between the load and this one,
+	// which applied nothing. Load and decide again.
+	ErrConflict = errors.New("changed since it was loaded")
+
+	// ErrFenced means that a resource has accepted a higher fence.
+	ErrFenced = errors.New("a higher fence has been accepted")
+
+	// ErrBusy means that someone else's open transaction is in the way. Nothing
+	// was applied.
+	ErrBusy = errors.New("blocked by another transaction")
+
+	// ErrCommitUnknown means that COMMIT was sent and no success came back. It
+	// may have applied, or may be about to.
+	ErrCommitUnknown = errors.New("the commit was not acknowledged")
+)
+
+// A Store is a migrated database. It is safe for concurrent use.
+type Store struct {
+	db *sql.DB
+	dialect
+}
+
+// A dialect is all that differs between the databases once they are open.
+type dialect struct {
+	nowMillis string // an expression for the database's time
+
+	// upsert follows INSERT … VALUES to update the resource that is already
+	// there, and proposed is a format that names a column of the new row.
+	upsert, proposed string
+
+	maxRows  int               // in one INSERT
+	snapshot sql.TxOptions     // for a read that sees one moment
+	classify func(error) error // returns ErrConflict, ErrBusy or nil
+}
+
+// Ping returns nil if the database answers.
+func (s *Store) Ping(ctx context.Context) error { return s.db.PingContext(ctx) }
+
+// Close closes the database.
+func (s *Store) Close() error { return s.db.Close() }
+
+//go:embed migrations
+var migrations embed.FS
+
+// migrate brings the schema up to date. The caller keeps other replicas out.
+func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, dir string) error {
+	files, err := fs.Sub(migrations, "migrations/"+dir)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(dialect, db, files, goose.WithTableName("schema_migrations"))
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return fmt.Errorf("migrating the schema: %w", err)
+	}
+	return nil
+}

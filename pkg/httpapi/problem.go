@@ -1,0 +1,83 @@
+package httpapi
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+const (
+	problemType    = "application/problem+json"
+	maxFieldErrors = 20
+)
+
+// A Problem is an error answer, as RFC 9457 lays it out.
+type Problem struct {
+	Status int          `json:"status"`
+	Title  string       `json:"title"`
+	Code   string       `json:"code" doc:"The stable name of the cause, for programs."`
+	Detail string       `json:"detail" doc:"The cause, for people."`
+	Errors []FieldError `json:"errors,omitempty"`
+}
+
+// A FieldError is one thing that is wrong with a request.
+type FieldError struct {
+	Location string `json:"location" example:"body.items[0].quantity"`
+	Message  string `json:"message"`
+}
+
+// NewProblem returns a problem with the title that goes with its status.
+func NewProblem(status int, code, detail string) *Problem {
+	return &Problem{Status: status, Title: http.StatusText(status), Code: code, Detail: detail}
+}
+
+// Invalid is the answer to a request with one bad value.
+func Invalid(location, message string) error {
+	return fromHuma(http.StatusUnprocessableEntity, "", &huma.ErrorDetail{Location: location, Message: message})
+}
+
+// RetryLater is a 503 with Retry-After.
+func RetryLater(code, detail string) error {
+	return huma.ErrorWithHeaders(NewProblem(http.StatusServiceUnavailable, code, detail), http.Header{"Retry-After": {"1"}})
+}
+
+func (p *Problem) Error() string { return p.Detail }
+
+// GetStatus implements [huma.StatusError].
+func (p *Problem) GetStatus() int { return p.Status }
+
+// ContentType implements [huma.ContentTypeFilter].
+func (p *Problem) ContentType(string) string { return problemType }
+
+var codes = map[int]string{
+	http.StatusBadRequest:            "malformed",
+	http.StatusNotFound:              "not_found",
+	http.StatusMethodNotAllowed:      "method_not_allowed",
+	http.StatusRequestTimeout:        "request_timeout",
+	http.StatusRequestEntityTooLarge: "too_large",
+	http.StatusUnsupportedMediaType:  "unsupported_media_type",
+	http.StatusUnprocessableEntity:   "invalid",
+	http.StatusInternalServerError:   "internal",
+}
+
+// fromHuma words the errors that are found before a handler runs. It leaves out
+// the values that huma would echo, which can be a whole body.
+func fromHuma(status int, detail string, errs ...error) huma.StatusError {
+	p := NewProblem(status, codes[status], detail)
+	var causes []string
+	for _, err := range errs[:min(len(errs), maxFieldErrors)] {
+		if field, ok := errors.AsType[*huma.ErrorDetail](err); ok {
+			p.Errors = append(p.Errors, FieldError{Location: field.Location, Message: field.Message})
+			causes = append(causes, field.Location+": "+field.Message)
+		}
+	}
+	if causes != nil {
+		p.Detail = strings.Join(causes, "; ")
+	}
+	if status == http.StatusUnsupportedMediaType {
+		p.Detail += "; send Content-Type: application/json"
+	}
+	return p
+}

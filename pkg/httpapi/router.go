@@ -1,0 +1,122 @@
+// Package httpapi is what Lockstock's HTTP services have in common: strict JSON
+// on Gin with an OpenAPI document, problem details, probes and clean shutdown.
+package httpapi
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"runtime/debug"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humagin"
+	"github.com/gin-gonic/gin"
+	"github.com/gin-gonic/gin/render"
+)
+
+// These libraries are configured only through their globals.
+func init() {
+	gin.SetMode(gin.ReleaseMode)
+	huma.NewError = fromHuma
+	huma.DefaultArrayNullable = false
+	// Otherwise "Quantity" would be decoded over a "quantity" that was validated.
+	huma.ValidateStrictCasing = true
+}
+
+// New returns an API with no routes but /openapi.json. Its Adapter is the
+// [http.Handler]. A body may have 1 MiB, and unknown fields and query parameters
+// are refused.
+func New(title, description string, log *slog.Logger) huma.API {
+	router := gin.New()
+	// Route on the path as it was sent, so that an id can hold a slash.
+	router.UseEscapedPath, router.UnescapePathValues = true, false
+	router.RedirectTrailingSlash = false
+	router.HandleMethodNotAllowed = true
+	router.ForwardedByClientIP = false
+	router.Use(recovery(log), unescapeParams, checkQuery)
+	router.NoRoute(func(c *gin.Context) { abort(c, http.StatusNotFound, "there is no such route; see /openapi.json") })
+	router.NoMethod(func(c *gin.Context) { abort(c, http.StatusMethodNotAllowed, "see the Allow header") })
+
+	strict := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
+	return humagin.New(router, huma.Config{
+		OpenAPI:                      &huma.OpenAPI{OpenAPI: "3.1.0", Info: &huma.Info{Title: title, Description: description, Version: "1"}},
+		OpenAPIPath:                  "/openapi",
+		Formats:                      map[string]huma.Format{"application/json": strict, "json": strict},
+		DefaultFormat:                "application/json",
+		RejectUnknownQueryParameters: true,
+	})
+}
+
+// unmarshal refuses the broken text that encoding/json would quietly alter.
+func unmarshal(data []byte, v any) error {
+	if !utf8.Valid(data) {
+		return errors.New("the body is not UTF-8")
+	}
+	return json.Unmarshal(data, v)
+}
+
+// unescapeParams stands in for Gin's unescaping, which turns "+" into a space.
+func unescapeParams(c *gin.Context) {
+	for i, param := range c.Params {
+		value, err := url.PathUnescape(param.Value)
+		if err != nil {
+			abort(c, http.StatusBadRequest, err.Error())
+			return
+		}
+		c.Params[i].Value = value
+	}
+}
+
+// checkQuery refuses the filters that huma would drop: asking for the orders of
+// user "" must not list everyone's. An empty cursor or prefix means what it says.
+func checkQuery(c *gin.Context) {
+	query, err := url.ParseQuery(c.Request.URL.RawQuery)
+	if err != nil {
+		abort(c, http.StatusBadRequest, "the query string: "+err.Error())
+		return
+	}
+	for name, values := range query {
+		if name != "cursor" && name != "prefix" && slices.Contains(values, "") {
+			abort(c, http.StatusUnprocessableEntity, "", &huma.ErrorDetail{Location: "query." + name, Message: "is empty"})
+			return
+		}
+	}
+}
+
+func recovery(log *slog.Logger) gin.HandlerFunc {
+	return gin.CustomRecoveryWithWriter(nil, func(c *gin.Context, cause any) {
+		log.Error("handler panicked", "route", c.FullPath(), "panic", cause, "stack", string(debug.Stack()))
+		abort(c, http.StatusInternalServerError, "the server failed; its log has the cause")
+	})
+}
+
+func abort(c *gin.Context, status int, detail string, errs ...error) {
+	c.Header("Content-Type", problemType)
+	c.Render(status, render.JSON{Data: fromHuma(status, detail, errs...)})
+	c.Abort()
+}
+
+// A Body is an answer that has nothing but one.
+type Body[T any] struct{ Body T }
+
+type health struct {
+	Status string `json:"status"`
+}
+
+// AddProbes serves /healthz, which says that the process lives, and /readyz,
+// which says that it can work. The error that ready returns is the answer.
+func AddProbes(api huma.API, ready func(context.Context) error) {
+	probe := func(id, summary string, check func(context.Context) error) {
+		op := huma.Operation{OperationID: id, Method: http.MethodGet, Path: "/" + id, Summary: summary, Tags: []string{"Probes"}}
+		huma.Register(api, op, func(ctx context.Context, _ *struct{}) (*Body[health], error) {
+			return &Body[health]{health{Status: "ok"}}, check(ctx)
+		})
+	}
+	probe("healthz", "Is the process alive?", func(context.Context) error { return nil })
+	probe("readyz", "Can it work?", ready)
+}
