@@ -1,0 +1,222 @@
+package redlock
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/lockstock/lockstock/pkg/lock"
+)
+
+// The manners in which a ticket claims its names; see calls.lua.
+const (
+	mannerQueue   = "queue"
+	mannerTry     = "try"
+	mannerGranted = "granted"
+)
+
+const (
+	// maxSleep bounds what a lost wake-up costs a waiter with a long TTL.
+	maxSleep = 5 * time.Second
+
+	// maxSplits is how many split votes a request puts up with once its wait is over.
+	maxSplits = 7
+)
+
+// errRevoked means that a forced release took a waiter's votes for a lease.
+var errRevoked = errors.New("ticket was revoked")
+
+// A claim is what a node needs to know to vote for a ticket.
+type claim struct {
+	ticket ticket
+	ttl    time.Duration
+	fence  int64
+	owner  string
+	names  string // one to a row
+}
+
+func (c claim) call(manner string) call {
+	return call{args: []any{"claim", string(c.ticket), manner, c.ttl.Milliseconds(), c.fence, c.owner, c.names}}
+}
+
+// A candidate is a request on its way to being a lease.
+type candidate struct {
+	claim
+	*follower
+	driver *Driver
+	manner string
+}
+
+// Acquire implements [lock.Driver]. It rounds the TTL up to a millisecond.
+func (d *Driver) Acquire(ctx context.Context, req lock.Request) (lock.Grant, error) {
+	arrival, stamp := time.Now(), d.stamp()
+	ttl := (req.TTL + time.Millisecond - 1).Truncate(time.Millisecond)
+	manner := mannerQueue
+	if req.Wait == 0 {
+		manner = mannerTry
+	}
+	for ctx.Err() == nil {
+		id := newLeaseID(stamp, d.inbox.name, ttl)
+		t := ticketOf(id)
+		c := candidate{
+			claim:    claim{ticket: t, ttl: ttl, owner: req.Owner, names: strings.Join(req.Names, "\n")},
+			follower: d.inbox.follow(t, len(d.nodes)),
+			driver:   d,
+			manner:   manner,
+		}
+		start, err := c.stand(ctx, req.Wait-time.Since(arrival))
+		if err == nil {
+			d.inbox.review(t, ttl, d.lives)
+			return lock.Grant{ID: id, Fence: lock.Fence(c.fence), TTL: ttl, Start: start, Revoked: c.revoked}, nil
+		}
+		d.withdraw(ctx, t)
+		if !errors.Is(err, errRevoked) {
+			return lock.Grant{}, err
+		}
+		// A new ticket with the same stamp has the same place.
+	}
+	return lock.Grant{}, ctx.Err()
+}
+
+// stamp reads the clock in microseconds, and never returns the same value twice.
+func (d *Driver) stamp() int64 {
+	for {
+		last := d.lastStamp.Load()
+		if next := max(time.Now().UnixMicro(), last+1); d.lastStamp.CompareAndSwap(last, next) {
+			return next
+		}
+	}
+}
+
+// stand asks for votes until it has a majority, and returns when it asked for those.
+func (c *candidate) stand(ctx context.Context, wait time.Duration) (time.Time, error) {
+	began := time.Now()
+	for splits := 0; ; {
+		start := time.Now()
+		p, won := c.run(ctx)
+		if won {
+			return start, nil
+		}
+		votes := p.tally()
+		if ctx.Err() != nil || !votes.quorate() {
+			return start, votes.failure(ctx)
+		}
+		held, settled, err := obstacle(votes)
+		if err != nil {
+			return start, err
+		}
+
+		// Asking again is also what keeps a waiter's place.
+		sleep := min(wait-time.Since(began), c.ttl/3, maxSleep)
+		if sleep <= 0 {
+			if splits++; settled || splits > maxSplits {
+				if held == nil {
+					return start, votes.failure(ctx)
+				}
+				return start, held
+			}
+			// Rivals that stand in no line have only chance to part them.
+			sleep = rand.N(time.Millisecond << splits) //nolint:gosec // jitter is no secret
+		}
+		select {
+		case <-c.ready:
+		case <-time.After(sleep):
+		case <-c.revoked:
+			return start, errRevoked
+		case <-ctx.Done():
+			return start, ctx.Err()
+		}
+	}
+}
+
+// run tries once for a majority that has stored a safe fence. It returns the poll
+// that decided.
+func (c *candidate) run(ctx context.Context) (p *poll, won bool) {
+	c.reset()
+	c.fence = max(time.Now().UnixMicro(), c.fence+1)
+	p, until := c.vote(ctx, c.manner)
+	won = !until.IsZero()
+
+	if floor := highestFloor(p.tally()); won && floor >= c.fence {
+		// This vote must end while the first is valid, or another lease could come
+		// between them.
+		valid, cancel := context.WithDeadline(ctx, until)
+		defer cancel()
+		c.fence = floor + 1
+		p, until = c.vote(valid, mannerGranted)
+		won = !until.IsZero()
+	}
+
+	if won {
+		c.driver.spread(p, c.claim)
+		return p, true
+	}
+	p.watch(func(node int, a answer) {
+		if a.yes {
+			c.wake(node)
+		}
+	})
+	return p, false
+}
+
+func highestFloor(votes tally) (floor int64) {
+	for _, results := range votes.yes {
+		floor = max(floor, number(results[0]))
+	}
+	return floor
+}
+
+// vote has redsync take the lock. It returns until when the lock is valid, which is
+// the zero time if it was not taken.
+func (c *candidate) vote(ctx context.Context, manner string) (*poll, time.Time) {
+	p := c.driver.newPoll(ctx, c.call(manner))
+	defer p.close()
+	mutex := p.mutex(c.ttl, func() { c.yield(p) })
+	if mutex.TryLockContext(p.ctx) != nil {
+		return p, time.Time{}
+	}
+	return p, mutex.Until()
+}
+
+// yield gives back the votes that the poll won, or may yet win.
+func (c *candidate) yield(p *poll) {
+	for node, a := range p.tally().answers {
+		if !a.no() {
+			p.nodes[node].send(&call{args: []any{"yield", string(c.ticket), c.manner, c.fence}})
+		}
+	}
+}
+
+// obstacle returns what most of the refusals blame, if there are any, and whether
+// enough of them agree to rule out a split vote.
+func obstacle(votes tally) (held *lock.HeldError, settled bool, err error) {
+	blamed, most := map[string]int{}, 0
+	for _, results := range votes.no {
+		if len(results) == 0 {
+			return nil, false, errRevoked
+		}
+		other, owner, names := results[0], results[1], results[2]
+		if blamed[other]++; blamed[other] > most {
+			most = blamed[other]
+			held = &lock.HeldError{Names: strings.Split(names, "\n"), Owner: owner}
+		}
+	}
+	return held, most >= blocking(len(votes.answers)), nil
+}
+
+// withdraw takes a ticket out of its lines. It waits a moment for that, so that the
+// caller's next step does not meet the ticket, and leaves the rest to the nodes' queues.
+func (d *Driver) withdraw(ctx context.Context, t ticket) {
+	d.inbox.forget(t)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
+	defer cancel()
+	p := d.newPoll(ctx, finish(t, ""))
+	defer p.close()
+	p.start()
+	select {
+	case <-p.quorate:
+	case <-p.ctx.Done():
+	}
+}

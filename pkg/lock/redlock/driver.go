@@ -1,0 +1,169 @@
+package redlock
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/lockstock/lockstock/pkg/ident"
+	"github.com/lockstock/lockstock/pkg/lock"
+)
+
+// A Driver is a [lock.Driver] over independent Redis nodes. Any Driver with the same
+// nodes and namespace can renew or release another's leases.
+type Driver struct {
+	nodes     []*node
+	inbox     *inbox
+	lastStamp atomic.Int64
+
+	open    context.Context
+	close   context.CancelFunc
+	running sync.WaitGroup
+}
+
+var _ lock.Driver = (*Driver)(nil)
+
+// New returns a Driver whose keys and channels begin with namespace. It keeps two
+// connections to each node, and does not need the nodes to be up yet.
+//
+// The options give each node's address, credentials and TLS. The Driver copies them,
+// and chooses timeouts, retries, pool size and protocol itself.
+func New(nodes []*redis.Options, namespace string) (*Driver, error) {
+	if err := ident.Check(namespace, lock.MaxNameLength); err != nil {
+		return nil, fmt.Errorf("redlock: namespace %w", err)
+	}
+	if len(nodes) == 0 {
+		return nil, errors.New("redlock: there are no nodes")
+	}
+	listed := map[string]bool{}
+	for i, opts := range nodes {
+		if opts == nil || opts.Addr == "" {
+			return nil, fmt.Errorf("redlock: node %d has no address", i+1)
+		}
+		if listed[opts.Addr] {
+			return nil, fmt.Errorf("redlock: node %s is listed twice, and would vote twice", opts.Addr)
+		}
+		listed[opts.Addr] = true
+	}
+
+	d := &Driver{inbox: newInbox()}
+	d.open, d.close = context.WithCancel(context.Background())
+	for i, opts := range nodes {
+		n := newNode(*opts, namespace)
+		d.nodes = append(d.nodes, n)
+		d.running.Go(func() { n.run(d.open) })
+		d.running.Go(func() { d.inbox.listen(d.open, i, n.client, namespace) })
+	}
+	return d, nil
+}
+
+// Renew implements [lock.Driver].
+func (d *Driver) Renew(ctx context.Context, id lock.LeaseID) (time.Duration, error) {
+	t, ttl, err := parseLeaseID(id)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return 0, err
+	}
+	p := d.newPoll(ctx, call{args: []any{"renew", string(t), ttl.Milliseconds()}})
+	defer p.close()
+	p.patient = true                                     // the lease may depend on the slowest node
+	renewed, _ := p.mutex(ttl, nil).ExtendContext(p.ctx) // the tally says why not
+
+	votes := p.tally()
+	switch {
+	case renewed:
+		c := claim{ticket: t, ttl: ttl, owner: votes.yes[0][1], names: votes.yes[0][2]}
+		for _, results := range votes.yes {
+			c.fence = max(c.fence, number(results[0]))
+		}
+		d.spread(p, c)
+		return ttl, nil
+	case votes.refuted():
+		return 0, lock.ErrLost
+	default:
+		return 0, votes.failure(ctx)
+	}
+}
+
+// spread offers a lease that has just won a poll to the nodes that said no, so that
+// it can outlive one that said yes.
+func (d *Driver) spread(won *poll, c claim) {
+	won.watch(func(node int, a answer) {
+		if a.no() {
+			offer := c.call(mannerGranted)
+			offer.awaited = won.ctx
+			d.nodes[node].send(&offer)
+		}
+	})
+}
+
+// Release implements [lock.Driver].
+func (d *Driver) Release(ctx context.Context, id lock.LeaseID) error {
+	t, ttl, err := parseLeaseID(id)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return err
+	}
+	news := newsReleased
+	if d.inbox.forget(t) != nil {
+		news = ""
+	}
+	p := d.newPoll(ctx, finish(t, news))
+	defer p.close()
+	if released, _ := p.mutex(ttl, nil).UnlockContext(p.ctx); released { // the tally says why not
+		return nil
+	}
+	switch votes := p.tally(); {
+	case votes.refuted():
+		return lock.ErrLost
+	case votes.quorate():
+		return nil // a majority is free of it, and it may have been held until now
+	default:
+		return votes.failure(ctx)
+	}
+}
+
+// finish is the call that ends a ticket, and tells its driver the news if there is any.
+func finish(t ticket, news string) call {
+	const inFlight = lock.CallTimeout + patience // the longest that a claim is waited for
+	return call{args: []any{"finish", string(t), news, inFlight.Milliseconds()}, owed: true}
+}
+
+// lives reports whether a lease is known to a majority, or may be.
+func (d *Driver) lives(t ticket) bool {
+	votes, err := d.ask(d.open, call{args: []any{"holds", string(t)}})
+	return err == nil && !votes.refuted()
+}
+
+// Ping implements [lock.Driver].
+func (d *Driver) Ping(ctx context.Context) error {
+	_, err := d.ask(ctx, *ping())
+	return err
+}
+
+// Close implements [lock.Driver]. It gives the slower nodes a moment to take the last
+// releases. What waits on a frozen node ends by itself within [lock.CallTimeout].
+func (d *Driver) Close() error {
+	if d.open.Err() != nil {
+		return nil
+	}
+	d.close()
+	stopped := make(chan struct{})
+	go func() {
+		d.running.Wait()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+	case <-time.After(patience):
+	}
+	var errs []error
+	for _, n := range d.nodes {
+		errs = append(errs, n.client.Close())
+	}
+	return errors.Join(errs...)
+}

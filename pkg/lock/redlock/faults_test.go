@@ -1,0 +1,129 @@
+//go:build !short
+
+package redlock
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/lockstock/lockstock/pkg/lock"
+)
+
+func TestFenceRisesAfterEveryNodeLosesItsData(t *testing.T) {
+	t.Parallel()
+	s, nodes := ownSite(t)
+	clock := lock.Fence(time.Now().UnixMicro())
+	before := s.cycle(s.driver(), "a")
+	for _, node := range nodes {
+		s.must(node.RestartEmpty(t.Context()))
+	}
+	if after := s.cycle(s.driver(), "a"); before < clock || after <= before {
+		t.Errorf("the clock read %d, and the fences were %d and then %d", clock, before, after)
+	}
+}
+
+func TestLeaseOutlivesARollingRestartOfEmptyNodes(t *testing.T) {
+	t.Parallel()
+	s, nodes := ownSite(t)
+	d := s.driver()
+	grant := s.acquire(s.driver(), "a", "b")
+	alone := []*Driver{s.only(0).driver(), s.only(1).driver(), s.only(2).driver()}
+	renewedEverywhere := func() error {
+		_, err := d.Renew(t.Context(), grant.ID)
+		for _, one := range alone {
+			err = errors.Join(err, s.wantTickets(one, 2, 0))
+		}
+		return err
+	}
+	s.eventually(renewedEverywhere)
+	for _, node := range nodes {
+		s.must(node.RestartEmpty(t.Context()))
+		s.eventually(renewedEverywhere)
+	}
+	locks, err := d.List(t.Context(), "b")
+	s.must(err)
+	if holder := locks[0].Holders[0]; holder.Fence != grant.Fence || holder.Owner != "test" {
+		t.Errorf("the holder is %+v, want fence %d", holder, grant.Fence)
+	}
+	s.must(d.Release(t.Context(), grant.ID))
+}
+
+func TestRenewalDoesNotReviveALeaseFromAMinority(t *testing.T) {
+	t.Parallel()
+	s := sharedSite(t)
+	lone := s.only(0).driver()
+	grant := s.acquire(lone, "a")
+	d := s.driver()
+	for range 2 {
+		if _, err := d.Renew(t.Context(), grant.ID); !errors.Is(err, lock.ErrLost) {
+			t.Fatalf("got %v, want ErrLost", err)
+		}
+	}
+	s.cycle(d, "a")
+}
+
+func TestClaimThatLandsAfterALongFreezeIsWithdrawn(t *testing.T) {
+	t.Parallel()
+	s, nodes := ownSite(t)
+	d := s.driver()
+	s.cycle(d, "a")
+	for _, node := range nodes {
+		s.must(node.Freeze())
+	}
+	_, err := d.Acquire(t.Context(), request("a"))
+	// The first try at withdrawing it fails meanwhile.
+	for _, err := range []error{err, d.Ping(t.Context()), d.Ping(t.Context())} {
+		if !errors.Is(err, lock.ErrUnavailable) {
+			t.Fatalf("got %v, want ErrUnavailable", err)
+		}
+	}
+	for _, node := range nodes {
+		s.must(node.Thaw())
+	}
+	s.cycle(s.driver(), "a")
+}
+
+func TestPingFailsWhenMemoryIsFullButReleaseWorks(t *testing.T) {
+	t.Parallel()
+	s, _ := ownSite(t)
+	d := s.driver()
+	grant := s.acquire(d, "a")
+	for node := range s.addrs {
+		s.must(s.redis(node).ConfigSet(t.Context(), "maxmemory", "1").Err())
+	}
+	if err := d.Ping(t.Context()); !errors.Is(err, lock.ErrUnavailable) {
+		t.Errorf("got %v, want ErrUnavailable", err)
+	}
+	s.must(d.Release(t.Context(), grant.ID))
+}
+
+// It counts goroutines, so it runs alone.
+func TestFrozenNodePilesNothingUp(t *testing.T) {
+	s, nodes := ownSite(t)
+	d := s.driver()
+	s.cycle(d, "a")
+	s.awaitSubscription(d)
+	before := runtime.NumGoroutine()
+
+	s.must(nodes[0].Freeze())
+	most := 0
+	for range 300 {
+		s.cycle(d, "a")
+		most = max(most, runtime.NumGoroutine())
+	}
+	if most > before+50 {
+		t.Errorf("%d goroutines became %d", before, most)
+	}
+
+	s.must(nodes[0].Thaw())
+	s.eventually(func() error {
+		if n := len(d.nodes[0].queue); n > 0 || d.nodes[0].silentSince.Load() != nil {
+			return fmt.Errorf("the node is silent, with %d calls waiting", n)
+		}
+		return nil
+	})
+	s.cycle(s.only(0).driver(), "a")
+}

@@ -1,0 +1,130 @@
+//go:build !short
+
+package redlock
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// Addrs are three nodes for the example, and for the tests that do them no harm.
+var Addrs []string
+
+func TestMain(m *testing.M) {
+	c, err := cluster.New()
+	if err != nil {
+		log.Fatal(err)
+	}
+	nodes, err := c.Redis(context.Background(), 3)
+	if err == nil {
+		Addrs = nodes.Addrs()
+		m.Run()
+	}
+	if err := errors.Join(err, c.Close()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+// soon bounds a wait for what should happen at once.
+const soon = 15 * time.Second
+
+func options(addrs []string) (nodes []*redis.Options) {
+	for _, addr := range addrs {
+		nodes = append(nodes, &redis.Options{Addr: addr})
+	}
+	return nodes
+}
+
+// A site is one test's namespace on some nodes.
+type site struct {
+	testing.TB
+	addrs     []string
+	namespace string
+}
+
+func sharedSite(tb testing.TB) site { return site{tb, Addrs, rand.Text()} }
+
+// ownSite starts nodes that the test may harm.
+func ownSite(tb testing.TB) (site, cluster.Group) {
+	nodes, err := cluster.ForTest(tb).Redis(tb.Context(), 3)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return site{tb, nodes.Addrs(), rand.Text()}, nodes
+}
+
+// only returns the site as a client sees it that knows only one node.
+func (s site) only(node int) site { return site{s.TB, s.addrs[node : node+1], s.namespace} }
+
+func (s site) must(err error) {
+	s.Helper()
+	if err != nil {
+		s.Fatal(err)
+	}
+}
+
+func (s site) driver() *Driver {
+	s.Helper()
+	d, err := New(options(s.addrs), s.namespace)
+	s.must(err)
+	s.Cleanup(func() { s.must(d.Close()) })
+	return d
+}
+
+func (s site) redis(node int) *redis.Client {
+	client := redis.NewClient(options(s.addrs)[node])
+	s.Cleanup(func() { s.must(client.Close()) })
+	return client
+}
+
+// request waits for a lease whose expiry cannot hide a fault.
+func request(names ...string) lock.Request {
+	return lock.Request{Names: names, Owner: "test", TTL: lock.MaxTTL, Wait: soon}
+}
+
+func (s site) acquire(d *Driver, names ...string) lock.Grant {
+	s.Helper()
+	grant, err := d.Acquire(s.Context(), request(names...))
+	s.must(err)
+	return grant
+}
+
+// cycle acquires and releases a name, and returns the fence.
+func (s site) cycle(d *Driver, name string) lock.Fence {
+	s.Helper()
+	grant := s.acquire(d, name)
+	s.must(d.Release(s.Context(), grant.ID))
+	return grant.Fence
+}
+
+func (s site) eventually(check func() error) {
+	s.Helper()
+	for deadline := time.Now().Add(soon); ; time.Sleep(10 * time.Millisecond) {
+		if err := check(); err == nil || time.Now().After(deadline) {
+			s.must(err)
+			return
+		}
+	}
+}
+
+// wantTickets returns an error unless d lists so many holders and waiters in all.
+func (s site) wantTickets(d *Driver, holders, waiters int) error {
+	locks, err := d.List(s.Context(), "")
+	for _, status := range locks {
+		holders, waiters = holders-len(status.Holders), waiters-len(status.Waiters)
+	}
+	if err == nil && (holders != 0 || waiters != 0) {
+		return fmt.Errorf("the list is %v", locks)
+	}
+	return err
+}
