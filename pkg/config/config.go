@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -34,7 +35,7 @@ func Load(flags *pflag.FlagSet, envPrefix string, others ...*pflag.FlagSet) erro
 	if err != nil || path == "" {
 		return err
 	}
-	text, err := os.ReadFile(path)
+	text, err := os.ReadFile(filepath.Clean(path))
 	if err != nil {
 		return fmt.Errorf("--%s: %w", fileFlag, err)
 	}

@@ -14,7 +14,7 @@ const (
 )
 
 // A Problem is an error answer, as RFC 9457 lays it out.
-type Problem struct {
+type Problem struct { //nolint:errname // The RFC names it.
 	Status int          `json:"status"`
 	Title  string       `json:"title"`
 	Code   string       `json:"code" doc:"The stable name of the cause, for programs."`

@@ -13,7 +13,7 @@ import (
 func TestWhatWaitedIsCommittedTogether(t *testing.T) {
 	s := newShop(t)
 	e := s.engine(roomy)
-	release := s.hold("a")
+	release := s.holdA()
 	var results []<-chan error
 	for range 250 {
 		results = append(results, s.submit(t.Context(), e, buy(1, "a")))
@@ -121,7 +121,7 @@ func TestCallerWhoGivesUpIsToldTheTruth(t *testing.T) {
 func TestBlockedProductStallsNoOther(t *testing.T) {
 	s := newShop(t)
 	e, other := s.engine(roomy), s.engine(roomy)
-	release := s.hold("a")
+	release := s.holdA()
 	both := []<-chan error{s.submit(t.Context(), e, buy(1, "a", "b")), s.submit(t.Context(), other, buy(1, "b", "a"))}
 	s.awaitQueued(e, 1)
 	s.awaitQueued(other, 1)
@@ -164,7 +164,7 @@ func TestLockedRowStallsNoOtherProduct(t *testing.T) {
 
 func TestLastCallerToGiveUpLeavesTheLine(t *testing.T) {
 	s := newShop(t)
-	defer s.hold("a")()
+	defer s.holdA()()
 	waiters := func(n int) func() bool {
 		return func() bool {
 			locks, err := s.locker.List(t.Context(), "product/a")
@@ -182,7 +182,7 @@ func TestLastCallerToGiveUpLeavesTheLine(t *testing.T) {
 func TestRushOnOneProductLeavesRoomForOthers(t *testing.T) {
 	s := newShop(t)
 	e := s.engine(Limits{BatchMax: 100, QueueMax: 8})
-	defer s.hold("a")()
+	defer s.holdA()()
 	var results []<-chan error
 	for range 6 {
 		results = append(results, s.submit(t.Context(), e, buy(1, "a")))

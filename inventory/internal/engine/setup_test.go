@@ -128,10 +128,10 @@ func (s *shop) submit(ctx context.Context, e *Engine, cmd stock.Command) <-chan 
 	return done
 }
 
-// hold takes a product's lock from outside.
-func (s *shop) hold(id string) (release func()) {
+// holdA takes product a's lock from outside.
+func (s *shop) holdA() (release func()) {
 	s.t.Helper()
-	lease, err := s.locker.Acquire(s.t.Context(), string(stock.ProductResource(id)))
+	lease, err := s.locker.Acquire(s.t.Context(), "product/a")
 	s.want(err, nil)
 	return func() { s.want(lease.Release(s.t.Context()), nil) }
 }

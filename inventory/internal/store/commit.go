@@ -100,12 +100,13 @@ func (s *Store) inserts(w Write) []insert {
 // not at the revision just before the proposed one gets a NULL revision, which
 // the table refuses. So does a row that appeared after it was found missing.
 func (d *dialect) ifRevisionUnchanged() string {
-	clause := fmt.Sprintf("%s revision = CASE WHEN revision + 1 = %s THEN revision + 1 END",
-		d.upsert, fmt.Sprintf(d.proposed, "revision"))
-	for _, column := range []string{"fence", "version", "stock", "held", "sold", "settings"} {
-		clause += ", " + column + " = " + fmt.Sprintf(d.proposed, column)
-	}
-	return clause
+	return d.upsert + d.overwrite("fence", "version", "stock", "held", "sold", "settings") +
+		", revision = CASE WHEN revision + 1 = " + fmt.Sprintf(d.proposed, "revision") + " THEN revision + 1 END"
+}
+
+// overwrite returns the assignments of an upsert that take the columns' new values.
+func (d *dialect) overwrite(columns ...string) string {
+	return strings.Join(project(columns, func(c string) string { return " " + c + " = " + fmt.Sprintf(d.proposed, c) }), ",")
 }
 
 // An insert is rows for one table.
@@ -119,7 +120,7 @@ func (ins *insert) add(values []any) { ins.rows = append(ins.rows, values) }
 func (ins *insert) run(ctx context.Context, tx *sql.Tx, maxRows int) error {
 	for rows := range slices.Chunk(ins.rows, maxRows) {
 		values := strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:]
-		query := ins.verb + " INTO " + ins.table + " (" + ins.columns + ") VALUES " + values + " " + ins.tail
+		query := fmt.Sprintf("%s INTO %s (%s) VALUES %s %s", ins.verb, ins.table, ins.columns, values, ins.tail) //nolint:gosec // All are constants.
 		if _, err := tx.ExecContext(ctx, query, slices.Concat(rows...)...); err != nil {
 			return fmt.Errorf("writing %s: %w", ins.table, err)
 		}

@@ -87,11 +87,9 @@ func decideRequests(t *testing.T, s *store.Store, requests ...stock.Request) sto
 	return store.Write{Loaded: loaded, Changes: changes, Fence: 1}
 }
 
-func run(t *testing.T, s *store.Store, commands ...stock.Command) stock.Changes {
+func run(t *testing.T, s *store.Store, commands ...stock.Command) {
 	t.Helper()
-	w := decide(t, s, commands...)
-	wantError(t, s.Commit(t.Context(), w), nil)
-	return w.Changes
+	wantError(t, s.Commit(t.Context(), decide(t, s, commands...)), nil)
 }
 
 func wantError(t *testing.T, got, want error) {

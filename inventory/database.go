@@ -1,0 +1,43 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+
+	"github.com/spf13/pflag"
+
+	"github.com/lockstock/lockstock/inventory/internal/store"
+)
+
+// database is the settings of every command that opens the database.
+type database struct {
+	driver, dsn, dataDir string
+}
+
+func (d *database) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&d.driver, "db-driver", "sqlite", "sqlite, or mysql for MySQL and MariaDB")
+	flags.StringVar(&d.dsn, "db-dsn", "", "user:password@tcp(host:3306)/database for mysql; a file for sqlite (default in the data dir)")
+	flags.StringVar(&d.dataDir, "data-dir", "./inventory-data", "`directory` for the SQLite database and file locks")
+}
+
+func (d *database) open(ctx context.Context) (*store.Store, error) {
+	switch {
+	case d.driver == "sqlite" && looksLikeMySQL(d.dsn):
+		return nil, errors.New("--db-dsn is MySQL's, but --db-driver is sqlite")
+	case d.driver == "sqlite":
+		return store.OpenSQLite(ctx, cmp.Or(d.dsn, filepath.Join(d.dataDir, "inventory.db")))
+	case d.driver != "mysql":
+		return nil, fmt.Errorf("--db-driver %q is not sqlite or mysql", d.driver)
+	case d.dsn == "":
+		return nil, errors.New("--db-driver mysql needs --db-dsn")
+	}
+	return store.OpenMySQL(ctx, d.dsn)
+}
+
+// looksLikeMySQL catches a forgotten --db-driver, which would otherwise give each
+// replica a database of its own, in a file named after the password.
+var looksLikeMySQL = regexp.MustCompile(`(^|@)(tcp|unix)\(|@/`).MatchString

@@ -1,0 +1,46 @@
+// Command inventory is a stock service that never oversells, however many
+// replicas of it run.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstock/lockstock/pkg/config"
+)
+
+func main() {
+	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "inventory:", err)
+		os.Exit(1)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	serve := serveCommand()
+	root := &cobra.Command{
+		Use:   "inventory",
+		Short: "A stock service that never oversells",
+		Long: `A stock service that never oversells, however many replicas of it run.
+
+Every flag can also be set in the environment (--lock-ttl is INVENTORY_LOCK_TTL)
+or in the --config file (ttl under lock).`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			return config.Load(cmd.Flags(), "INVENTORY", serve.Flags())
+		},
+	}
+	config.AddFlag(root.PersistentFlags())
+	root.AddCommand(serve, migrateCommand())
+	return root
+}
