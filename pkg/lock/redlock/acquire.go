@@ -118,7 +118,7 @@ func (c *candidate) stand(ctx context.Context, wait time.Duration) (time.Time, e
 				return start, held
 			}
 			// Rivals that stand in no line have only chance to part them.
-			sleep = rand.N(time.Millisecond << splits) //nolint:gosec // jitter is no secret
+			sleep = rand.N(time.Millisecond << splits)
 		}
 		select {
 		case <-c.ready:

@@ -114,16 +114,22 @@ func (d *Driver) Release(ctx context.Context, id lock.LeaseID) error {
 	}
 	p := d.newPoll(ctx, finish(t, news))
 	defer p.close()
-	if released, _ := p.mutex(ttl, nil).UnlockContext(p.ctx); released { // the tally says why not
-		return nil
+	released, err := p.mutex(ttl, nil).UnlockContext(p.ctx)
+	if released {
+		return err
 	}
-	switch votes := p.tally(); {
-	case votes.refuted():
+	return p.tally().unreleased(ctx)
+}
+
+// unreleased explains a release that no majority confirmed.
+func (t tally) unreleased(ctx context.Context) error {
+	switch {
+	case t.refuted():
 		return lock.ErrLost
-	case votes.quorate():
-		return nil // a majority is free of it, and it may have been held until now
+	case t.quorate():
+		return nil // the nodes disagree, so it may have been held until now, and it is gone
 	default:
-		return votes.failure(ctx)
+		return t.failure(ctx)
 	}
 }
 

@@ -63,8 +63,8 @@ end
 local function move(names, lines, old, new)
   local edited, heads = {}, {} -- most of a ticket's lines are alike
   local set, sets, emptied = {}, 0, {}
-  for i, name in ipairs(names) do
-    local before = lines[i] or ''
+  for i = 1, #names do
+    local name, before = names[i], lines[i] or ''
     local line = edited[before]
     if not line then
       line = old and without(before, old) or before
@@ -85,13 +85,17 @@ end
 -- Returns the names whose lines have another ticket ahead of `place`, and the
 -- head of the first such line. Names with a holder hide those with only waiters.
 local function obstacles(names, lines, ticket, place)
-  local found = {}
-  for i, name in ipairs(names) do
-    local head = lines[i] and lines[i]:sub(1, ENTRY)
-    if head and head < place and head:sub(2) ~= ticket then
-      local state = head:sub(1, 1)
-      found[state] = found[state] or {first = head:sub(2)}
-      table.insert(found[state], name)
+  local found, clear = {}, {[false] = true} -- HMGET gives false for no line
+  for i = 1, #names do
+    local line = lines[i]
+    if not clear[line] then
+      local state, other = line:sub(1, 1), line:sub(2, ENTRY)
+      if other ~= ticket and state .. other < place then
+        found[state] = found[state] or {first = other}
+        table.insert(found[state], names[i])
+      else
+        clear[line] = true
+      end
     end
   end
   return found[HOLDING] or found[WAITING]
