@@ -154,9 +154,6 @@ func (d *Driver) Ping(ctx context.Context) error {
 // Close implements [lock.Driver]. It gives the slower nodes a moment to take the last
 // releases. What waits on a frozen node ends by itself within [lock.CallTimeout].
 func (d *Driver) Close() error {
-	if d.open.Err() != nil {
-		return nil
-	}
 	d.close()
 	stopped := make(chan struct{})
 	go func() {
