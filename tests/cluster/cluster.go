@@ -39,6 +39,9 @@ const reap = `trap '' HUP; read -r _; rm -rf "$0"; kill -KILL 0`
 
 // New returns an empty cluster, which the caller must close.
 func New() (*Cluster, error) {
+	if err := shareFileLimit(); err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp("", "lockstock-")
 	if err != nil {
 		return nil, err
@@ -53,6 +56,16 @@ func New() (*Cluster, error) {
 		return nil, errors.Join(fmt.Errorf("start the reaper: %w", err), os.Remove(dir))
 	}
 	return &Cluster{dir: dir, reaper: reaper, lifeline: lifeline}, nil
+}
+
+// shareFileLimit lets servers open as many files as this program may. Go raises
+// its own limit at start, and hands children the old one unless it is set again.
+func shareFileLimit() error {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return err
+	}
+	return syscall.Setrlimit(syscall.RLIMIT_NOFILE, &limit)
 }
 
 // ForTest returns a cluster that is closed when the test ends. A process that

@@ -1,0 +1,57 @@
+package main
+
+import (
+	"context"
+
+	"github.com/lockstock/lockstock/tests/shop"
+)
+
+// examples takes the base URL, the product's id and its stock.
+const examples = `
+# See the product
+curl %[1]s/v1/products/%[2]s
+
+# Buy two. Send it again: the same key gets the same order, and nothing more is sold
+curl %[1]s/v1/orders -H 'Content-Type: application/json' -H 'Idempotency-Key: basket-1' \
+  -d '{"items": [{"product_id": "%[2]s", "quantity": 2}]}'
+
+# Ask for more than is left
+curl %[1]s/v1/orders -H 'Content-Type: application/json' \
+  -d '{"items": [{"product_id": "%[2]s", "quantity": %[3]d}]}'
+
+# Restock
+curl %[1]s/v1/products/%[2]s/adjustments -H 'Content-Type: application/json' \
+  -d '{"delta": 5, "reason": "delivery"}'
+
+# Read every change, and check that it all adds up
+curl %[1]s/v1/products/%[2]s/ledger
+curl %[1]s/v1/audit
+
+The whole API is at %[1]s/openapi.json
+Ctrl-C stops everything and deletes the data.
+`
+
+// serve keeps the safe deployment up until ctx ends.
+func serve(ctx context.Context, s *stage, out screen) error {
+	const stock = 10
+	d, err := s.deploySafe(ctx)
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	client := shop.NewClient(d.Addr().String())
+	defer client.Close()
+	if err := client.CreateProduct(ctx, product, stock); err != nil {
+		return err
+	}
+
+	url := "http://" + d.Addr().String()
+	out.printf("\n%s\n\n", out.paint(bold, "Lockstock is up at "+url))
+	for _, replica := range d.replicas {
+		out.printf("  replica  %s  pid %d\n", replica.Addr, replica.PID())
+	}
+	out.printf("  etcd     %s\n", s.etcd)
+	out.printf(examples, url, product, stock)
+	<-ctx.Done()
+	return nil
+}

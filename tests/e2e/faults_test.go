@@ -1,0 +1,114 @@
+//go:build !short
+
+package e2e
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/shop"
+)
+
+// duringASale runs fault while buyers keep coming, and then checks the books.
+func duringASale(t *testing.T, d *deployment, fault func(sale *shop.Sale, productID string)) {
+	t.Helper()
+	const plenty, atOnce = 1_000_000, 48
+	sale, id := &shop.Sale{Client: d.client}, newProduct(t, d.client, plenty)
+	var closed atomic.Bool
+	var buyers errgroup.Group
+	buyers.Go(func() error {
+		return sale.Run(t.Context(), atOnce, func(yield func([]shop.Item) bool) {
+			for !closed.Load() && yield([]shop.Item{one(id)}) {
+			}
+		})
+	})
+	defer func() {
+		closed.Store(true)
+		check(t, buyers.Wait())
+		if soldOut := sale.Tally().SoldOut; soldOut > 0 {
+			t.Errorf("%d buyers were told sold_out while there was plenty", soldOut)
+		}
+		wantBalancedBooks(t, sale, id, plenty)
+	}()
+
+	awaitOrders := func() {
+		before := sale.Tally().Confirmed
+		await(t, "more orders", func() bool { return sale.Tally().Confirmed >= before+2*atOnce })
+	}
+	awaitOrders()
+	fault(sale, id)
+	awaitOrders()
+}
+
+func killedHolderLosesNothing(t *testing.T, d *deployment) {
+	duringASale(t, d, func(sale *shop.Sale, id string) {
+		holder, err := d.replicas.FreezeHolder(t.Context(), d.locker, "product/"+id)
+		check(t, err)
+		holder.Kill()
+		killed := time.Now()
+
+		check(t, sale.Buy(t.Context(), one(id)))
+		pause := time.Since(killed)
+		t.Logf("a new order was answered %v after the kill", pause)
+		if limit := lockTTL + 3*time.Second; pause > limit {
+			t.Errorf("sales resumed after %v, want at most %v", pause, limit)
+		}
+		check(t, holder.Start(t.Context()))
+		await(t, "the dead replica's buyers to retry", func() bool { return sale.Tally().Retries > 0 })
+	})
+}
+
+func stoppedReplicaLosesNothing(t *testing.T, d *deployment) {
+	duringASale(t, d, func(*shop.Sale, string) {
+		replica := d.replicas[0]
+		status, err := replica.Stop(t.Context())
+		check(t, err)
+		if status != 0 {
+			t.Errorf("the exit status is %d, want 0", status)
+		}
+		check(t, replica.Start(t.Context()))
+	})
+}
+
+func blockedProductStallsNoOther(t *testing.T, d *deployment) {
+	a, b := newProduct(t, d.client, 100), newProduct(t, d.client, 100)
+	outside, err := d.locker.Acquire(t.Context(), "product/"+a)
+	check(t, err)
+
+	sale := &shop.Sale{Client: d.client}
+	var blocked errgroup.Group
+	blocked.Go(func() error { return sale.Run(t.Context(), 12, shop.Buyers(12, one(a), one(b))) })
+	await(t, "every replica to wait for A", func() bool {
+		locks, err := d.locker.List(t.Context(), "product/"+a)
+		check(t, err)
+		return len(locks) == 1 && !slices.ContainsFunc(d.replicas, func(p *cluster.Process) bool {
+			return !slices.ContainsFunc(locks[0].Waiters, func(w lock.Waiter) bool { return p.Owns(w.Owner) })
+		})
+	})
+
+	// The blocked orders wait for the request timeout, and B must not wait with them.
+	for range 30 {
+		ctx, cancel := context.WithTimeout(t.Context(), requestTimeout/2)
+		err := sale.Buy(ctx, one(b))
+		cancel()
+		check(t, err)
+	}
+	if got := sale.Tally(); got != (shop.Tally{Confirmed: 30}) {
+		t.Errorf("while A was locked, buyers were told %+v, want B's 30 confirmed at the first attempt", got)
+	}
+	wantProduct(t, d.client, a, shop.Product{Stock: 100, Version: 1})
+	wantProduct(t, d.client, b, shop.Product{Stock: 70, Sold: 30, Version: 31})
+
+	check(t, outside.Release(t.Context()))
+	check(t, blocked.Wait())
+	wantTally(t, sale, 42, 0)
+	wantBalancedBooks(t, sale, a, 100)
+	wantBalancedBooks(t, sale, b, 100)
+}

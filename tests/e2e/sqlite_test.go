@@ -1,0 +1,61 @@
+package e2e
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/shop"
+)
+
+func TestWithNoFlagsItRunsAndKeepsItsData(t *testing.T) {
+	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1)
+	check(t, err)
+	inventory, client := replicas[0], newClient(t, replicas.Addrs()...)
+	sale, id := flashSale(t, client, 3, 5)
+	wantTally(t, sale, 3, 2)
+
+	if status, err := inventory.Stop(t.Context()); status != 0 || err != nil {
+		t.Fatalf("after SIGTERM: exit status %d, %v; want 0", status, err)
+	}
+	_, err = os.Stat(filepath.Join(inventory.Dir, "inventory-data"))
+	check(t, err)
+	check(t, inventory.Start(t.Context()))
+	wantProduct(t, client, id, shop.Product{Sold: 3, Version: 4})
+	wantBalancedBooks(t, sale, id, 3)
+	wantJSONLog(t, inventory)
+}
+
+func TestProcessesStartedAtOnceOnOneDataDirSellExactlyTheStock(t *testing.T) {
+	c := cluster.ForTest(t)
+	dir, err := c.TempDir()
+	check(t, err)
+	replicas, err := c.Inventory(t.Context(), 4, "--data-dir", filepath.Join(dir, "new"))
+	check(t, err)
+
+	sale, id := flashSale(t, newClient(t, replicas.Addrs()...), 200, 600)
+	wantTally(t, sale, 200, 400)
+	wantBalancedBooks(t, sale, id, 200)
+}
+
+func TestUnsafeStrategiesStartOnlyWhenAllowed(t *testing.T) {
+	binary, err := cluster.InventoryBinary()
+	check(t, err)
+	for _, strategy := range []string{"unsafe-local", "unsafe-none"} {
+		t.Run(strategy, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			cmd := exec.CommandContext(ctx, binary, "serve", "--listen", "127.0.0.1:0", "--strategy", strategy)
+			cmd.Dir = t.TempDir()
+			out, err := cmd.CombinedOutput()
+			if cmd.ProcessState.ExitCode() < 1 || !strings.Contains(string(out), "--allow-unsafe") {
+				t.Errorf("got %v and %q, want a failure that names --allow-unsafe", err, out)
+			}
+		})
+	}
+}

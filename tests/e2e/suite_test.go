@@ -1,0 +1,97 @@
+//go:build !short
+
+package e2e
+
+import (
+	"errors"
+	"slices"
+	"testing"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/shop"
+)
+
+// A promise is checked on a deployment that it shares, one promise at a time. It
+// makes its own products, and leaves all the replicas running.
+type promise struct {
+	name  string
+	check func(*testing.T, *deployment)
+}
+
+// everyStrategy is what each safe strategy promises.
+var everyStrategy = []promise{
+	{"a flash sale sells exactly the stock", flashSaleSellsExactlyTheStock},
+	{"simultaneous orders both count", simultaneousOrdersBothCount},
+	{"the second editor of a version is refused", secondEditorIsRefused},
+	{"crossed orders neither deadlock nor half apply", crossedOrdersAreAtomic},
+	{"one key on all replicas makes one order", oneKeyMakesOneOrder},
+	{"bad requests name the cause and change nothing", badRequestsChangeNothing},
+	{"SIGTERM under load exits 0 and loses nothing", stoppedReplicaLosesNothing},
+	{"logs are JSON", logsAreJSON},
+}
+
+// lockStrategy adds what is promised with distributed locks.
+var lockStrategy = slices.Concat([]promise{
+	{"a blocked product does not stall the others", blockedProductStallsNoOther},
+	{"a killed holder loses nothing and sales resume", killedHolderLosesNothing},
+}, everyStrategy)
+
+func TestThreeReplicasBehindNginx(t *testing.T) {
+	for _, suite := range []struct {
+		name     string
+		plan     plan
+		promises []promise
+	}{
+		{"redis", plan{replicas: 3, backend: "redis"}, lockStrategy},
+		{"etcd", plan{replicas: 3, backend: "etcd"}, lockStrategy},
+	} {
+		t.Run(suite.name, func(t *testing.T) {
+			d := deploy(t, suite.plan)
+			for _, p := range suite.promises {
+				t.Run(p.name, func(t *testing.T) { p.check(t, d) })
+			}
+		})
+	}
+}
+
+// The controls: the checks that pass above must be able to fail.
+func TestUnsafeStrategiesAreSeenToOversell(t *testing.T) {
+	for _, control := range []struct {
+		strategy         string
+		replicas, buyers int
+	}{
+		{"unsafe-local", 3, flashBuyers},
+		{"unsafe-none", 1, 500},
+	} {
+		t.Run(control.strategy, func(t *testing.T) {
+			d := deploy(t, plan{replicas: control.replicas, flags: []string{"--strategy", control.strategy, "--allow-unsafe"}})
+			// A race can come out right by luck, but not time after time.
+			for range 5 {
+				sale, id := flashSale(t, d.client, flashUnits, control.buyers)
+				books, err := sale.Books(t.Context(), id)
+				check(t, err)
+				t.Logf("sold %d of %d units", books.Promised, flashUnits)
+				if errors.Is(books.Check(flashUnits), shop.ErrOversold) {
+					if books.Audit.OK {
+						t.Error("the audit did not see the oversell")
+					}
+					return
+				}
+			}
+			t.Error("no sale oversold")
+		})
+	}
+}
+
+func TestReplicasStartedAtOnceMigrateSafely(t *testing.T) {
+	flavors, err := cluster.Flavors()
+	check(t, err)
+	for _, flavor := range flavors {
+		t.Run(string(flavor), func(t *testing.T) {
+			d := deploy(t, plan{replicas: 5, flavor: flavor, backend: "redis"})
+			sale, id := flashSale(t, d.client, 20, 50)
+			wantTally(t, sale, 20, 30)
+			wantBalancedBooks(t, sale, id, 20)
+		})
+	}
+}

@@ -1,0 +1,49 @@
+package shop
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+)
+
+func TestTheBooksShowEachKindOfFault(t *testing.T) {
+	t.Parallel()
+	order := func(id string, quantity int) string {
+		return fmt.Sprintf(`{"id":%q,"status":"confirmed","reference":"key","items":[{"product_id":"p","quantity":%d}]}`, id, quantity)
+	}
+	const sold, clean = `{"stock":0,"sold":2}`, `{"ok":true}`
+	for _, tc := range []struct {
+		name                   string
+		units                  int
+		orders, product, audit string
+		want                   string
+	}{
+		{"none", 2, order("1", 2), sold, clean, "<nil>"},
+		{"oversold", 1, order("1", 2), sold, clean, "oversold: buyers were promised 2 of 1"},
+		{"lost order", 2, "", sold, clean, "1 confirmed orders are lost"},
+		{"altered order", 2, order("1", 1), sold, clean, "1 confirmed orders are lost"},
+		{"doubled order", 2, order("1", 2) + "," + order("2", 2), sold, clean, "1 stored orders were given to no buyer"},
+		{"lost update", 2, order("1", 2), `{"stock":2}`, clean, "the product is {Stock:2"},
+		{"failed audit", 2, order("1", 2), sold, `{"ok":false}`, "the audit found"},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			t.Parallel()
+			bodies := map[string]string{"/v1/orders": `{"orders":[` + tc.orders + `]}`, "/v1/products/p": tc.product, "/v1/audit": tc.audit}
+			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, bodies[r.URL.Path]) }))
+			defer server.Close()
+			sale := Sale{
+				Client:    NewClient(server.Listener.Addr().String()),
+				confirmed: map[string]Order{"key": {ID: "1", Status: "confirmed", Reference: "key", Items: []Item{{"p", 2}}}},
+			}
+			books, err := sale.Books(t.Context(), "p")
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := fmt.Sprint(books.Check(tc.units)); !strings.Contains(got, tc.want) {
+				t.Errorf("got %q, want %q in it", got, tc.want)
+			}
+		})
+	}
+}
