@@ -40,7 +40,7 @@ type Line struct {
 	queues map[string][]*Ticket
 }
 
-// Join adds a ticket, whose number must be higher than all those in the line.
+// Join adds a ticket, which must come after every ticket with a lower number.
 func (l *Line) Join(t *Ticket) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -49,7 +49,8 @@ func (l *Line) Join(t *Ticket) {
 	}
 	t.granted, t.gone = make(chan struct{}), make(chan struct{})
 	for _, name := range t.Names {
-		l.queues[name] = append(l.queues[name], t)
+		i, _ := position(l.queues[name], t) // the end, unless the store was restored from a backup
+		l.queues[name] = slices.Insert(l.queues[name], i, t)
 	}
 	l.grantIfDue(t)
 }

@@ -1,0 +1,36 @@
+// Package etcdlock keeps locks in etcd.
+//
+// # Limits
+//
+// Run etcd with auto-compaction, such as --auto-compaction-retention=5m. It keeps
+// the history of every acquisition, and without compaction that fills its quota,
+// after which it grants nothing.
+//
+// TTLs are rounded up to whole seconds, and etcd raises those below its minimum,
+// which is 2 s by default. It looks for expired leases every half second, and a
+// new leader starts every TTL again.
+//
+// Give the address of every member. A Driver talks to one at a time, and moves to
+// another within half a second of that one freezing, or at once if it dies. When
+// it is the leader that fails, calls wait for the election, and may outlast
+// [lock.CallTimeout].
+//
+// Every Driver is sent every acquisition and release in its namespace, and keeps
+// the live ones in memory. Give unrelated work different namespaces.
+//
+// Fences are etcd's revisions, so they fall if it is wiped or restored.
+//
+// # How it works
+//
+// An acquisition is one key, its ticket, which lists its names and is attached to
+// an etcd lease. Its creation revision is its place in line and its fence. Each
+// Driver follows the line with one standing watch, so a waiter learns of its turn
+// from the very event that deletes the ticket before it.
+//
+// The key is a hash of the lease id, which is random. So any process that has the
+// id can renew or release, and nothing in etcd gives the id away.
+//
+// A busy Driver spends one write on acquiring and one on releasing, because it
+// reuses an etcd lease that is less than half a second old. [lock.Grant.Start]
+// may therefore be that much earlier than the call to Acquire.
+package etcdlock
