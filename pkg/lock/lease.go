@@ -41,6 +41,9 @@ func newLease(parent context.Context, driver Driver, grant Grant) *Lease {
 	l := &Lease{driver: driver, grant: grant, start: grant.Start, released: make(chan struct{})}
 	l.ctx, l.end = context.WithCancelCause(parent)
 	l.expiry = time.AfterFunc(l.remaining(), func() { l.end(errExpired) })
+	if l.remaining() <= 0 {
+		l.end(errExpired) // the holder would otherwise race with the timer
+	}
 	return l
 }
 

@@ -85,7 +85,8 @@ func (l *Locker) grant(ctx context.Context, req Request) (Grant, error) {
 	if err == nil && time.Since(grant.Start) > renewalPeriod(grant.TTL) {
 		grant.Start = time.Now()
 		if _, err = l.driver.Renew(ctx, grant.ID); err != nil {
-			_ = l.driver.Release(context.WithoutCancel(ctx), grant.ID) // failing that, it expires
+			// The caller must not wait for a store that is down. If this fails, the lease expires.
+			l.busy.Go(func() { _ = l.driver.Release(context.WithoutCancel(ctx), grant.ID) })
 		}
 	}
 	if err != nil {

@@ -1,0 +1,125 @@
+package lock_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/lock/memlock"
+)
+
+func TestInvalidRequestIsRefusedWithItsCause(t *testing.T) {
+	locker := lock.New(memlock.New(), lock.Options{})
+	tooMany := make([]string, lock.MaxNames+1)
+	for i := range tooMany {
+		tooMany[i] = fmt.Sprint(i)
+	}
+	a := []string{"a"}
+	for cause, req := range map[string]lock.Request{
+		"not 0":            {},
+		"not 1001":         {Names: tooMany},
+		`name "" is empty`: {Names: []string{"a", ""}},
+		"257 characters":   {Names: []string{strings.Repeat("é", 257)}},
+		"owner has the":    {Names: a, Owner: "two\nlines"},
+		"TTL 99ms":         {Names: a, TTL: 99 * time.Millisecond},
+		"TTL 2h":           {Names: a, TTL: 2 * time.Hour},
+		"wait -1s":         {Names: a, Wait: -time.Second},
+	} {
+		if _, err := locker.AcquireRequest(t.Context(), req); !errors.Is(err, lock.ErrInvalid) || !strings.Contains(err.Error(), cause) {
+			t.Errorf("got %v, want ErrInvalid with %q", err, cause)
+		}
+	}
+	want(t, locker.ForceRelease(t.Context(), ""), lock.ErrInvalid)
+}
+
+func TestRequestGetsDefaultsAndMayRepeatNames(t *testing.T) {
+	locker := lock.New(memlock.New(), lock.Options{})
+	defer locker.Close()
+	names := []string{"b", "a", "b"}
+	lease, err := locker.TryAcquire(t.Context(), names...)
+	want(t, err, nil)
+	if !slices.Equal(names, []string{"b", "a", "b"}) {
+		t.Errorf("the caller's names became %q", names)
+	}
+	locks, err := locker.List(t.Context(), "b")
+	want(t, err, nil)
+	holders := locks[0].Holders
+	if lease.TTL() != lock.DefaultTTL || len(holders) != 1 || !strings.HasSuffix(holders[0].Owner, fmt.Sprint(":", os.Getpid())) {
+		t.Errorf("got TTL %v and holders %v", lease.TTL(), holders)
+	}
+}
+
+func TestOldGrantIsRenewedBeforeItIsHandedOver(t *testing.T) {
+	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
+		driver.delay.Store(int64(ttl / 2))
+		renewal := time.Now().Add(ttl / 2)
+		lease := acquire(t, locker)
+		driver.hangs.Store(100)
+		<-lease.Context().Done()
+		wantElapsed(t, renewal, ttl*9/10)
+	})
+}
+
+func TestGrantThatArrivesTooLateIsNeverUsable(t *testing.T) {
+	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
+		driver.delay.Store(int64(ttl * 95 / 100))
+		want(t, context.Cause(acquire(t, locker).Context()), lock.ErrLost)
+	})
+}
+
+func TestAcquireReturnsOnTimeWhenAnOldGrantCannotBeRenewed(t *testing.T) {
+	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
+		driver.delay.Store(int64(ttl / 2))
+		driver.hangs.Store(100)
+		start, limit := time.Now(), ttl/2+time.Second
+		ctx, cancel := context.WithTimeout(t.Context(), limit)
+		defer cancel()
+		_, err := locker.Acquire(ctx, "a")
+		want(t, err, context.DeadlineExceeded)
+		wantElapsed(t, start, limit)
+	})
+}
+
+func TestOldGrantThatCannotBeRenewedIsReleased(t *testing.T) {
+	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
+		driver.delay.Store(int64(ttl / 2))
+		driver.hangs.Store(1)
+		_, err := locker.Acquire(t.Context(), "a")
+		want(t, err, lock.ErrUnavailable)
+		wantLocks(t, driver, 0)
+	})
+}
+
+func TestCloseEndsWaitsAndReleasesLeases(t *testing.T) {
+	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
+		lease := acquire(t, locker)
+		_, err := driver.Acquire(t.Context(), lock.Request{Names: []string{"other's"}, TTL: ttl})
+		want(t, err, nil)
+		waited := make(chan error, 1)
+		go func() {
+			_, err := locker.Acquire(t.Context(), "b", "other's")
+			waited <- err
+		}()
+		wantLocks(t, driver, 3)
+
+		want(t, locker.Close(), nil)
+		want(t, <-waited, lock.ErrClosed)
+		want(t, context.Cause(lease.Context()), lock.ErrClosed)
+		wantLocks(t, driver, 1)
+
+		_, err = locker.TryAcquire(t.Context(), "a")
+		want(t, err, lock.ErrClosed)
+		want(t, locker.Close(), nil)
+		synctest.Wait()
+		if n := driver.closes.Load(); n != 1 {
+			t.Errorf("the driver was closed %d times", n)
+		}
+	})
+}
