@@ -16,7 +16,7 @@ func Install(progress io.Writer) error {
 	for _, p := range []program{redisServer, nginxServer, mysqlServer, mariadbServer} {
 		if _, err := p.find(); err != nil {
 			if err := p.install(progress); err != nil {
-				return fmt.Errorf("install %s: %w", p.title, err)
+				fmt.Fprintln(progress, err) // what is needed and still missing fails below
 			}
 		}
 		path, err := p.find()

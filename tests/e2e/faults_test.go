@@ -25,7 +25,8 @@ func duringASale(t *testing.T, d *deployment, fault func(sale *shop.Sale, produc
 	var buyers errgroup.Group
 	buyers.Go(func() error {
 		return sale.Run(t.Context(), atOnce, func(yield func([]shop.Item) bool) {
-			for !closed.Load() && yield([]shop.Item{one(id)}) {
+			for more := true; more && !closed.Load(); {
+				more = yield([]shop.Item{one(id)})
 			}
 		})
 	})
