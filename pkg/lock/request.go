@@ -17,7 +17,7 @@ const (
 	MaxTTL        = time.Hour
 )
 
-// Forever, as a request's Wait, waits until the context ends.
+// Forever is the Wait of a request that waits until the context ends.
 const Forever time.Duration = math.MaxInt64
 
 // A Request asks for a lease. A driver gets it valid and filled in, with its

@@ -39,9 +39,9 @@ func (s *suite) contend(pick func(*rand.Rand) []string) {
 
 	lockers := []*lock.Locker{s.locker(s.client(), longTTL), s.locker(s.client(), longTTL), s.locker(s.client(), longTTL)}
 	var workers sync.WaitGroup
-	for i := range 2 * len(lockers) {
+	for i := range uint64(6) {
 		workers.Go(func() {
-			random := rand.New(rand.NewPCG(1, uint64(i)))
+			random := rand.New(rand.NewPCG(1, i))
 			for range 15 {
 				names := pick(random)
 				lease, err := lockers[i/2].AcquireRequest(s.Context(), lock.Request{Names: names, Wait: patience})

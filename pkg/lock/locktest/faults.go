@@ -2,6 +2,7 @@ package locktest
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -47,7 +48,9 @@ func lostReplies(s *suite) {
 		ctx, cancel := context.WithTimeout(s.Context(), moment)
 		_, err := d.Acquire(ctx, request("unlucky", "a"))
 		cancel()
-		s.want("acquire", err, context.DeadlineExceeded)
+		if !errors.Is(err, context.DeadlineExceeded) {
+			s.Fatalf("acquire: got %v, want the context's error", err)
+		}
 
 		net.set(up)
 		s.ready(d) // by now, what was held up has arrived
@@ -102,12 +105,17 @@ func startsFirst(s *suite) {
 func nodeFails(fault condition) func(*suite) {
 	return func(s *suite) {
 		healthy, _ := s.relayedClient()
-		for node := range s.store.Addrs {
+		for round := range len(s.store.Addrs) + 1 {
 			d, net := s.relayedClient()
 			grant := s.acquire(healthy, request("holder", "a"))
 			turn := s.enqueue(s.Context(), d, request("waiter", "a"))
 
-			net[node].set(fault)
+			// Each node in turn could miss a client that talks to only one.
+			node := net.busiest()
+			if round < len(net) {
+				node = net[round]
+			}
+			node.set(fault)
 			start := time.Now()
 			s.release(healthy, grant)
 			s.release(d, s.granted(turn).grant)
@@ -118,7 +126,7 @@ func nodeFails(fault condition) func(*suite) {
 				with, without = with+s.cycle(healthy), without+s.cycle(d)
 			}
 			s.within("15 grants without the node", without, 3*with+500*time.Millisecond)
-			net[node].set(up)
+			node.set(up)
 		}
 	}
 }

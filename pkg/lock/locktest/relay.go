@@ -1,9 +1,12 @@
 package locktest
 
 import (
+	"cmp"
 	"context"
 	"net"
+	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // A condition is how a node looks from behind a relay.
@@ -46,12 +49,17 @@ func (n network) set(c condition) {
 	}
 }
 
+func (n network) busiest() *relay {
+	return slices.MaxFunc(n, func(a, b *relay) int { return cmp.Compare(a.bytes.Load(), b.bytes.Load()) })
+}
+
 // A relay forwards TCP connections to one node. It drops every error of its own:
 // the client sees a broken connection, and that is for the driver to deal with.
 type relay struct {
 	listener net.Listener
 	node     string
 	running  sync.WaitGroup
+	bytes    atomic.Int64 // forwarded so far
 
 	mu        sync.Mutex
 	condition condition
@@ -124,6 +132,7 @@ func (r *relay) forward(to, from net.Conn, stalls func(condition) bool) {
 		if err != nil {
 			return
 		}
+		r.bytes.Add(int64(n))
 		if _, err := to.Write(buf[:n]); err != nil {
 			return
 		}

@@ -11,10 +11,15 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	var drivers sync.Map
+	var mu sync.Mutex
+	drivers := map[string]*memlock.Driver{}
 	open := func(namespace string) *memlock.Driver {
-		d, _ := drivers.LoadOrStore(namespace, memlock.New())
-		return d.(*memlock.Driver)
+		mu.Lock()
+		defer mu.Unlock()
+		if drivers[namespace] == nil {
+			drivers[namespace] = memlock.New()
+		}
+		return drivers[namespace]
 	}
 	locktest.Run(t, locktest.Store{
 		Open: func(namespace string, _ []string) (lock.Driver, error) { return open(namespace), nil },
