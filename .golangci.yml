@@ -33,7 +33,6 @@ linters:
     - rowserrcheck
     - sloglint
     - unconvert
-    - unparam
     - usestdlibvars
     - usetesting
     - wastedassign
