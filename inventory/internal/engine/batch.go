@@ -31,7 +31,8 @@ type leftovers struct {
 
 // run takes a batch from its locks to its replies.
 func (e *Engine) run(waiting context.Context, b *batch) leftovers {
-	permit, err := e.strategy.Admit(waiting, convert[string](b.resources), b.wait)
+	asked := time.Now()
+	permit, err := e.strategy.Admit(waiting, convert[string](b.resources), b.wait())
 	if held, ok := errors.AsType[*lock.HeldError](err); ok {
 		return leftovers{blocked: convert[stock.Resource](held.Names)}
 	}
@@ -42,6 +43,7 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 		return leftovers{}
 	}
 
+	e.admitted(time.Since(asked))
 	calls := e.take(b, e.batchMax)
 	replies, err := e.write(permit, calls)
 	lost := permit.Context().Err() != nil
@@ -57,11 +59,11 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 	case lost:
 		return leftovers{calls: calls}
 	case errors.Is(err, store.ErrBusy):
-		// The database does not say which row is locked, so try each on its own.
-		// A command that needs several cannot be, and would block them all again.
+		// The database does not say which row is locked, so try them apart.
+		// A command that needs several would bring them together again.
 		spans := func(c *call) bool { return len(c.resources) > 1 }
 		e.fail(slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !spans(c) }), ErrBusy, err)
-		return leftovers{calls: slices.DeleteFunc(calls, spans), blocked: b.resources}
+		return leftovers{calls: slices.DeleteFunc(calls, spans), blocked: slices.Clone(b.resources)}
 	case errors.Is(err, store.ErrConflict):
 		e.fail(calls, ErrBusy, err)
 	default:
@@ -126,7 +128,7 @@ func (e *Engine) attempt(ctx context.Context, permit guard.Permit, requests []st
 // release does not let a slow lock store keep buyers from answers that are
 // already committed. The release goes on in the background.
 func (e *Engine) release(permit guard.Permit) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), minPatience)
 	defer cancel()
 	if err := permit.Release(ctx); err != nil && ctx.Err() == nil {
 		e.log.Warn("lease did not end cleanly", "fence", permit.Fence(), "error", err)

@@ -29,6 +29,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -68,16 +69,20 @@ type Engine struct {
 
 	batches sync.WaitGroup
 
-	mu      sync.Mutex
-	queue   queue
-	running int    // batches
-	leader  *batch // while it runs, commands gather for the next
-	closed  bool
+	mu       sync.Mutex
+	queue    queue
+	running  int    // batches
+	leader   *batch // while it runs, commands gather for the next
+	patience time.Duration
+	closed   bool
 }
 
 // New returns an engine that is ready for commands.
 func New(db Store, strategy guard.Strategy, limits Limits, log *slog.Logger) *Engine {
-	return &Engine{store: db, strategy: strategy, batchMax: limits.BatchMax, log: log, queue: newQueue(limits.QueueMax)}
+	return &Engine{
+		store: db, strategy: strategy, batchMax: limits.BatchMax, log: log,
+		queue: newQueue(limits.QueueMax), patience: minPatience,
+	}
 }
 
 // Submit runs a request and returns its reply, or, no later than ctx ends, one of
@@ -139,10 +144,7 @@ func (e *Engine) abandon(c *call) error {
 type call struct {
 	stock.Request
 	resources []stock.Resource
-
-	// Guarded by Engine.mu.
-	abandoned   bool
-	withdrawals int // how often one of its resources was found blocked
+	abandoned bool // guarded by Engine.mu
 
 	done  chan struct{}
 	reply stock.Reply

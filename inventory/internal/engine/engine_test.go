@@ -134,6 +134,25 @@ func TestBlockedProductStallsNoOther(t *testing.T) {
 	s.wantSold("b", 7)
 }
 
+func TestBlockedProductsStayInOneBatchAtFirst(t *testing.T) {
+	s := newShop(t)
+	lease, err := s.locker.Acquire(t.Context(), "a", "b", "c", "d")
+	s.want(err, nil)
+	e := s.engine(roomy)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	all := []stock.Resource{"a", "b", "c", "d", "e"}
+	waiting := &call{resources: all}
+	e.queue.push(waiting)
+
+	e.setAside(&batch{resources: all, patience: minPatience}, slices.Clone(all[:4]))
+	if claims := e.queue.claims; e.running != 1 || claims["a"] != claims["d"] || claims["e"] != nil {
+		t.Errorf("got %d batches and claims %v, want the four blocked products in one", e.running, claims)
+	}
+	e.queue.remove(waiting)
+	s.want(lease.Release(t.Context()), nil)
+}
+
 func TestLockedRowStallsNoOtherProduct(t *testing.T) {
 	s := newShop(t)
 	e := s.engine(roomy)
@@ -204,11 +223,11 @@ func TestOrderForTwoProductsKeepsItsPlace(t *testing.T) {
 	for _, resources := range [][]stock.Resource{{"a", "b"}, {"a"}, {"c"}} {
 		q.push(&call{resources: resources})
 	}
-	if got := q.plan(10).resources; !slices.Equal(got, []stock.Resource{"c"}) {
+	if got, _ := q.plan(10); !slices.Equal(got, []stock.Resource{"c"}) {
 		t.Errorf("got %q, want a kept for the order that came first", got)
 	}
 	onB.overdue = true
-	if got := q.plan(10).resources; !slices.Equal(got, []stock.Resource{"a", "c"}) {
+	if got, _ := q.plan(10); !slices.Equal(got, []stock.Resource{"a", "c"}) {
 		t.Errorf("got %q, want a to go on while b is blocked", got)
 	}
 }

@@ -71,20 +71,13 @@ func (q *queue) take(b *batch, n int) []*call {
 	return taken
 }
 
-// A plan is a batch that could start now.
-type plan struct {
-	resources   []stock.Resource
-	full        bool // waiting would add nothing to it
-	withdrawals int  // the most that any of its calls has been through
-}
-
-// plan gathers the first n calls whose resources are unclaimed.
+// plan returns the resources of the first n calls that need no claimed one, and
+// whether that fills a batch.
 //
 // A call that needs a claimed resource reserves its other ones, or a steady
 // stream of orders for A and for B would starve an order for both. It does not
 // if the claim is overdue, or a blocked A would stall B.
-func (q *queue) plan(n int) plan {
-	var p plan
+func (q *queue) plan(n int) (resources []stock.Resource, full bool) {
 	planned, reserved := map[stock.Resource]bool{}, map[stock.Resource]bool{}
 	overdue := func(r stock.Resource) bool { return q.claims[r] != nil && q.claims[r].overdue }
 	taken := func(r stock.Resource) bool { return q.claims[r] != nil || reserved[r] }
@@ -98,22 +91,20 @@ func (q *queue) plan(n int) plan {
 			}
 			continue
 		}
-		if p.full = len(p.resources)+len(c.resources) > lock.MaxNames; p.full {
-			break
+		if len(resources)+len(c.resources) > lock.MaxNames {
+			return resources, true
 		}
 		for _, r := range c.resources {
 			if !planned[r] {
 				planned[r] = true
-				p.resources = append(p.resources, r)
+				resources = append(resources, r)
 			}
 		}
-		p.withdrawals = max(p.withdrawals, c.withdrawals)
 		if n--; n == 0 {
-			p.full = true
-			break
+			return resources, true
 		}
 	}
-	return p
+	return resources, false
 }
 
 func (q *queue) claim(b *batch) {

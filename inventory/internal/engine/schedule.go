@@ -10,14 +10,12 @@ import (
 )
 
 const (
-	// patience is how long one resource may hold up the others. A batch that has
-	// waited this long for several locks withdraws, since its place in line for a
-	// blocked A keeps everyone from B too.
-	patience = 100 * time.Millisecond
-
-	// maxDoublings bounds how patience grows for commands that keep being turned
-	// back: their locks may be merely slow to come round.
-	maxDoublings = 3
+	// Patience is how long one resource may hold up the others. A batch that has
+	// waited that long for several locks withdraws, since its place in line for a
+	// blocked A keeps everyone from B too. It follows recent waits between these
+	// bounds, so that a line that is merely slow is not taken for a blocked one.
+	minPatience = 100 * time.Millisecond
+	maxPatience = time.Second
 
 	// maxBatches leaves room to wait for every name of a lease on its own.
 	maxBatches = 2 * lock.MaxNames
@@ -26,48 +24,56 @@ const (
 // A batch is one acquisition and one commit.
 type batch struct {
 	resources   []stock.Resource
-	wait        time.Duration // for the locks
+	patience    time.Duration
 	stopWaiting context.CancelFunc
-	overdue     bool // it has outlasted patience; guarded by Engine.mu
+	overdue     bool // it was set aside or has outlasted its patience; guarded by Engine.mu
+}
+
+// wait returns how long the batch may stand in line. With one lock it is in
+// nobody's way, and waits for as long as any caller does.
+func (b *batch) wait() time.Duration {
+	if len(b.resources) == 1 {
+		return lock.Forever
+	}
+	return b.patience
 }
 
 // schedule starts the batches that are due. Batches grow by waiting for the one
 // before them, the leader; a full one has no reason to. The caller holds e.mu.
 func (e *Engine) schedule() {
 	for e.running < maxBatches && (e.leader == nil || len(e.queue.calls) >= e.batchMax) {
-		p := e.queue.plan(e.batchMax)
-		if p.resources == nil || !p.full && e.leader != nil {
+		resources, full := e.queue.plan(e.batchMax)
+		if resources == nil || !full && e.leader != nil {
 			return
 		}
-		b := &batch{resources: p.resources, wait: patience << min(p.withdrawals, maxDoublings)}
-		if !p.full {
+		b := &batch{resources: resources, patience: e.patience}
+		if !full {
 			e.leader = b
 		}
 		e.start(b)
 	}
 }
 
-// setAside gives each blocked resource a batch of its own to wait in. Commands
-// that need one stay queued until that batch is through, and the rest go on
-// without them. The caller holds e.mu.
-func (e *Engine) setAside(blocked []stock.Resource) {
-	for _, r := range blocked {
-		if e.queue.wanted(r) && e.queue.claims[r] == nil && e.running < maxBatches {
-			e.start(&batch{resources: []stock.Resource{r}, overdue: true})
-		}
+// setAside gives the resources that blocked a batch a new one to wait in. Commands
+// that need them stay queued until it is through, and the rest go on. Each time it
+// is turned back it gets smaller, by halves if need be, until what is really
+// blocked waits alone. Splitting it up at once would bury a slow database in
+// tiny commits. The caller holds e.mu.
+func (e *Engine) setAside(from *batch, blocked []stock.Resource) {
+	size := len(blocked)
+	if size == len(from.resources) {
+		size = (size + 1) / 2
 	}
-	for _, c := range e.queue.calls {
-		if slices.ContainsFunc(c.resources, func(r stock.Resource) bool { return slices.Contains(blocked, r) }) {
-			c.withdrawals++
+	blocked = slices.DeleteFunc(blocked, func(r stock.Resource) bool { return !e.queue.wanted(r) || e.queue.claims[r] != nil })
+	for resources := range slices.Chunk(blocked, size) {
+		if e.running < maxBatches {
+			e.start(&batch{resources: resources, patience: min(2*from.patience, maxPatience), overdue: true})
 		}
 	}
 }
 
 // start claims a batch's resources and runs it. The caller holds e.mu.
 func (e *Engine) start(b *batch) {
-	if len(b.resources) == 1 {
-		b.wait = lock.Forever // it is in nobody's way, and ends with its last caller
-	}
 	var waiting context.Context
 	waiting, b.stopWaiting = context.WithCancel(context.Background())
 	e.queue.claim(b)
@@ -75,7 +81,7 @@ func (e *Engine) start(b *batch) {
 
 	e.batches.Go(func() {
 		defer b.stopWaiting()
-		late := time.AfterFunc(patience, func() { e.markOverdue(b) })
+		late := time.AfterFunc(b.patience, func() { e.markOverdue(b) })
 		defer late.Stop()
 		e.retire(b, e.run(waiting, b))
 	})
@@ -89,6 +95,13 @@ func (e *Engine) markOverdue(b *batch) {
 		e.leader = nil
 	}
 	e.schedule()
+}
+
+// admitted notes how long a batch waited for its locks.
+func (e *Engine) admitted(waited time.Duration) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.patience = min(max(3*waited, e.patience-e.patience/4, minPatience), maxPatience)
 }
 
 // take hands a batch its calls.
@@ -116,7 +129,7 @@ func (e *Engine) retire(b *batch, left leftovers) {
 		return e.closed || c.abandoned
 	}))
 	if left.blocked != nil {
-		e.setAside(left.blocked)
+		e.setAside(b, left.blocked)
 	}
 	e.schedule()
 }
