@@ -43,7 +43,7 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 		return leftovers{}
 	}
 
-	e.admitted(time.Since(asked))
+	e.admitted(b, time.Since(asked))
 	calls := e.take(b, e.batchMax)
 	replies, err := e.write(permit, calls)
 	lost := permit.Context().Err() != nil

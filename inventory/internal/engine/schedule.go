@@ -26,7 +26,10 @@ type batch struct {
 	resources   []stock.Resource
 	patience    time.Duration
 	stopWaiting context.CancelFunc
-	overdue     bool // it was set aside or has outlasted its patience; guarded by Engine.mu
+
+	// Guarded by Engine.mu.
+	overdue bool          // it was set aside, or has outlasted its patience
+	waited  time.Duration // for its locks, once it has them
 }
 
 // wait returns how long the batch may stand in line. With one lock it is in
@@ -36,6 +39,16 @@ func (b *batch) wait() time.Duration {
 		return lock.Forever
 	}
 	return b.patience
+}
+
+// linger returns how long the next batch should go on gathering after this one.
+// A batch cannot add resources once it is in line, and at the back of a long line
+// a little delay costs it nothing.
+func (b *batch) linger() time.Duration {
+	if len(b.resources) == 1 {
+		return 0
+	}
+	return min(b.waited/4, minPatience/4).Truncate(time.Millisecond)
 }
 
 // schedule starts the batches that are due. Batches grow by waiting for the one
@@ -81,16 +94,22 @@ func (e *Engine) start(b *batch) {
 
 	e.batches.Go(func() {
 		defer b.stopWaiting()
-		late := time.AfterFunc(b.patience, func() { e.markOverdue(b) })
+		late := time.AfterFunc(b.patience, func() { e.outlast(b) })
 		defer late.Stop()
 		e.retire(b, e.run(waiting, b))
 	})
 }
 
-func (e *Engine) markOverdue(b *batch) {
+// outlast makes a batch overdue, so that nothing waits for it but what must.
+func (e *Engine) outlast(b *batch) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	b.overdue = true
+	e.stepDown(b)
+}
+
+// stepDown starts whatever was gathering behind a batch. The caller holds e.mu.
+func (e *Engine) stepDown(b *batch) {
 	if e.leader == b {
 		e.leader = nil
 	}
@@ -98,9 +117,10 @@ func (e *Engine) markOverdue(b *batch) {
 }
 
 // admitted notes how long a batch waited for its locks.
-func (e *Engine) admitted(waited time.Duration) {
+func (e *Engine) admitted(b *batch, waited time.Duration) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	b.waited = waited
 	e.patience = min(max(3*waited, e.patience-e.patience/4, minPatience), maxPatience)
 }
 
@@ -110,8 +130,8 @@ func (e *Engine) take(b *batch, n int) []*call {
 	defer e.mu.Unlock()
 	calls := e.queue.take(b, n)
 	if e.strategy.Overlap {
-		e.unclaim(b)
-		e.schedule()
+		e.queue.unclaim(b)
+		e.stepDown(b)
 	}
 	return calls
 }
@@ -121,7 +141,7 @@ func (e *Engine) retire(b *batch, left leftovers) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.running--
-	e.unclaim(b)
+	e.queue.unclaim(b)
 	e.queue.putBack(slices.DeleteFunc(left.calls, func(c *call) bool {
 		if e.closed {
 			c.finish(stock.Reply{}, ErrUnavailable)
@@ -131,12 +151,10 @@ func (e *Engine) retire(b *batch, left leftovers) {
 	if left.blocked != nil {
 		e.setAside(b, left.blocked)
 	}
-	e.schedule()
-}
-
-func (e *Engine) unclaim(b *batch) {
-	e.queue.unclaim(b)
-	if e.leader == b {
-		e.leader = nil
+	if linger := b.linger(); linger > 0 && e.leader == b {
+		time.AfterFunc(linger, func() { e.outlast(b) })
+		e.schedule()
+	} else {
+		e.stepDown(b)
 	}
 }
