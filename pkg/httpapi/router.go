@@ -4,19 +4,19 @@ package httpapi
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/url"
 	"runtime/debug"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
 	"github.com/gin-gonic/gin/render"
+	"github.com/go-json-experiment/json"
 )
 
 // These libraries are configured only through their globals.
@@ -24,8 +24,7 @@ func init() {
 	gin.SetMode(gin.ReleaseMode)
 	huma.NewError = fromHuma
 	huma.DefaultArrayNullable = false
-	// Otherwise "Quantity" would be decoded over a "quantity" that was validated.
-	huma.ValidateStrictCasing = true
+	huma.ValidateStrictCasing = true // as decoding is
 }
 
 // New returns an API with no routes but /openapi.json. Its Adapter is the
@@ -52,12 +51,14 @@ func New(title, description string, log *slog.Logger) huma.API {
 	})
 }
 
-// unmarshal refuses the broken text that encoding/json would quietly alter.
+// unmarshal is stricter than encoding/json, which alters broken UTF-8, and lets a
+// repeated key show validation one value and the handler another.
 func unmarshal(data []byte, v any) error {
-	if !utf8.Valid(data) {
-		return errors.New("the body is not UTF-8")
+	err := json.Unmarshal(data, v)
+	if e, ok := errors.AsType[*json.SemanticError](err); ok { // validation has caught all but these
+		return fmt.Errorf("the number at %q is out of range, or is not written as a whole number", e.JSONPointer)
 	}
-	return json.Unmarshal(data, v)
+	return err
 }
 
 // unescapeParams stands in for Gin's unescaping, which turns "+" into a space.

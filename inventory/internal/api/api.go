@@ -5,6 +5,7 @@ package api
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"time"
@@ -68,6 +69,8 @@ func (s *server) readFailure(err error) error {
 		return httpapi.NewProblem(http.StatusNotFound, string(stock.NotFound), err.Error())
 	case errors.Is(err, store.ErrBadCursor):
 		return httpapi.Invalid("query.cursor", err.Error())
+	case errors.Is(err, context.DeadlineExceeded):
+		return httpapi.RetryLater("unavailable", fmt.Sprintf("reading took longer than the request timeout of %v", s.Timeout))
 	case !errors.Is(err, context.Canceled):
 		s.Log.Error("read failed", "error", err)
 	}

@@ -69,8 +69,10 @@ func TestSameKeyGetsTheFirstAnswer(t *testing.T) {
 	s.do("POST /v1/products/b/adjustments", `{"delta":1}`, key, given).want(422, "idempotency_mismatch")
 	s.do("GET /v1/products/a", "").want(200, `"sold":1,`)
 
+	s.do("POST /v1/orders", order("1"), key, `a"\`).want(201)
+	s.do("POST /v1/orders", order("1"), key, `"a\"\\"`).want(201).wantHeader(key, `"a\"\\"`).wantHeader(replayed, "true")
 	s.do("POST /v1/orders", order("1"), key, strings.Repeat("k", 255)).want(201)
-	for _, bad := range []string{strings.Repeat("k", 256), `""`, `"open`} {
+	for _, bad := range []string{strings.Repeat("k", 256), `""`, `"open`, `"a\x00b"`, `"a"b"`} {
 		s.do("POST /v1/orders", order("1"), key, bad).want(422, "header.Idempotency-Key")
 	}
 }
@@ -85,7 +87,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		code, cause string
 	}{
 		{orders, ``, 400, "malformed", "body is required"},
-		{orders, `{"items":`, 400, "malformed", "unexpected end"},
+		{orders, `{"items":`, 400, "malformed", "unexpected EOF"},
 		{orders, order("1") + `{}`, 400, "malformed", "after top-level value"},
 		{orders, `null`, 422, "invalid", "expected object"},
 		{orders, `{}`, 422, "invalid", "items"},
@@ -109,16 +111,17 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		{products, product(""), 422, "invalid", "body.id"},
 		{products, product(".."), 422, "invalid", "body.id"},
 		{products, product(`a\nb`), 422, "invalid", "U+000A"},
-		{products, product(`\ud800`), 422, "invalid", "UTF-8"},
+		{products, product(`\ud800`), 400, "malformed", "surrogate"},
 		{products, product("\xff"), 400, "malformed", "UTF-8"},
 		{products, product(strings.Repeat("x", 129)), 422, "invalid", "128"},
 		{products, `{"id":"b","name":"x","stock":-1}`, 422, "invalid", "body.stock"},
+		{adjust, `{"delta":1,"reason":"` + strings.Repeat("x", 1001) + `","reason":null}`, 400, "malformed", "duplicate"},
 		{adjust, `{}`, 422, "invalid", "either delta or set"},
 		{adjust, `{"delta":1,"set":1,"expected_version":1}`, 422, "invalid", "either delta or set"},
 		{adjust, `{"delta":0}`, 422, "invalid", "body.delta"},
 		{adjust, `{"set":1}`, 422, "invalid", "body.expected_version"},
 		{"PATCH /v1/products/a", `{"stock":5}`, 422, "invalid", "body.stock"},
-		{"GET /v1/products/b", "", 404, "not_found", "b"},
+		{"GET /v1/products/b", "", 404, "not_found", `product \"b\"`},
 		{"GET /v1/products/%FF", "", 422, "invalid", "path.id"},
 		{"GET /v1/products/b/ledger", "", 404, "not_found", "b"},
 		{"GET /v1/orders/1", "", 404, "not_found", "1"},

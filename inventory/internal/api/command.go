@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"strconv"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -22,7 +22,8 @@ const maxKeyLength = 255
 
 // A change is a request that stands for a command.
 type change interface {
-	idempotencyKey() (string, error)
+	// idempotencyKey returns the header to answer with, and the key that it spells.
+	idempotencyKey() (header, key string, err error)
 
 	// command returns an error if the fields, each valid, do not go together.
 	command() (stock.Command, error)
@@ -33,21 +34,26 @@ type Keyed struct {
 	Key string `header:"Idempotency-Key" doc:"Up to 255 characters, bare or quoted. The same key and request get the first answer again."`
 }
 
-func (k Keyed) idempotencyKey() (string, error) {
-	key := k.Key
-	if key == "" {
-		return rand.Text(), nil
+// quoted is a structured header's string, whose only escapes are \" and \\.
+var (
+	quoted  = regexp.MustCompile(`^"(?:[^"\\]|\\["\\])*"$`)
+	unquote = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+)
+
+func (k Keyed) idempotencyKey() (header, key string, err error) {
+	if header = k.Key; header == "" {
+		header = rand.Text()
 	}
-	if strings.HasPrefix(key, `"`) {
-		var err error
-		if key, err = strconv.Unquote(key); err != nil {
-			return "", httpapi.Invalid("header.Idempotency-Key", "begins with a quote but is not a quoted string")
+	if key = header; header[0] == '"' {
+		if !quoted.MatchString(header) {
+			return "", "", httpapi.Invalid("header.Idempotency-Key", "begins with a quote but is not a quoted string")
 		}
+		key = unquote.Replace(header[1 : len(header)-1])
 	}
 	if n := utf8.RuneCountInString(key); n == 0 || n > maxKeyLength {
-		return "", httpapi.Invalid("header.Idempotency-Key", fmt.Sprintf("has %d characters, not 1 to %d", n, maxKeyLength))
+		return "", "", httpapi.Invalid("header.Idempotency-Key", fmt.Sprintf("has %d characters, not 1 to %d", n, maxKeyLength))
 	}
-	return key, nil
+	return header, key, nil
 }
 
 type answer[T any] struct {
@@ -72,17 +78,17 @@ func command[In change, Out any](s *server, op huma.Operation, result func(stock
 		Content:     map[string]*huma.MediaType{"application/problem+json": {Schema: schema}},
 	}}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*answer[Out], error) {
-		key, err := (*in).idempotencyKey()
+		header, key, err := (*in).idempotencyKey()
 		if err != nil {
 			return nil, err
 		}
 		reply, err := s.submit(ctx, key, op.OperationID, *in)
-		out := &answer[Out]{Key: key, Body: result(reply.Outcome)}
+		out := &answer[Out]{Key: header, Body: result(reply.Outcome)}
 		if reply.Replayed {
 			out.Replayed = "true"
 		}
 		if err != nil {
-			headers := http.Header{"Idempotency-Key": {key}}
+			headers := http.Header{"Idempotency-Key": {header}}
 			if reply.Replayed {
 				headers.Set("Idempotent-Replayed", out.Replayed)
 			}

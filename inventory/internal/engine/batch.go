@@ -89,12 +89,17 @@ func (e *Engine) write(permit guard.Permit, calls []*call) (replies []stock.Repl
 	defer cancel()
 
 	var doubt error
+	var doubted []stock.Reply
 	for range maxAttempts {
-		if replies, err = e.attempt(ctx, permit, requests); err == nil {
+		replies, err = e.attempt(ctx, permit, requests)
+		for i := range min(len(doubted), len(replies)) { // an answer of this batch's own is no replay
+			replies[i].Replayed = replies[i].Replayed && doubted[i].Replayed
+		}
+		if err == nil {
 			return replies, nil
 		}
 		if errors.Is(err, store.ErrCommitUnknown) {
-			doubt = err
+			doubt, doubted = err, replies
 		} else if !errors.Is(err, store.ErrConflict) {
 			break
 		}

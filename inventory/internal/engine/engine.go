@@ -28,6 +28,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -88,7 +89,7 @@ func New(db Store, strategy guard.Strategy, limits Limits, log *slog.Logger) *En
 // Submit runs a request and returns its reply, or, no later than ctx ends, one of
 // [ErrBusy], [ErrUnavailable] and [ErrOutcomeUnknown].
 func (e *Engine) Submit(ctx context.Context, req stock.Request) (stock.Reply, error) {
-	c := &call{Request: req, resources: req.Command.Resources(), done: make(chan struct{})}
+	c := newCall(req, req.Command.Resources()...)
 	if err := e.enqueue(c); err != nil {
 		return stock.Reply{}, err
 	}
@@ -144,11 +145,17 @@ func (e *Engine) abandon(c *call) error {
 type call struct {
 	stock.Request
 	resources []stock.Resource
-	abandoned bool // guarded by Engine.mu
+	basket    string // the resources, as one key
+	abandoned bool   // guarded by Engine.mu
 
 	done  chan struct{}
 	reply stock.Reply
 	err   error
+}
+
+func newCall(req stock.Request, resources ...stock.Resource) *call {
+	basket := strings.Join(convert[string](resources), "\n")
+	return &call{Request: req, resources: resources, basket: basket, done: make(chan struct{})}
 }
 
 func (c *call) finish(reply stock.Reply, err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -142,7 +143,7 @@ func TestBlockedProductsStayInOneBatchAtFirst(t *testing.T) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	all := []stock.Resource{"a", "b", "c", "d", "e"}
-	waiting := &call{resources: all}
+	waiting := newCall(stock.Request{}, all...)
 	e.queue.push(waiting)
 
 	e.setAside(&batch{resources: all, patience: minPatience}, slices.Clone(all[:4]))
@@ -216,17 +217,29 @@ func TestRushOnOneProductLeavesRoomForOthers(t *testing.T) {
 	}
 }
 
+func TestBlockedOrdersLeaveRoomForOthers(t *testing.T) {
+	q := newQueue(80)
+	q.claim(&batch{resources: []stock.Resource{"a", "z"}, setAside: true})
+	for i := range 100 {
+		q.push(newCall(stock.Request{}, "a", "b", stock.Resource(strconv.Itoa(i))))
+		q.push(newCall(stock.Request{}, "z"))
+	}
+	if len(q.calls) != 60 || !q.push(newCall(stock.Request{}, "b")) {
+		t.Errorf("%d blocked orders left no room for one that needs only b", len(q.calls))
+	}
+}
+
 func TestOrderForTwoProductsKeepsItsPlace(t *testing.T) {
 	q := newQueue(10)
-	onB := &batch{resources: []stock.Resource{"b"}}
+	onB := &batch{resources: []stock.Resource{"b"}, admitted: true, overdue: true} // a slow commit
 	q.claim(onB)
 	for _, resources := range [][]stock.Resource{{"a", "b"}, {"a"}, {"c"}} {
-		q.push(&call{resources: resources})
+		q.push(newCall(stock.Request{}, resources...))
 	}
 	if got, _ := q.plan(10); !slices.Equal(got, []stock.Resource{"c"}) {
 		t.Errorf("got %q, want a kept for the order that came first", got)
 	}
-	onB.overdue = true
+	onB.admitted = false
 	if got, _ := q.plan(10); !slices.Equal(got, []stock.Resource{"a", "c"}) {
 		t.Errorf("got %q, want a to go on while b is blocked", got)
 	}

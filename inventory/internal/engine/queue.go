@@ -12,18 +12,23 @@ type queue struct {
 	limit  int
 	calls  []*call                // in arrival order
 	demand map[stock.Resource]int // how many of calls need each resource
+	alike  map[string]int         // how many of calls have each basket
 	claims map[stock.Resource]*batch
 }
 
 func newQueue(limit int) queue {
-	return queue{limit: limit, demand: map[stock.Resource]int{}, claims: map[stock.Resource]*batch{}}
+	return queue{limit: limit, demand: map[stock.Resource]int{}, alike: map[string]int{}, claims: map[stock.Resource]*batch{}}
 }
 
-// push adds a call if there is room. No one resource gets the last quarter of
-// the queue, so a rush on it cannot shut out the others.
+// push adds a call if there is room. The last quarter of the queue is kept from
+// calls that need something blocked or are part of a rush, so that those cannot
+// shut out the rest.
 func (q *queue) push(c *call) bool {
-	share := q.limit - q.limit/4
-	if len(q.calls) >= q.limit || slices.ContainsFunc(c.resources, func(r stock.Resource) bool { return q.demand[r] >= share }) {
+	room := q.limit
+	if q.alike[c.basket] > q.limit/8 || slices.ContainsFunc(c.resources, q.blocked) {
+		room -= q.limit / 4
+	}
+	if len(q.calls) >= room {
 		return false
 	}
 	q.calls = append(q.calls, c)
@@ -76,15 +81,14 @@ func (q *queue) take(b *batch, n int) []*call {
 //
 // A call that needs a claimed resource reserves its other ones, or a steady
 // stream of orders for A and for B would starve an order for both. It does not
-// if the claim is overdue, or a blocked A would stall B.
+// if A is blocked, for that would stall B.
 func (q *queue) plan(n int) (resources []stock.Resource, full bool) {
 	planned, reserved := map[stock.Resource]bool{}, map[stock.Resource]bool{}
-	overdue := func(r stock.Resource) bool { return q.claims[r] != nil && q.claims[r].overdue }
 	taken := func(r stock.Resource) bool { return q.claims[r] != nil || reserved[r] }
 
 	for _, c := range q.calls {
 		if slices.ContainsFunc(c.resources, taken) {
-			if len(c.resources) > 1 && !slices.ContainsFunc(c.resources, overdue) {
+			if len(c.resources) > 1 && !slices.ContainsFunc(c.resources, q.blocked) {
 				for _, r := range c.resources {
 					reserved[r] = true
 				}
@@ -127,10 +131,17 @@ func (q *queue) unclaimed(c *call) bool {
 
 func (q *queue) wanted(r stock.Resource) bool { return q.demand[r] > 0 }
 
+func (q *queue) blocked(r stock.Resource) bool { return q.claims[r] != nil && q.claims[r].blocked() }
+
 func (q *queue) count(c *call, by int) {
+	tally(q.alike, c.basket, by)
 	for _, r := range c.resources {
-		if q.demand[r] += by; q.demand[r] == 0 {
-			delete(q.demand, r)
-		}
+		tally(q.demand, r, by)
+	}
+}
+
+func tally[K comparable](counts map[K]int, key K, by int) {
+	if counts[key] += by; counts[key] == 0 {
+		delete(counts, key)
 	}
 }

@@ -25,12 +25,18 @@ const (
 type batch struct {
 	resources   []stock.Resource
 	patience    time.Duration
+	setAside    bool
 	stopWaiting context.CancelFunc
 
 	// Guarded by Engine.mu.
-	overdue bool          // it was set aside, or has outlasted its patience
-	waited  time.Duration // for its locks, once it has them
+	overdue  bool // it has outlasted its patience
+	admitted bool
+	waited   time.Duration // to be admitted
 }
+
+// blocked reports whether the batch may be in for a long wait. One that is merely
+// slow to write is not.
+func (b *batch) blocked() bool { return b.setAside || b.overdue && !b.admitted }
 
 // wait returns how long the batch may stand in line. With one lock it is in
 // nobody's way, and waits for as long as any caller does.
@@ -80,7 +86,7 @@ func (e *Engine) setAside(from *batch, blocked []stock.Resource) {
 	blocked = slices.DeleteFunc(blocked, func(r stock.Resource) bool { return !e.queue.wanted(r) || e.queue.claims[r] != nil })
 	for resources := range slices.Chunk(blocked, size) {
 		if e.running < maxBatches {
-			e.start(&batch{resources: resources, patience: min(2*from.patience, maxPatience), overdue: true})
+			e.start(&batch{resources: resources, patience: min(2*from.patience, maxPatience), setAside: true})
 		}
 	}
 }
@@ -120,7 +126,7 @@ func (e *Engine) stepDown(b *batch) {
 func (e *Engine) admitted(b *batch, waited time.Duration) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	b.waited = waited
+	b.admitted, b.waited = true, waited
 	e.patience = min(max(3*waited, e.patience-e.patience/4, minPatience), maxPatience)
 }
 

@@ -121,6 +121,8 @@ func (s *shop) submit(ctx context.Context, e *Engine, cmd stock.Command) <-chan 
 			var reply stock.Reply
 			if reply, err = e.Submit(ctx, req); reply.Refusal != nil {
 				err = errRefused
+			} else if reply.Replayed {
+				err = errors.New("a new key was answered as a replay")
 			}
 		}
 		done <- err

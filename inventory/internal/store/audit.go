@@ -8,7 +8,13 @@ import (
 
 // Audit checks one snapshot of the whole inventory. It blocks no sale.
 func (s *Store) Audit(ctx context.Context) ([]stock.Violation, error) {
-	tx, err := s.db.BeginTx(ctx, &s.snapshot)
+	select {
+	case s.auditing <- struct{}{}:
+		defer func() { <-s.auditing }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	tx, err := s.reader.BeginTx(ctx, &s.snapshot)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func (s *Store) Commit(ctx context.Context, w Write) error {
 	if w.Loaded.Fence() > w.Fence && !w.Takeover && !w.Blind {
 		return ErrFenced
 	}
-	tx, err := s.db.BeginTx(ctx, nil)
+	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return s.explain(err)
 	}

@@ -131,6 +131,17 @@ func TestEverythingComesBackAsItWasWritten(t *testing.T) {
 	})
 }
 
+func TestSlowReadsCannotStopSales(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		for range store.Readers(s).Stats().MaxOpenConnections {
+			conn, err := store.Readers(s).Conn(t.Context())
+			wantError(t, err, nil)
+			defer conn.Close()
+		}
+		run(t, s, create("a", 1))
+	})
+}
+
 func TestBatchLargerThanOneStatement(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		commands := []stock.Command{create("a", 2000)}

@@ -45,7 +45,7 @@ func (s *Store) Load(ctx context.Context, requests []stock.Request) (*Loaded, er
 		rows: make(map[stock.Resource]resourceRow, len(names)),
 	}
 	list, args := in(names, func(r stock.Resource) any { return string(r) })
-	err := resources.each(ctx, s.db, func(row resourceRow) {
+	err := resources.each(ctx, s.writer, func(row resourceRow) {
 		name := row.Resource()
 		l.rows[name], l.Products[name] = row, row.Product
 	}, "WHERE name IN "+list, args...)
@@ -54,12 +54,12 @@ func (s *Store) Load(ctx context.Context, requests []stock.Request) (*Loaded, er
 	}
 
 	list, args = in(requests, func(req stock.Request) any { return req.Key[:] })
-	err = answers.each(ctx, s.db, func(a stock.Answer) { l.Answers[a.Key] = a }, "WHERE key_digest IN "+list, args...)
+	err = answers.each(ctx, s.writer, func(a stock.Answer) { l.Answers[a.Key] = a }, "WHERE key_digest IN "+list, args...)
 	if err != nil {
 		return nil, fmt.Errorf("loading answers: %w", err)
 	}
 
-	if err := s.db.QueryRowContext(ctx, "SELECT "+s.nowMillis).Scan((*millis)(&l.Now)); err != nil {
+	if err := s.writer.QueryRowContext(ctx, "SELECT "+s.nowMillis).Scan((*millis)(&l.Now)); err != nil {
 		return nil, fmt.Errorf("loading the time: %w", err)
 	}
 	return l, nil

@@ -13,11 +13,6 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-const (
-	maxConnections = 16
-	migrationWait  = 10 * time.Minute
-)
-
 // sessionLimits bound what a frozen replica can hold up: it keeps its row locks
 // after its lease has ended, until the server hangs up on it.
 var sessionLimits = map[string]string{
@@ -32,6 +27,7 @@ var mysqlDialect = dialect{
 	upsert:    "ON DUPLICATE KEY UPDATE",
 	proposed:  "VALUES(%s)", // MariaDB has no row alias
 	maxRows:   1000,
+	maxIdle:   time.Second, // swept once a second, so under wait_timeout
 	snapshot:  sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
 	classify:  classifyMySQL,
 }
@@ -50,14 +46,11 @@ func OpenMySQL(ctx context.Context, dsn string) (*Store, error) {
 	maps.Copy(cfg.Params, sessionLimits)
 	// COMMIT watches no context, so only these bound it.
 	cfg.ReadTimeout, cfg.WriteTimeout = 10*time.Second, 10*time.Second
-	db, err := connect(cfg)
+	connector, err := mysql.NewConnector(cfg)
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxOpenConns(maxConnections)
-	db.SetMaxIdleConns(maxConnections)
-	db.SetConnMaxIdleTime(time.Second) // swept once a second, so under wait_timeout
-	return &Store{db: db, dialect: mysqlDialect}, nil
+	return newStore(mysqlDialect, sql.OpenDB(connector), sql.OpenDB(connector)), nil
 }
 
 func mysqlConfig(dsn string) (*mysql.Config, error) {
@@ -87,20 +80,13 @@ func mysqlConfig(dsn string) (*mysql.Config, error) {
 	return cfg, cfg.Apply(mysql.Charset("utf8mb4", "utf8mb4_bin"))
 }
 
-func connect(cfg *mysql.Config) (*sql.DB, error) {
-	connector, err := mysql.NewConnector(cfg)
-	if err != nil {
-		return nil, err
-	}
-	return sql.OpenDB(connector), nil
-}
-
 // migrateMySQL uses connections of its own, since a migration may be slow.
 func migrateMySQL(ctx context.Context, cfg *mysql.Config) error {
-	db, err := connect(cfg)
+	connector, err := mysql.NewConnector(cfg)
 	if err != nil {
 		return err
 	}
+	db := sql.OpenDB(connector)
 	defer db.Close() // which frees the lock
 
 	conn, err := db.Conn(ctx)

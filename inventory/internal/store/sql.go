@@ -51,7 +51,7 @@ func (v view[T]) one(ctx context.Context, q querier, column, value string) (row 
 		return row, err
 	}
 	if len(rows) == 0 {
-		return row, fmt.Errorf("%q was %w", value, ErrNotFound)
+		return row, ErrNotFound
 	}
 	return rows[0], nil
 }

@@ -37,16 +37,16 @@ func OpenSQLite(ctx context.Context, dsn string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Dir(file.Path), 0o750); err != nil {
 		return nil, err
 	}
-	db, err := sql.Open("sqlite", file.String())
-	if err != nil {
+	writer, writerErr := sql.Open("sqlite", file.String())
+	reader, readerErr := sql.Open("sqlite", file.String())
+	if err := errors.Join(writerErr, readerErr); err != nil { // neither has connected yet
 		return nil, err
 	}
-	db.SetMaxOpenConns(maxConnections)
-	db.SetMaxIdleConns(maxConnections)
-	if err := migrateSQLite(ctx, db, file.Path); err != nil {
-		return nil, errors.Join(fmt.Errorf("database %s: %w", file.Path, err), db.Close())
+	s := newStore(sqliteDialect, writer, reader)
+	if err := migrateSQLite(ctx, writer, file.Path); err != nil {
+		return nil, errors.Join(fmt.Errorf("database %s: %w", file.Path, err), s.Close())
 	}
-	return &Store{db: db, dialect: sqliteDialect}, nil
+	return s, nil
 }
 
 func sqliteURI(dsn string) (*url.URL, error) {

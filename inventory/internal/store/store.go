@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"time"
 
 	"github.com/pressly/goose/v3"
 )
@@ -35,8 +36,23 @@ var (
 
 // A Store is a migrated database. It is safe for concurrent use.
 type Store struct {
-	db *sql.DB
+	// The write path has connections of its own. It holds locks while it waits for
+	// one, so slow reads must not be able to take them all.
+	writer, reader *sql.DB
+
+	auditing chan struct{} // one at a time, or audits would take the readers'
 	dialect
+}
+
+const maxConnections = 16 // in each pool
+
+func newStore(d dialect, writer, reader *sql.DB) *Store {
+	for _, pool := range []*sql.DB{writer, reader} {
+		pool.SetMaxOpenConns(maxConnections)
+		pool.SetMaxIdleConns(maxConnections)
+		pool.SetConnMaxIdleTime(d.maxIdle)
+	}
+	return &Store{writer: writer, reader: reader, auditing: make(chan struct{}, 1), dialect: d}
 }
 
 // A dialect is all that differs between the databases once they are open.
@@ -48,15 +64,18 @@ type dialect struct {
 	upsert, proposed string
 
 	maxRows  int               // in one INSERT
+	maxIdle  time.Duration     // for a connection
 	snapshot sql.TxOptions     // for a read that sees one moment
 	classify func(error) error // returns ErrConflict, ErrBusy or nil
 }
 
 // Ping returns nil if the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.db.PingContext(ctx) }
+func (s *Store) Ping(ctx context.Context) error { return s.writer.PingContext(ctx) }
 
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return errors.Join(s.writer.Close(), s.reader.Close()) }
+
+const migrationWait = 10 * time.Minute
 
 //go:embed migrations
 var migrations embed.FS
