@@ -3,6 +3,7 @@ package httpapi
 import (
 	"errors"
 	"net/http"
+	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -43,6 +44,14 @@ func RetryLater(code, detail string) error {
 	return huma.ErrorWithHeaders(NewProblem(http.StatusServiceUnavailable, code, detail), http.Header{"Retry-After": {"1"}})
 }
 
+// Problems documents an operation whose errors are P, a type that extends [Problem].
+func Problems[P any](api huma.API, description string) map[string]*huma.Response {
+	schema := api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[P](), true, "")
+	return map[string]*huma.Response{
+		"default": {Description: description, Content: map[string]*huma.MediaType{problemType: {Schema: schema}}},
+	}
+}
+
 func (p *Problem) Error() string { return p.Detail }
 
 // GetStatus implements [huma.StatusError].
@@ -53,6 +62,7 @@ func (p *Problem) ContentType(string) string { return problemType }
 
 var codes = map[int]string{
 	http.StatusBadRequest:            "malformed",
+	http.StatusUnauthorized:          "unauthorized",
 	http.StatusNotFound:              "not_found",
 	http.StatusMethodNotAllowed:      "method_not_allowed",
 	http.StatusRequestTimeout:        "request_timeout",

@@ -10,14 +10,14 @@ import (
 	"time"
 )
 
-// Listen opens addr for a service that answers everyone, and so refuses to go
-// beyond loopback unless the operator has said that this is meant.
-func Listen(ctx context.Context, addr string, noAuth bool) (net.Listener, error) {
+// Listen opens addr. It refuses to go beyond loopback unless exposed says that the
+// service checks its callers, or that the operator means it to answer everyone.
+func Listen(ctx context.Context, addr string, exposed bool) (net.Listener, error) {
 	tcp, err := net.ResolveTCPAddr("tcp", addr)
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
 	}
-	if !tcp.IP.IsLoopback() && !noAuth {
+	if !tcp.IP.IsLoopback() && !exposed {
 		return nil, fmt.Errorf("--listen %s goes beyond loopback, and the service answers everyone: add --no-auth if that is meant", addr)
 	}
 	return new(net.ListenConfig).Listen(ctx, "tcp", tcp.String())

@@ -14,6 +14,7 @@ import (
 type Driver interface {
 	// Acquire grants all of the request's names or none. It waits its turn, in
 	// arrival order, for up to Request.Wait, and then returns a [*HeldError].
+	// It returns [ErrPermitsMismatch] without waiting.
 	// Whatever the error, it leaves nothing behind that blocks others.
 	Acquire(ctx context.Context, req Request) (Grant, error)
 
@@ -48,8 +49,9 @@ const CallTimeout = 2 * time.Second
 type LeaseID string
 
 // A Fence orders the holders of a name: each exclusive grant has a higher one
-// than the grants before it. Fences are positive and below 2^53, so they
-// survive JSON.
+// than the grants before it, and a lower one than those after it. Leases that can
+// hold a name together have no order among themselves. Fences are positive and
+// below 2^53, so they survive JSON.
 type Fence int64
 
 // A Grant is a lease as a driver hands it over.
@@ -61,7 +63,8 @@ type Grant struct {
 	TTL time.Duration
 
 	// Start is a reading of the local clock from before the request that last
-	// started the TTL. The lease cannot expire before Start plus TTL.
+	// started the TTL, and not from before the call to Acquire. The lease cannot
+	// expire before Start plus TTL.
 	Start time.Time
 
 	// Revoked is closed when the driver hears that the lease was ended by
@@ -78,13 +81,17 @@ type Status struct {
 
 // A Holder is a lease as others see it.
 type Holder struct {
-	Owner string    `json:"owner"`
-	Fence Fence     `json:"fence"`
-	Since time.Time `json:"since" doc:"When it asked, by its own clock."`
+	Owner   string    `json:"owner"`
+	Fence   Fence     `json:"fence"`
+	Mode    Mode      `json:"mode"`
+	Permits int       `json:"permits,omitzero"`
+	Since   time.Time `json:"since" doc:"When it asked, by its own clock."`
 }
 
 // A Waiter is a request that stands in line.
 type Waiter struct {
-	Owner string    `json:"owner"`
-	Since time.Time `json:"since" doc:"When it asked, by its own clock."`
+	Owner   string    `json:"owner"`
+	Mode    Mode      `json:"mode"`
+	Permits int       `json:"permits,omitzero"`
+	Since   time.Time `json:"since" doc:"When it asked, by its own clock."`
 }

@@ -10,6 +10,9 @@ var (
 	// willing to wait. The error is a [*HeldError].
 	ErrHeld = errors.New("lock is held")
 
+	// ErrPermitsMismatch means that a semaphore is in use with another size.
+	ErrPermitsMismatch = errors.New("semaphore is in use with another size")
+
 	// ErrLost means that a lease has ended, or may have: stop work under it.
 	ErrLost = errors.New("lease is lost")
 

@@ -68,6 +68,27 @@ func (l *Locker) AcquireRequest(ctx context.Context, req Request) (*Lease, error
 	return lease, nil
 }
 
+// Grant is [Locker.AcquireRequest] for a server that acquires on behalf of others.
+// Nothing renews or releases the lease but [Locker.Renew] and [Locker.Release], so
+// it outlives the Locker where the driver allows that.
+func (l *Locker) Grant(ctx context.Context, req Request) (Grant, error) {
+	if !l.enter() {
+		return Grant{}, ErrClosed
+	}
+	defer l.busy.Done()
+	return l.grant(ctx, req)
+}
+
+// Renew starts the TTL of a lease from [Locker.Grant] again, and returns it.
+func (l *Locker) Renew(ctx context.Context, id LeaseID) (time.Duration, error) {
+	return l.driver.Renew(ctx, id)
+}
+
+// Release ends a lease from [Locker.Grant].
+func (l *Locker) Release(ctx context.Context, id LeaseID) error {
+	return l.driver.Release(ctx, id)
+}
+
 // grant returns a grant with most of its TTL ahead of it.
 func (l *Locker) grant(ctx context.Context, req Request) (Grant, error) {
 	req.Owner = cmp.Or(req.Owner, l.defaults.Owner)
@@ -116,7 +137,7 @@ func (l *Locker) Ping(ctx context.Context) error {
 	return l.driver.Ping(ctx)
 }
 
-// Close ends every wait with [ErrClosed], releases every lease and closes the
+// Close ends every wait with [ErrClosed], releases every [Lease] and closes the
 // driver.
 func (l *Locker) Close() error {
 	l.mu.Lock()

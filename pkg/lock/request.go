@@ -1,6 +1,7 @@
 package lock
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -13,12 +14,25 @@ import (
 const (
 	MaxNames      = 1000
 	MaxNameLength = 256 // in characters; an owner has the same limit
+	MaxPermits    = 1000
 	MinTTL        = 100 * time.Millisecond
 	MaxTTL        = time.Hour
 )
 
 // Forever is the Wait of a request that waits until the context ends.
 const Forever time.Duration = math.MaxInt64
+
+// A Mode says whom a lease keeps out.
+type Mode string
+
+const (
+	// Exclusive keeps everyone out or, in a semaphore, takes one permit.
+	Exclusive Mode = "exclusive"
+
+	// Shared keeps out all but other shared leases. A shared request does not pass
+	// an earlier exclusive one, so readers cannot starve a writer.
+	Shared Mode = "shared"
+)
 
 // A Request asks for a lease. A driver gets it valid and filled in, with its
 // names sorted and distinct.
@@ -37,6 +51,15 @@ type Request struct {
 
 	// Wait is how long to stand in line. Zero does not queue at all.
 	Wait time.Duration
+
+	// Mode applies to all the names. The default is Exclusive.
+	Mode Mode
+
+	// Permits, unless it is zero, makes the one name a semaphore that this many
+	// leases can hold at once. Whoever names another size while the semaphore has
+	// a holder or a waiter gets [ErrPermitsMismatch]. A request without permits
+	// waits for all of them to be free, and keeps them all out.
+	Permits int
 }
 
 // normalized returns the request as drivers expect it.
@@ -53,8 +76,15 @@ func (r Request) normalized() (Request, error) {
 	if err := ident.Check(r.Owner, MaxNameLength); err != nil {
 		return r, fmt.Errorf("%w: owner %w", ErrInvalid, err)
 	}
-	if r.Wait < 0 {
+	switch r.Mode = cmp.Or(r.Mode, Exclusive); {
+	case r.Wait < 0:
 		return r, fmt.Errorf("%w: wait %v is negative", ErrInvalid, r.Wait)
+	case r.Mode != Exclusive && r.Mode != Shared:
+		return r, fmt.Errorf("%w: mode %.40q is not %s or %s", ErrInvalid, r.Mode, Exclusive, Shared)
+	case r.Permits < 0 || r.Permits > MaxPermits:
+		return r, fmt.Errorf("%w: a semaphore has 1 to %d permits, not %d", ErrInvalid, MaxPermits, r.Permits)
+	case r.Permits > 0 && (r.Mode == Shared || len(r.Names) > 1):
+		return r, fmt.Errorf("%w: a semaphore has one name, and no shared mode", ErrInvalid)
 	}
 	return r, CheckTTL(r.TTL)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"reflect"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -72,11 +71,8 @@ type refusal struct {
 // outcome that result picks. The operation's id is part of what an idempotency
 // key stands for, so it must never change.
 func command[In change, Out any](s *server, op huma.Operation, result func(stock.Outcome) *Out) {
-	schema := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[refusal](), true, "")
-	op.Responses = map[string]*huma.Response{"default": {
-		Description: "Nothing was applied, unless the code is outcome_unknown. After any 5xx, send the same key and request again.",
-		Content:     map[string]*huma.MediaType{"application/problem+json": {Schema: schema}},
-	}}
+	op.Responses = httpapi.Problems[refusal](s.api,
+		"Nothing was applied, unless the code is outcome_unknown. After any 5xx, send the same key and request again.")
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*answer[Out], error) {
 		header, key, err := (*in).idempotencyKey()
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
 func (s *server) addOrders() {
@@ -57,16 +58,16 @@ type orderQuery struct {
 	ProductID id                `query:"product_id"`
 	Reference id                `query:"reference"`
 	Status    stock.OrderStatus `query:"status" enum:"held,confirmed,cancelled,expired"`
-	Paging
+	httpapi.Paging
 }
 
 type orderList struct {
 	Orders []stock.Order `json:"orders"`
-	Next
+	httpapi.Next
 }
 
 func (s *server) listOrders(ctx context.Context, in *orderQuery) (out orderList, err error) {
 	by := store.OrderFilter{UserID: string(in.UserID), ProductID: string(in.ProductID), Reference: string(in.Reference), Status: in.Status}
-	out.Orders, out.NextCursor, err = s.Store.Orders(ctx, by, in.page())
+	out.Orders, out.NextCursor, err = s.Store.Orders(ctx, by, store.Page(in.Paging))
 	return out, err
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
@@ -91,30 +92,30 @@ func (s *server) getProduct(ctx context.Context, in *Subject) (stock.Product, er
 
 type productQuery struct {
 	IDs []string `query:"id,explode" maxItems:"100" doc:"Only these products. Those that do not exist are left out."`
-	Paging
+	httpapi.Paging
 }
 
 type productList struct {
 	Products []stock.Product `json:"products"`
-	Next
+	httpapi.Next
 }
 
 func (s *server) listProducts(ctx context.Context, in *productQuery) (out productList, err error) {
-	out.Products, out.NextCursor, err = s.Store.Products(ctx, in.IDs, in.page())
+	out.Products, out.NextCursor, err = s.Store.Products(ctx, in.IDs, store.Page(in.Paging))
 	return out, err
 }
 
 type ledgerQuery struct {
 	Subject
-	Paging
+	httpapi.Paging
 }
 
 type entryList struct {
 	Entries []stock.Entry `json:"entries"`
-	Next
+	httpapi.Next
 }
 
 func (s *server) getLedger(ctx context.Context, in *ledgerQuery) (out entryList, err error) {
-	out.Entries, out.NextCursor, err = s.Store.Ledger(ctx, stock.ProductResource(string(in.ID)), in.page())
+	out.Entries, out.NextCursor, err = s.Store.Ledger(ctx, stock.ProductResource(string(in.ID)), store.Page(in.Paging))
 	return out, err
 }
