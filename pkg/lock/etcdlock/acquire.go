@@ -90,7 +90,7 @@ func (d *Driver) await(ctx context.Context, p *place, wait time.Duration) error 
 // withdraw takes a ticket out of the line. After a refusal it does so before it
 // returns, so that the caller's next request cannot be refused on its account.
 func (d *Driver) withdraw(ctx context.Context, p place, cause error) {
-	if errors.Is(cause, lock.ErrHeld) && d.Release(ctx, p.id) == nil {
+	if (errors.Is(cause, lock.ErrHeld) || errors.Is(cause, lock.ErrPermitsMismatch)) && d.Release(ctx, p.id) == nil {
 		return
 	}
 	d.cleanUp(p.lease.ttl, func(ctx context.Context, client *clientv3.Client) error {

@@ -1,9 +1,11 @@
 // Package line decides whose turn it is, for the drivers that give each
 // acquisition one numbered ticket.
 //
-// A ticket is granted once no earlier ticket conflicts with it. That one rule
-// gives arrival order and all-or-nothing, and since a ticket only ever waits for
-// lower numbers, there is no deadlock.
+// A ticket is granted once, for each of its names, it fits together with all the
+// earlier tickets: there are none, or they and it are all shared, or they are all
+// of one semaphore and leave it a permit. That one rule gives arrival order and
+// all-or-nothing, and starves nobody. Since a ticket only ever waits for lower
+// numbers, there is no deadlock.
 package line
 
 import (
@@ -22,22 +24,11 @@ import (
 // ErrGone means that a ticket left the line while it was being waited on.
 var ErrGone = errors.New("ticket has left the line")
 
-// conflicts returns the tickets in one name's queue that keep t from that name.
-// Every lock is exclusive, so those are all the earlier ones.
-func conflicts(queue []*Ticket, t *Ticket) []*Ticket {
-	i, _ := position(queue, t)
-	return queue[:i]
-}
-
-func position(queue []*Ticket, t *Ticket) (int, bool) {
-	return slices.BinarySearchFunc(queue, t, func(a, b *Ticket) int { return cmp.Compare(a.Fence, b.Fence) })
-}
-
 // A Line holds the live tickets, indexed by name so that tickets for other names
 // cost nothing. The zero Line is empty, and is safe for concurrent use.
 type Line struct {
 	mu     sync.Mutex
-	queues map[string][]*Ticket
+	queues map[string]*queue
 }
 
 // Join adds a ticket, which must come after every ticket with a lower number.
@@ -45,14 +36,16 @@ func (l *Line) Join(t *Ticket) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.queues == nil {
-		l.queues = map[string][]*Ticket{}
+		l.queues = map[string]*queue{}
 	}
 	t.granted, t.gone = make(chan struct{}), make(chan struct{})
 	for _, name := range t.Names {
-		i, _ := position(l.queues[name], t) // the end, unless the store was restored from a backup
-		l.queues[name] = slices.Insert(l.queues[name], i, t)
+		if l.queues[name] == nil {
+			l.queues[name] = &queue{}
+		}
+		l.queues[name].insert(t)
 	}
-	l.grantIfDue(t)
+	l.advance(t)
 }
 
 // Leave removes those of the tickets that are still in the line, all at once, and
@@ -63,21 +56,7 @@ func (l *Line) Leave(tickets ...*Ticket) {
 	for _, t := range tickets {
 		l.remove(t)
 	}
-	next := map[*Ticket]bool{}
-	for _, t := range tickets {
-		for _, name := range t.Names {
-			queue := l.queues[name]
-			for _, other := range queue {
-				if len(conflicts(queue, other)) > 0 {
-					break
-				}
-				next[other] = true
-			}
-		}
-	}
-	for t := range next {
-		l.grantIfDue(t)
-	}
+	l.advance(tickets...)
 }
 
 func (l *Line) remove(t *Ticket) {
@@ -86,26 +65,41 @@ func (l *Line) remove(t *Ticket) {
 	}
 	close(t.gone)
 	for _, name := range t.Names {
-		queue := l.queues[name]
-		if len(queue) == 1 {
+		q := l.queues[name]
+		if q.remove(t); len(q.tickets) == 0 {
 			delete(l.queues, name)
-		} else if i, ok := position(queue, t); ok {
-			l.queues[name] = slices.Delete(queue, i, i+1)
 		}
 	}
 }
 
-func (l *Line) grantIfDue(t *Ticket) {
-	blocked := func(name string) bool { return len(conflicts(l.queues[name], t)) > 0 }
-	if !closed(t.granted) && !slices.ContainsFunc(t.Names, blocked) {
-		close(t.granted)
+// advance grants the tickets that are due now that these have come or gone.
+func (l *Line) advance(changed ...*Ticket) {
+	admitted := map[*Ticket]bool{}
+	for _, t := range changed {
+		for _, name := range t.Names {
+			if q := l.queues[name]; q != nil {
+				for _, next := range q.admit() {
+					admitted[next] = true
+				}
+			}
+		}
+	}
+	for t := range admitted {
+		blocked := func(name string) bool { return l.queues[name].blocks(t) }
+		if !t.holds() && !slices.ContainsFunc(t.Names, blocked) {
+			close(t.granted)
+		}
 	}
 }
 
 // Await returns nil once t is granted, and a [*lock.HeldError] if that takes
-// longer than wait. Either way the ticket stays in the line.
+// longer than wait. It returns [lock.ErrPermitsMismatch] without waiting. In every
+// case the ticket stays in the line.
 func (l *Line) Await(ctx context.Context, t *Ticket, wait time.Duration) error {
-	if wait > 0 && !closed(t.granted) {
+	if err := l.checkSize(t); err != nil {
+		return err
+	}
+	if wait > 0 && !t.holds() {
 		timeout := time.NewTimer(wait)
 		defer timeout.Stop()
 		select {
@@ -122,27 +116,36 @@ func (l *Line) Await(ctx context.Context, t *Ticket, wait time.Duration) error {
 	switch {
 	case closed(t.gone):
 		return ErrGone
-	case closed(t.granted):
+	case t.holds():
 		return nil
 	default:
 		return l.refusal(t)
 	}
 }
 
+func (l *Line) checkSize(t *Ticket) error {
+	if t.Permits == 0 {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.queues[t.Names[0]].checkSize(t)
+}
+
 // refusal blames the holders that are in t's way or, failing those, the waiters.
 func (l *Line) refusal(t *Ticket) *lock.HeldError {
 	var held, wanted lock.HeldError
 	for _, name := range t.Names {
-		ahead := conflicts(l.queues[name], t)
+		ahead := l.queues[name].obstacles(t)
 		if len(ahead) == 0 {
 			continue
 		}
-		blame := &wanted
-		if closed(ahead[0].granted) {
-			blame = &held
+		blame, culprit := &wanted, ahead[0]
+		if i := slices.IndexFunc(ahead, (*Ticket).holds); i >= 0 {
+			blame, culprit = &held, ahead[i]
 		}
 		if blame.Names = append(blame.Names, name); len(blame.Names) == 1 {
-			blame.Owner = ahead[0].Owner
+			blame.Owner = culprit.Owner
 		}
 	}
 	if len(held.Names) > 0 {
@@ -157,7 +160,7 @@ func (l *Line) Ahead(t *Ticket) []*Ticket {
 	defer l.mu.Unlock()
 	ahead := map[*Ticket]bool{}
 	for _, name := range t.Names {
-		for _, other := range conflicts(l.queues[name], t) {
+		for _, other := range l.queues[name].obstacles(t) {
 			ahead[other] = true
 		}
 	}
@@ -168,7 +171,11 @@ func (l *Line) Ahead(t *Ticket) []*Ticket {
 func (l *Line) Holders(name string) []*Ticket {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(l.queues[name]), func(t *Ticket) bool { return !closed(t.granted) })
+	q := l.queues[name]
+	if q == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(q.tickets), func(t *Ticket) bool { return !t.holds() })
 }
 
 // List is [lock.Driver.List].
@@ -176,16 +183,16 @@ func (l *Line) List(prefix string) []lock.Status {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	locks := []lock.Status{}
-	for name, queue := range l.queues {
+	for name, q := range l.queues {
 		if !strings.HasPrefix(name, prefix) {
 			continue
 		}
 		status := lock.Status{Name: name, Holders: []lock.Holder{}, Waiters: []lock.Waiter{}}
-		for _, t := range queue {
-			if closed(t.granted) {
-				status.Holders = append(status.Holders, lock.Holder{Owner: t.Owner, Fence: t.Fence, Since: t.Since})
+		for _, t := range q.tickets {
+			if t.holds() {
+				status.Holders = append(status.Holders, lock.Holder{Owner: t.Owner, Fence: t.Fence, Mode: t.Mode, Permits: t.Permits, Since: t.Since})
 			} else {
-				status.Waiters = append(status.Waiters, lock.Waiter{Owner: t.Owner, Since: t.Since})
+				status.Waiters = append(status.Waiters, lock.Waiter{Owner: t.Owner, Mode: t.Mode, Permits: t.Permits, Since: t.Since})
 			}
 		}
 		locks = append(locks, status)

@@ -1,8 +1,10 @@
 package line
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -16,17 +18,22 @@ type Ticket struct {
 	Owner string
 	Since time.Time
 
+	Mode    lock.Mode
+	Permits int
+
 	granted chan struct{}
 	gone    chan struct{}
 }
 
 // NewTicket returns the ticket for a request, yet to be numbered.
 func NewTicket(req lock.Request) *Ticket {
-	return &Ticket{Names: req.Names, Owner: req.Owner, Since: time.Now()}
+	return &Ticket{Names: req.Names, Owner: req.Owner, Since: time.Now(), Mode: cmp.Or(req.Mode, lock.Exclusive), Permits: req.Permits}
 }
 
 // Granted is closed when the ticket's turn has come.
 func (t *Ticket) Granted() <-chan struct{} { return t.granted }
+
+func (t *Ticket) holds() bool { return closed(t.granted) }
 
 // Gone is closed when the ticket has left the line.
 func (t *Ticket) Gone() <-chan struct{} { return t.gone }
@@ -34,20 +41,26 @@ func (t *Ticket) Gone() <-chan struct{} { return t.gone }
 // Encode returns the ticket, without its number, as lines of text. Names and
 // owners are printable, so nothing needs escaping.
 func (t *Ticket) Encode() string {
-	return t.Since.UTC().Format(time.RFC3339Nano) + "\n" + t.Owner + "\n" + strings.Join(t.Names, "\n")
+	head := []string{t.Since.UTC().Format(time.RFC3339Nano), t.Owner, string(t.Mode), strconv.Itoa(t.Permits)}
+	return strings.Join(append(head, t.Names...), "\n")
 }
 
 // Decode reads what [Ticket.Encode] wrote.
 func Decode(fence lock.Fence, text string) (*Ticket, error) {
 	lines := strings.Split(text, "\n")
-	if len(lines) < 3 {
+	if len(lines) < 5 {
 		return nil, errors.New("not a ticket: it names no lock")
 	}
-	since, err := time.Parse(time.RFC3339Nano, lines[0])
-	if err != nil {
+	since, sinceErr := time.Parse(time.RFC3339Nano, lines[0])
+	permits, permitsErr := strconv.Atoi(lines[3])
+	if err := cmp.Or(sinceErr, permitsErr); err != nil {
 		return nil, fmt.Errorf("not a ticket: %w", err)
 	}
-	return &Ticket{Fence: fence, Since: since, Owner: lines[1], Names: lines[2:]}, nil
+	mode := lock.Mode(lines[2])
+	if mode != lock.Exclusive && mode != lock.Shared {
+		return nil, fmt.Errorf("not a ticket: its mode is %.40q", mode)
+	}
+	return &Ticket{Fence: fence, Since: since, Owner: lines[1], Mode: mode, Permits: permits, Names: lines[4:]}, nil
 }
 
 func closed(c <-chan struct{}) bool {
