@@ -95,7 +95,7 @@ func (c Config) redis() (lock.Driver, error) {
 }
 
 func (c Config) etcd() (lock.Driver, error) {
-	urls, err := c.urls("http", "https")
+	urls, err := c.urls("http", "https", "unix")
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (c Config) urls(schemes ...string) ([]string, error) {
 		}
 		// An endpoint may hold a password, so the error gives only its position.
 		u, err := url.Parse(endpoint)
-		if err != nil || !slices.Contains(schemes, u.Scheme) || u.Hostname() == "" || u.Port() == "" {
+		if err != nil || !slices.Contains(schemes, u.Scheme) || (u.Scheme != "unix" && (u.Hostname() == "" || u.Port() == "")) {
 			return nil, fmt.Errorf("--lock-endpoints: number %d is not host:port or %s://host:port", i+1, strings.Join(schemes, "://host:port or "))
 		}
 		urls = append(urls, endpoint)
