@@ -1,0 +1,29 @@
+// Package httplock is lockd's Go client, as a [lock.Driver].
+//
+// # Limits
+//
+// Order, fences and durability are those of the store behind lockd, and so is the
+// namespace. HTTP adds these limits:
+//
+//   - A grant whose answer never arrives blocks others for its TTL, and so does
+//     a waiter that vanishes without closing its connection.
+//   - A holder hears of a forced release at its next renewal.
+//   - A waiter goes to the back of the line when its replica fails or shuts down,
+//     and once in 24 hours, which is the longest that lockd lets a request wait.
+//   - It takes up to 0.8 s to leave a frozen replica, so a lease with a TTL under
+//     2 s may be lost meanwhile.
+//   - When the replicas live but their store is down, an Acquire that may wait
+//     tries a second replica, and so fails after twice [lock.CallTimeout].
+//   - A load balancer hides which replica is frozen, and may drop the answer to a
+//     cancelled Acquire. List the replicas themselves where you can.
+//
+// # Replicas
+//
+// Calls go to one replica until it fails, and then to the next. A replica that
+// has requests outstanding is probed, once for all of them, because a long wait
+// and a frozen replica are equally silent. A refused API key or certificate is
+// reported as such, not as [lock.ErrUnavailable], and no other replica is tried.
+//
+// Redirects are not followed. The environment's proxy is used, except for
+// loopback. No error quotes the API key or a lease id.
+package httplock
