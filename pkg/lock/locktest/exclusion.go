@@ -13,26 +13,38 @@ import (
 )
 
 // contend has two goroutines on each of three clients take what pick chooses,
-// over and over. No name may have two holders, or a fence that does not rise.
-func (s *suite) contend(pick func(*rand.Rand) []string) {
-	var (
-		mu     sync.Mutex
-		inside = map[string]int{}
-		fences = map[string]lock.Fence{}
-	)
-	work := func(names []string, fence lock.Fence) {
+// over and over. No name may have holders that conflict, or fences out of order.
+func (s *suite) contend(pick func(*rand.Rand) lock.Request) {
+	type record struct {
+		holders, writers    int
+		highest, lastWriter lock.Fence
+	}
+	var mu sync.Mutex
+	records := map[string]record{}
+	work := func(req lock.Request, fence lock.Fence) {
+		writer := req.Mode != lock.Shared && req.Permits == 0
 		mu.Lock()
-		for _, name := range names {
-			if inside[name]++; inside[name] > 1 || fence <= fences[name] {
-				s.Errorf("%q has %d holders, and fence %d after %d", name, inside[name], fence, fences[name])
+		for _, name := range req.Names {
+			r := records[name]
+			crowded := r.writers > 0 || req.Mode != lock.Shared && r.holders >= max(req.Permits, 1)
+			if crowded || fence <= r.lastWriter || writer && fence <= r.highest {
+				s.Errorf("%+v got fence %d when %q had %+v", req, fence, name, r)
 			}
-			fences[name] = fence
+			r.holders, r.highest = r.holders+1, max(r.highest, fence)
+			if writer {
+				r.writers, r.lastWriter = r.writers+1, fence
+			}
+			records[name] = r
 		}
 		mu.Unlock()
 		time.Sleep(2 * time.Millisecond)
 		mu.Lock()
-		for _, name := range names {
-			inside[name]--
+		for _, name := range req.Names {
+			r := records[name]
+			if r.holders--; writer {
+				r.writers--
+			}
+			records[name] = r
 		}
 		mu.Unlock()
 	}
@@ -43,14 +55,15 @@ func (s *suite) contend(pick func(*rand.Rand) []string) {
 		workers.Go(func() {
 			random := rand.New(rand.NewPCG(1, i))
 			for range 15 {
-				names := pick(random)
-				lease, err := lockers[i/2].AcquireRequest(s.Context(), lock.Request{Names: names, Wait: patience})
+				req := pick(random)
+				req.Wait = patience
+				lease, err := lockers[i/2].AcquireRequest(s.Context(), req)
 				if err == nil {
-					work(names, lease.Fence())
+					work(req, lease.Fence())
 					err = lease.Release(s.Context())
 				}
 				if err != nil {
-					s.Errorf("%q: %v", names, err)
+					s.Errorf("%q: %v", req.Names, err)
 					return
 				}
 			}
@@ -60,15 +73,18 @@ func (s *suite) contend(pick func(*rand.Rand) []string) {
 }
 
 func oneHolderAtATime(s *suite) {
-	s.contend(func(*rand.Rand) []string { return []string{"hot"} })
+	s.contend(func(*rand.Rand) lock.Request { return lock.Request{Names: []string{"hot"}} })
 }
 
 func noDeadlock(s *suite) {
-	s.contend(func(random *rand.Rand) []string {
-		names := numbered("n", 5)
-		random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
-		return names[:1+random.IntN(3)]
-	})
+	s.contend(func(random *rand.Rand) lock.Request { return lock.Request{Names: someNames(random, 5)} })
+}
+
+// someNames picks one to three of n names, in any order.
+func someNames(random *rand.Rand, n int) []string {
+	names := numbered("n", n)
+	random.Shuffle(n, func(i, j int) { names[i], names[j] = names[j], names[i] })
+	return names[:1+random.IntN(3)]
 }
 
 func fencesRise(s *suite) {

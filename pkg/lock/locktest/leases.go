@@ -37,6 +37,19 @@ func expiry(s *suite) {
 	s.wantListed(other, "b")
 }
 
+// A driver that reuses something of a lease just ended must start its TTL afresh.
+func freshStart(s *suite) {
+	one, other := s.client(), s.client()
+	req := withTTL(request("dead", "a"), shortTTL)
+	s.release(one, s.acquire(one, req))
+	time.Sleep(moment)
+	grant := s.acquire(one, req)
+	s.acquire(other, request("next", "a"))
+	if lasted := time.Since(grant.Start); lasted < grant.TTL {
+		s.Errorf("a lease with a TTL of %v lasted %v", grant.TTL, lasted)
+	}
+}
+
 func deadHolders(s *suite) {
 	one, other := s.client(), s.client()
 	names := numbered("n", 5)

@@ -47,7 +47,7 @@ var faults = map[string]fault{
 		acquire:  changeRequest(func(r *lock.Request) { r.Names = []string{rand.Text()} }),
 	},
 	"one fence for all": {
-		caughtBy: []string{"OneHolderAtATimeWithRisingFences", "FencesRiseHoweverALeaseEnds", "ListShowsHoldersAndWaitersInOrder"},
+		caughtBy: []string{"OneHolderAtATimeWithRisingFences", "FencesRiseHoweverALeaseEnds", "FencesOrderExclusiveGrantsAgainstTheRest", "ListShowsHoldersAndWaitersInOrder"},
 		acquire:  changeGrant(func(g *lock.Grant) { g.Fence = 1 }),
 	},
 	"only the first name": {
@@ -61,6 +61,18 @@ var faults = map[string]fault{
 	"overstated TTL": {
 		caughtBy: []string{"UnrenewedLeaseLastsItsTTLAndIsNotRevived"},
 		acquire:  changeGrant(func(g *lock.Grant) { g.TTL += time.Second }),
+	},
+	"early start": {
+		caughtBy: []string{"TTLStartsNoEarlierThanTheCall"},
+		acquire:  changeGrant(func(g *lock.Grant) { g.Start = g.Start.Add(-time.Second) }),
+	},
+	"everything shared": {
+		caughtBy: []string{
+			"ReadersHoldTogetherAndExcludeWriters", "ReadersTakeManyNames", "ContendingReadersNeverMeetAWriter", "SemaphoreIsFilledAndNoMore",
+			"ContendedSemaphoreKeepsToItsSize", "SemaphoreInUseRefusesAnotherSize", "SemaphoreAndLockOnOneNameExcludeEachOther",
+			"ExpiredPermitGoesToTheNext", "LockIsFreeWhenItsLastHolderExpires",
+		},
+		acquire: changeRequest(func(r *lock.Request) { r.Mode, r.Permits = lock.Shared, 0 }),
 	},
 	"late wake-up": {
 		caughtBy: []string{"WaitersAreWokenNotPolling"},

@@ -105,10 +105,14 @@ func withWait(req lock.Request, wait time.Duration) lock.Request {
 
 func (s *suite) acquire(d lock.Driver, req lock.Request) lock.Grant {
 	s.Helper()
+	called := time.Now()
 	grant, err := d.Acquire(s.Context(), req)
 	s.must(req.Owner+" acquires", err)
 	if grant.Fence <= 0 || grant.Fence >= 1<<53 || grant.TTL < req.TTL || grant.Start.After(time.Now()) {
 		s.Fatalf("asked for a TTL of %v, and got fence %d, TTL %v, start %v", req.TTL, grant.Fence, grant.TTL, grant.Start)
+	}
+	if grant.Start.Before(called) {
+		s.Fatalf("the grant starts %v before the call", called.Sub(grant.Start))
 	}
 	return grant
 }
