@@ -3,6 +3,7 @@ package locktest
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -104,11 +105,16 @@ func startsFirst(s *suite) {
 // After that it is timed against a client that sees all three nodes.
 func nodeFails(fault condition) func(*suite) {
 	return func(s *suite) {
+		waiter, limit := request("waiter", "a"), slack
+		if slices.Contains(s.store.Cannot, RecoverGrant) {
+			// The grant can go to the request that the node took with it.
+			waiter, limit = withTTL(waiter, shortTTL), shortTTL+slack
+		}
 		healthy, _ := s.relayedClient()
 		for round := range len(s.store.Addrs) + 1 {
 			d, net := s.relayedClient()
 			grant := s.acquire(healthy, request("holder", "a"))
-			turn := s.enqueue(s.Context(), d, request("waiter", "a"))
+			turn := s.enqueue(s.Context(), d, waiter)
 
 			// Each node in turn could miss a client that talks to only one.
 			node := net.busiest()
@@ -119,7 +125,7 @@ func nodeFails(fault condition) func(*suite) {
 			start := time.Now()
 			s.release(healthy, grant)
 			s.release(d, s.granted(turn).grant)
-			s.within("the first hand-over", time.Since(start), slack)
+			s.within("the first hand-over", time.Since(start), limit)
 
 			var with, without time.Duration
 			for range 15 {

@@ -45,6 +45,10 @@ const (
 	// LoseNode is carrying on without one node of three.
 	LoseNode Ability = "lose one node of three"
 
+	// RecoverGrant is learning from another node of a grant whose answer was lost.
+	// A driver that cannot must be held up by it for no more than its TTL.
+	RecoverGrant Ability = "recover a grant whose answer was lost"
+
 	// ShareLeases is renewing and releasing a lease that another client acquired.
 	// A driver that cannot must answer [errors.ErrUnsupported].
 	ShareLeases Ability = "renew or release another client's lease"
@@ -53,6 +57,9 @@ const (
 // What this module's drivers cannot do. Those not listed can do everything.
 var (
 	MemlockCannot = []Ability{BeCutOff, LoseNode}
+
+	// lockd chooses a lease's id and tells it once, in its answer.
+	HttplockCannot = []Ability{RecoverGrant}
 
 	// A file lock belongs to the process that took it, and so does its TTL: a
 	// frozen process keeps its locks until they are released by force.

@@ -106,10 +106,13 @@ func (r *relay) serve(client net.Conn) {
 		return
 	}
 	r.running.Go(func() {
-		r.forward(client, node, func(c condition) bool { return c == frozen || c == mute })
-		hangUp(client)
+		r.forward(node, client, func(c condition) bool { return c == frozen })
+		// A client that has finished sending may still be listening.
+		if tcp, ok := node.(*net.TCPConn); ok {
+			_ = tcp.CloseWrite()
+		}
 	})
-	r.forward(node, client, func(c condition) bool { return c == frozen })
+	r.forward(client, node, func(c condition) bool { return c == frozen || c == mute })
 }
 
 func (r *relay) track(conns ...net.Conn) bool {
