@@ -61,6 +61,41 @@ func ExampleLocker_AcquireRequest() {
 	// Output: lock "b" is held by "stocktake"
 }
 
+func ExampleLocker_AcquireRequest_shared() {
+	ctx := context.Background()
+	locker := lock.New(memlock.New(), lock.Options{})
+	defer locker.Close()
+
+	for _, req := range []lock.Request{
+		{Names: []string{"prices"}, Owner: "report", Mode: lock.Shared},
+		{Names: []string{"prices"}, Owner: "export", Mode: lock.Shared},
+		{Names: []string{"prices"}, Owner: "update"},
+	} {
+		_, err := locker.AcquireRequest(ctx, req)
+		fmt.Printf("%s: %v\n", req.Owner, err)
+	}
+	// Output:
+	// report: <nil>
+	// export: <nil>
+	// update: lock "prices" is held by "report"
+}
+
+func ExampleLocker_AcquireRequest_semaphore() {
+	ctx := context.Background()
+	locker := lock.New(memlock.New(), lock.Options{Owner: "worker"})
+	defer locker.Close()
+
+	for _, permits := range []int{2, 2, 2, 5} {
+		_, err := locker.AcquireRequest(ctx, lock.Request{Names: []string{"gateway"}, Permits: permits})
+		fmt.Println(err)
+	}
+	// Output:
+	// <nil>
+	// <nil>
+	// lock "gateway" is held by "worker"
+	// semaphore is in use with another size: "gateway" has 2 permits, not 5
+}
+
 func ExampleLocker_List() {
 	ctx := context.Background()
 	locker := lock.New(memlock.New(), lock.Options{Owner: "checkout"})

@@ -23,18 +23,25 @@ func TestInvalidRequestIsRefusedWithItsCause(t *testing.T) {
 	}
 	a := []string{"a"}
 	for cause, req := range map[string]lock.Request{
-		"not 0":            {},
-		"not 1001":         {Names: tooMany},
-		`name "" is empty`: {Names: []string{"a", ""}},
-		"257 characters":   {Names: []string{strings.Repeat("é", 257)}},
-		"owner has the":    {Names: a, Owner: "two\nlines"},
-		"TTL 99ms":         {Names: a, TTL: 99 * time.Millisecond},
-		"TTL 2h":           {Names: a, TTL: 2 * time.Hour},
-		"wait -1s":         {Names: a, Wait: -time.Second},
+		"not 0":             {},
+		"not 1001":          {Names: tooMany},
+		`name "" is empty`:  {Names: []string{"a", ""}},
+		"257 characters":    {Names: []string{strings.Repeat("é", 257)}},
+		"owner has the":     {Names: a, Owner: "two\nlines"},
+		"TTL 99ms":          {Names: a, TTL: 99 * time.Millisecond},
+		"TTL 2h":            {Names: a, TTL: 2 * time.Hour},
+		`mode "read"`:       {Names: a, Mode: "read"},
+		"permits, not -1":   {Names: a, Permits: -1},
+		"permits, not 1001": {Names: a, Permits: lock.MaxPermits + 1},
+		"has one name":      {Names: []string{"a", "b"}, Permits: 2},
+		"no shared mode":    {Names: a, Mode: lock.Shared, Permits: 2},
+		"wait -1s":          {Names: a, Wait: -time.Second},
 	} {
 		if _, err := locker.AcquireRequest(t.Context(), req); !errors.Is(err, lock.ErrInvalid) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("got %v, want ErrInvalid with %q", err, cause)
 		}
+		_, err := locker.Grant(t.Context(), req)
+		want(t, err, lock.ErrInvalid)
 	}
 	want(t, locker.ForceRelease(t.Context(), ""), lock.ErrInvalid)
 }
@@ -53,6 +60,16 @@ func TestRequestGetsDefaultsAndMayRepeatNames(t *testing.T) {
 	holders := locks[0].Holders
 	if lease.TTL() != lock.DefaultTTL || len(holders) != 1 || !strings.HasSuffix(holders[0].Owner, fmt.Sprint(":", os.Getpid())) {
 		t.Errorf("got TTL %v and holders %v", lease.TTL(), holders)
+	}
+}
+
+func TestSemaphoreMayHaveAnySizeInRangeAndRepeatItsName(t *testing.T) {
+	locker := lock.New(memlock.New(), lock.Options{})
+	defer locker.Close()
+	for _, permits := range []int{1, lock.MaxPermits} {
+		name := fmt.Sprint(permits)
+		_, err := locker.AcquireRequest(t.Context(), lock.Request{Names: []string{name, name}, Permits: permits})
+		want(t, err, nil)
 	}
 }
 
