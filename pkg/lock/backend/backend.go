@@ -1,54 +1,64 @@
 // Package backend opens a [lock.Locker] on the store that configuration names. It
 // links every driver; a program that needs only one can import that one.
+//
+// A setting that the store cannot honour is an error, and no error shows a password.
 package backend
 
 import (
 	"errors"
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/spf13/pflag"
-	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/lockstock/lockstock/pkg/lock"
-	"github.com/lockstock/lockstock/pkg/lock/etcdlock"
-	"github.com/lockstock/lockstock/pkg/lock/filelock"
-	"github.com/lockstock/lockstock/pkg/lock/memlock"
-	"github.com/lockstock/lockstock/pkg/lock/redlock"
+	"github.com/lockstock/lockstock/pkg/tlsconfig"
 )
 
 // DefaultNamespace is the namespace that Lockstock's services share.
 const DefaultNamespace = "lockstock"
 
-const backends = "redis, etcd, file or memory"
+const backends = "redis, etcd, zookeeper, lockd, file or memory"
 
 var validNamespace = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 // Config says where locks are kept. Errors name a field by its flag.
 type Config struct {
-	Backend   string        // redis, etcd, file or memory
-	Endpoints []string      // host:port or URLs; for Redis, independent nodes
+	Backend   string        // redis, etcd, zookeeper, lockd, file or memory
 	Namespace string        // lockers exclude each other only within one
 	Dir       string        // for file
-	TTL       time.Duration // of leases that ask for none
+	TTL       time.Duration // of leases that ask for none, and of a ZooKeeper session
+
+	// Endpoints are host:port or URLs, and one string may have several with commas
+	// between. For Redis they are independent nodes, and a URL may have a password.
+	// For etcd one may be unix:///path.
+	Endpoints []string
+
+	Username string
+	Password string // for lockd, the API key
+
+	// TLS turns TLS on for host:port. Without it, rediss:// and https:// trust the
+	// system's CAs.
+	TLS tlsconfig.Files
 }
 
 // AddFlags adds the --lock-… flags. defaultBackend says, for the help text, what
 // the program does if none is named.
 func (c *Config) AddFlags(flags *pflag.FlagSet, ttl time.Duration, defaultBackend string) {
 	flags.StringVar(&c.Backend, "lock-backend", "", fmt.Sprintf("%s (default %s)", backends, defaultBackend))
-	flags.StringSliceVar(&c.Endpoints, "lock-endpoints", nil, "the lock store's `addresses`: host:port or URLs, with commas between")
+	// Not a StringSlice, whose parse errors quote the value with its password.
+	flags.StringArrayVar(&c.Endpoints, "lock-endpoints", nil, "the lock store's `addresses`: host:port or URLs, with commas between")
 	flags.StringVar(&c.Namespace, "lock-namespace", DefaultNamespace, "keeps deployments that share a lock store apart")
 	flags.DurationVar(&c.TTL, "lock-ttl", ttl, "how long a dead holder keeps its locks")
+	flags.StringVar(&c.Username, "lock-username", "", "`user` of Redis, etcd or ZooKeeper")
+	flags.StringVar(&c.Password, "lock-password", "", "the lock store's `password`, or lockd's API key; best set in the environment")
+	c.TLS.AddClientFlags(flags, "lock", "the lock store")
 }
 
-// Open returns a Locker. It does not wait for the store to be up.
+// Open returns a Locker. It does not wait for the store to be up, so a wrong
+// password or certificate shows in the first call, such as [lock.Locker.Ping].
 func Open(c Config) (*lock.Locker, error) {
 	if err := lock.CheckTTL(c.TTL); err != nil {
 		return nil, fmt.Errorf("--lock-ttl: %w", err)
@@ -63,64 +73,46 @@ func Open(c Config) (*lock.Locker, error) {
 	return lock.New(driver, lock.Options{TTL: c.TTL}), nil
 }
 
+// A setting is one that only some stores have, named as in an error.
+type setting string
+
+const (
+	endpoints setting = "--lock-endpoints"
+	username  setting = "--lock-username"
+	password  setting = "--lock-password"
+	tlsFiles  setting = "--lock-tls-ca, --lock-tls-cert or --lock-tls-key"
+)
+
+var stores = map[string]struct {
+	open  func(Config) (lock.Driver, error)
+	takes []setting
+}{
+	"redis":  {Config.redis, []setting{endpoints, username, password, tlsFiles}},
+	"etcd":   {Config.etcd, []setting{endpoints, username, password, tlsFiles}},
+	"lockd":  {Config.lockd, []setting{endpoints, password, tlsFiles}},
+	"file":   {Config.file, nil},
+	"memory": {Config.memory, nil},
+}
+
 func (c Config) driver() (lock.Driver, error) {
-	if local := c.Backend == "file" || c.Backend == "memory"; local && len(c.Endpoints) > 0 {
-		return nil, errors.New("takes no --lock-endpoints")
+	store, ok := stores[c.Backend]
+	if !ok {
+		return nil, errors.New("is not " + backends)
 	}
-	switch c.Backend {
-	case "redis":
-		return c.redis()
-	case "etcd":
-		return c.etcd()
-	case "file":
-		return filelock.New(filepath.Join(c.Dir, c.Namespace))
-	case "memory":
-		return memlock.New(), nil
+	for _, s := range []struct {
+		setting
+		given bool
+	}{
+		{endpoints, len(c.Endpoints) > 0},
+		{username, c.Username != ""},
+		{password, c.Password != ""},
+		{tlsFiles, c.hasTLSFiles()},
+	} {
+		if s.given && !slices.Contains(store.takes, s.setting) {
+			return nil, fmt.Errorf("takes no %s", s.setting)
+		}
 	}
-	return nil, errors.New("is not " + backends)
+	return store.open(c)
 }
 
-func (c Config) redis() (lock.Driver, error) {
-	urls, err := c.urls("redis", "rediss")
-	if err != nil {
-		return nil, err
-	}
-	nodes := make([]*redis.Options, len(urls))
-	for i, u := range urls {
-		if nodes[i], err = redis.ParseURL(u); err != nil {
-			return nil, err
-		}
-	}
-	return redlock.New(nodes, c.Namespace)
-}
-
-func (c Config) etcd() (lock.Driver, error) {
-	urls, err := c.urls("http", "https", "unix")
-	if err != nil {
-		return nil, err
-	}
-	return etcdlock.New(clientv3.Config{Endpoints: urls}, c.Namespace)
-}
-
-// urls returns the endpoints as URLs. The first scheme is that of a bare address.
-func (c Config) urls(schemes ...string) ([]string, error) {
-	var urls []string
-	for i, endpoint := range c.Endpoints {
-		if endpoint = strings.TrimSpace(endpoint); endpoint == "" {
-			continue
-		}
-		if !strings.Contains(endpoint, "://") {
-			endpoint = schemes[0] + "://" + endpoint
-		}
-		// An endpoint may hold a password, so the error gives only its position.
-		u, err := url.Parse(endpoint)
-		if err != nil || !slices.Contains(schemes, u.Scheme) || (u.Scheme != "unix" && (u.Hostname() == "" || u.Port() == "")) {
-			return nil, fmt.Errorf("--lock-endpoints: number %d is not host:port or %s://host:port", i+1, strings.Join(schemes, "://host:port or "))
-		}
-		urls = append(urls, endpoint)
-	}
-	if urls == nil {
-		return nil, errors.New("needs --lock-endpoints")
-	}
-	return urls, nil
-}
+func (c Config) hasTLSFiles() bool { return c.TLS != tlsconfig.Files{} }
