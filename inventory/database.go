@@ -11,16 +11,19 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/tlsconfig"
 )
 
 // database is the settings of every command that opens the database.
 type database struct {
 	driver, dsn, dataDir string
+	tls                  tlsconfig.Files
 }
 
 func (d *database) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&d.driver, "db-driver", "sqlite", "sqlite, or mysql for MySQL and MariaDB")
 	flags.StringVar(&d.dsn, "db-dsn", "", "user:password@tcp(host:3306)/database for mysql; a file for sqlite (default in the data dir)")
+	d.tls.AddClientFlags(flags, "db", "MySQL")
 	flags.StringVar(&d.dataDir, "data-dir", "./inventory-data", "`directory` for the SQLite database and file locks")
 }
 
@@ -28,6 +31,8 @@ func (d *database) open(ctx context.Context) (*store.Store, error) {
 	switch {
 	case d.driver == "sqlite" && looksLikeMySQL(d.dsn):
 		return nil, errors.New("--db-dsn is MySQL's, but --db-driver is sqlite")
+	case d.driver == "sqlite" && d.tls != tlsconfig.Files{}:
+		return nil, errors.New("--db-driver sqlite takes no --db-tls-ca, --db-tls-cert or --db-tls-key")
 	case d.driver == "sqlite":
 		return store.OpenSQLite(ctx, cmp.Or(d.dsn, filepath.Join(d.dataDir, "inventory.db")))
 	case d.driver != "mysql":
@@ -35,7 +40,11 @@ func (d *database) open(ctx context.Context) (*store.Store, error) {
 	case d.dsn == "":
 		return nil, errors.New("--db-driver mysql needs --db-dsn")
 	}
-	return store.OpenMySQL(ctx, d.dsn)
+	secure, err := d.tls.Client()
+	if err != nil {
+		return nil, fmt.Errorf("--db-driver mysql: %w", err)
+	}
+	return store.OpenMySQL(ctx, d.dsn, secure)
 }
 
 // looksLikeMySQL catches a forgotten --db-driver, which would otherwise give each

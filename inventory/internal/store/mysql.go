@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/tls"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -34,8 +35,9 @@ var mysqlDialect = dialect{
 
 // OpenMySQL connects to MySQL or MariaDB and migrates the schema. The DSN is in
 // go-sql-driver/mysql's form; the settings that the store depends on override it.
-func OpenMySQL(ctx context.Context, dsn string) (*Store, error) {
-	cfg, err := mysqlConfig(dsn)
+// If secure is not nil, every connection uses it and verifies the server's name.
+func OpenMySQL(ctx context.Context, dsn string, secure *tls.Config) (*Store, error) {
+	cfg, err := mysqlConfig(dsn, secure)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +55,7 @@ func OpenMySQL(ctx context.Context, dsn string) (*Store, error) {
 	return newStore(mysqlDialect, sql.OpenDB(connector), sql.OpenDB(connector)), nil
 }
 
-func mysqlConfig(dsn string) (*mysql.Config, error) {
+func mysqlConfig(dsn string, secure *tls.Config) (*mysql.Config, error) {
 	cfg, err := mysql.ParseDSN(dsn)
 	if err != nil {
 		// The driver's message can quote part of a password.
@@ -61,6 +63,12 @@ func mysqlConfig(dsn string) (*mysql.Config, error) {
 	}
 	if cfg.DBName == "" {
 		return nil, errors.New("the DSN names no database: end it with /name")
+	}
+	if secure != nil {
+		if cfg.Net == "unix" || cfg.AllowFallbackToPlaintext || (cfg.TLSConfig != "" && cfg.TLSConfig != "true") {
+			return nil, errors.New("TLS files are given, but the DSN names a Unix socket, or allows plain text or an unverified server")
+		}
+		cfg.TLS = secure // the driver copies it, and takes the server's name from the address
 	}
 	if cfg.Timeout == 0 {
 		cfg.Timeout = 5 * time.Second

@@ -4,6 +4,7 @@ package store_test
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log"
 	"os"
@@ -49,7 +50,7 @@ func addServers(c *cluster.Cluster) error {
 			}
 			// Settings that would break the store, if it did not override them.
 			careless := dsn + "?autocommit=0&sql_mode=%27%27&charset=latin1&clientFoundRows=true&time_zone=%27%2B08:00%27"
-			return database{"mysql", func() (*store.Store, error) { return store.OpenMySQL(t.Context(), careless) }}
+			return database{"mysql", func() (*store.Store, error) { return store.OpenMySQL(t.Context(), careless, nil) }}
 		}
 	}
 	return nil
@@ -61,9 +62,24 @@ func TestBadDSNIsNamedWithoutItsPassword(t *testing.T) {
 		"shop:hunter2/shop":              "not of the form",
 		"shop:hunter2@tcp(127.0.0.1:1)/": "names no database",
 	} {
-		_, err := store.OpenMySQL(t.Context(), dsn)
+		_, err := store.OpenMySQL(t.Context(), dsn, nil)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: got %v, want %q", dsn, err, want)
+		}
+	}
+}
+
+func TestDSNCannotWeakenTLS(t *testing.T) {
+	for _, dsn := range []string{
+		"shop@tcp(127.0.0.1:1)/shop?tls=false",
+		"shop@tcp(127.0.0.1:1)/shop?tls=preferred",
+		"shop@tcp(127.0.0.1:1)/shop?tls=skip-verify",
+		"shop@tcp(127.0.0.1:1)/shop?tls=true&allowFallbackToPlaintext=true",
+		"shop@unix(" + t.TempDir() + "/socket)/shop",
+	} {
+		_, err := store.OpenMySQL(t.Context(), dsn, &tls.Config{})
+		if err == nil || !strings.Contains(err.Error(), "TLS files are given") {
+			t.Errorf("%s: got %v, want it refused", dsn, err)
 		}
 	}
 }
