@@ -64,6 +64,9 @@ var (
 	// A file lock belongs to the process that took it, and so does its TTL: a
 	// frozen process keeps its locks until they are released by force.
 	FilelockCannot = []Ability{BeCutOff, LoseNode, ShareLeases}
+
+	// A ZooKeeper ticket lives and dies with the session that wrote it.
+	ZklockCannot = []Ability{ShareLeases}
 )
 
 type promise struct {
