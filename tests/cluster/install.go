@@ -13,22 +13,17 @@ import (
 // and otherwise with micromamba, into the user's cache directory. It builds etcd,
 // and tells progress what it found. One SQL flavor is enough.
 func Install(progress io.Writer) error {
-	for _, p := range []program{redisServer, nginxServer, mysqlServer, mariadbServer} {
-		if _, err := p.find(); err != nil {
-			if err := p.install(progress); err != nil {
-				fmt.Fprintln(progress, err) // what is needed and still missing fails below
-			}
-		}
-		path, err := p.find()
-		if err != nil {
-			path = "not installed"
-		}
-		fmt.Fprintf(progress, "%-10s %s\n", p.title, path)
+	for _, p := range []program{redisServer, nginxServer, mysqlServer, mariadbServer, javaRuntime} {
+		p.ensure(progress, p.find)
 	}
+	zooKeeperJars.ensure(progress, zooKeeperClasspath)
+
 	_, noRedis := redisServer.find()
 	_, noNginx := nginxServer.find()
 	_, noSQL := Flavors()
-	if err := errors.Join(noRedis, noNginx, noSQL); err != nil {
+	_, noJava := javaRuntime.find()
+	_, noZooKeeper := zooKeeperClasspath()
+	if err := errors.Join(noRedis, noNginx, noSQL, noJava, noZooKeeper); err != nil {
 		return err
 	}
 	etcd, err := buildEtcd()
@@ -37,6 +32,20 @@ func Install(progress io.Writer) error {
 	}
 	fmt.Fprintf(progress, "%-10s %s\n", "etcd", etcd)
 	return nil
+}
+
+// ensure installs the program unless find finds it, and tells progress where it is.
+func (p program) ensure(progress io.Writer, find func() (string, error)) {
+	if _, err := find(); err != nil {
+		if err := p.install(progress); err != nil {
+			fmt.Fprintln(progress, err) // Install fails on what is needed and still missing
+		}
+	}
+	path, err := find()
+	if err != nil {
+		path = "not installed"
+	}
+	fmt.Fprintf(progress, "%-10s %s\n", p.title, path)
 }
 
 // install does nothing where no installer has the program.

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,7 +25,33 @@ var (
 	// MariaDB installs a mysqld too. Its -core packages bring no system service.
 	mysqlServer   = program{title: "MySQL 8.4", binary: "mysqld", version: "Ver 8.4.", conda: "mysql-server=8.4"}
 	mariadbServer = program{title: "MariaDB", binary: "mariadbd", debian: []string{"mariadb-server-core", "mariadb-client-core"}}
+
+	javaRuntime = program{title: "Java", binary: "java", debian: []string{"default-jre-headless"}, conda: "openjdk"}
+
+	// It has no binary: see zooKeeperClasspath. The system service is in another
+	// package, zookeeperd.
+	zooKeeperJars = program{title: "ZooKeeper", debian: []string{"zookeeper"}}
 )
+
+// zooKeeperClasspath finds the release unpacked at $ZOOKEEPER_HOME, or else Debian's.
+func zooKeeperClasspath() (string, error) {
+	if home := os.Getenv("ZOOKEEPER_HOME"); home != "" {
+		lib, err := filepath.Abs(filepath.Join(home, "lib"))
+		if err == nil {
+			_, err = os.Stat(lib)
+		}
+		if err != nil {
+			return "", fmt.Errorf("ZOOKEEPER_HOME is not an unpacked binary release: %w", err)
+		}
+		return filepath.Join(lib, "*"), nil
+	}
+	const jar = "/usr/share/java/zookeeper.jar"
+	if _, err := os.Stat(jar); err != nil {
+		return "", errors.New("ZooKeeper is not installed: run `sudo apt-get install zookeeper`, " +
+			"or unpack a binary release (apache-zookeeper-3.8.x-bin.tar.gz) and set ZOOKEEPER_HOME to its directory")
+	}
+	return "/usr/share/java/slf4j-simple.jar:" + jar, nil
+}
 
 // find looks on PATH, then where Debian puts servers, which is not on an
 // ordinary user's PATH, then where [Install] puts conda-forge's.
