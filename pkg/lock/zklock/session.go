@@ -1,0 +1,269 @@
+package zklock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"path"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-zookeeper/zk"
+
+	"github.com/lockstock/lockstock/pkg/lock"
+)
+
+const (
+	retryPause = 50 * time.Millisecond
+	anyVersion = -1
+)
+
+// A session is one ZooKeeper session. It moves between members, but once it has
+// ended it is replaced, together with all that it knew.
+type session struct {
+	config Config
+	dir    string
+	conn   *zk.Conn
+	events <-chan zk.Event // closed once conn has stopped
+	link   *link
+	view   *view
+
+	life     context.Context
+	end      context.CancelCauseFunc
+	prepared chan struct{}
+
+	mu     sync.Mutex
+	places map[string]*place // by node
+}
+
+// dial returns a session that is connecting, and which the caller must run.
+func dial(open context.Context, cfg Config, dir string, timeout time.Duration) (*session, error) {
+	s := &session{config: cfg, dir: dir, view: newView(), prepared: make(chan struct{}), places: map[string]*place{}}
+	s.life, s.end = context.WithCancelCause(open)
+	s.link = newLink(s.life)
+	var err error
+	s.conn, s.events, err = zk.Connect(cfg.Servers, timeout,
+		zk.WithHostProvider(s.link), zk.WithDialer(s.link.dial), zk.WithEventCallback(s.notice),
+		zk.WithLogger(log.New(io.Discard, "", 0)))
+	if err != nil {
+		s.end(err)
+		return nil, fmt.Errorf("zklock: %w", err)
+	}
+	return s, nil
+}
+
+// notice runs on the client's goroutines, and must not block.
+func (s *session) notice(event zk.Event) {
+	switch {
+	case event.Type != zk.EventSession:
+		s.view.wake()
+	case event.State == zk.StateHasSession:
+		s.link.established()
+		s.view.wake()
+	case event.State == zk.StateDisconnected:
+		s.link.drop(zk.ErrConnectionClosed)
+	case event.State == zk.StateExpired:
+		s.end(zk.ErrSessionExpired)
+	}
+}
+
+// run returns when the session has ended and is cleared away.
+func (s *session) run() {
+	var tasks sync.WaitGroup
+	tasks.Go(func() { s.end(s.link.monitor(s.sync)) })
+	tasks.Go(func() {
+		if err := s.prepare(); err != nil {
+			s.end(err)
+			return
+		}
+		close(s.prepared)
+		s.follow()
+	})
+	<-s.life.Done()
+	s.view.clear() // holders hear of it before their tickets go
+
+	// The client's Close waits a second for an answer even with nobody to ask.
+	connected := s.link.state().connected
+	go s.conn.Close()
+	if connected {
+		defer time.AfterFunc(time.Second, func() { s.link.drop(zk.ErrClosing) }).Stop()
+	} else {
+		s.link.drop(zk.ErrClosing)
+	}
+	for open := true; open; {
+		_, open = <-s.events
+	}
+	tasks.Wait()
+}
+
+// prepare logs in, and creates the namespace if it is new.
+func (s *session) prepare() error {
+	user := s.config.Username
+	var acl []zk.ACL
+	err := s.retry(s.life, func() (err error) {
+		if user != "" {
+			if err := s.conn.AddAuth("digest", []byte(user+":"+s.config.Password)); err != nil {
+				return err
+			}
+		}
+		if acl, _, err = s.conn.GetACL(s.dir); errors.Is(err, zk.ErrNoNode) {
+			if _, err = s.conn.Create(s.dir, nil, zk.FlagPersistent, s.acl()); err == nil || errors.Is(err, zk.ErrNodeExists) {
+				acl, _, err = s.conn.GetACL(s.dir)
+			}
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, zk.ErrNoAuth) && user == "":
+		return fmt.Errorf("%s needs a username and password: %w", s.dir, err)
+	case errors.Is(err, zk.ErrNoAuth):
+		return fmt.Errorf("%s is closed to user %q with this password: %w", s.dir, user, err)
+	case err != nil:
+		return fmt.Errorf("%s: %w", s.dir, err)
+	case user != "" && slices.Contains(acl, zk.WorldACL(zk.PermAll)[0]):
+		return fmt.Errorf("%s was made without a password, and is open to anyone: delete it, or set its ACL", s.dir)
+	}
+	return nil
+}
+
+func (s *session) acl() []zk.ACL {
+	if s.config.Username == "" {
+		return zk.WorldACL(zk.PermAll)
+	}
+	return zk.AuthACL(zk.PermAll)
+}
+
+func (s *session) path(node string) string { return path.Join(s.dir, node) }
+
+func (s *session) place(node string) *place {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.places[node]
+}
+
+func (s *session) idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.places) == 0
+}
+
+// call gives do up to [lock.CallTimeout], and turns its error into one that a
+// [lock.Driver] may return.
+func (s *session) call(ctx context.Context, do func(context.Context) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	bounded, cancel := context.WithTimeout(ctx, lock.CallTimeout)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+
+	err := s.usable(bounded)
+	if err == nil {
+		err = do(bounded)
+	}
+	switch ended := context.Cause(s.life); {
+	case err == nil, errors.Is(err, lock.ErrLost), errors.Is(err, errForeign):
+		return err
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(ended, lock.ErrClosed):
+		return ended
+	case ended != nil:
+		err = ended
+	case bounded.Err() != nil:
+		err = s.link.state().fault
+	}
+	// The cause goes in as text: a deadline in it is not the caller's.
+	return fmt.Errorf("%w: ZooKeeper: %s", lock.ErrUnavailable, err.Error())
+}
+
+// usable waits until the session is prepared, and has a connection.
+func (s *session) usable(ctx context.Context) error {
+	select {
+	case <-s.prepared:
+		return s.link.ready(ctx)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// try makes a request once there is a connection. The client takes no context, so
+// the request may outlive the call: read what it writes only after success.
+func (s *session) try(ctx context.Context, request func() error) error {
+	if err := s.link.ready(ctx); err != nil {
+		return err
+	}
+	answer := make(chan error, 1)
+	go func() { answer <- request() }()
+	select {
+	case err := <-answer:
+		if err != nil {
+			s.link.blame(err)
+		}
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// retry repeats a request until ZooKeeper has carried it out or refused it.
+func (s *session) retry(ctx context.Context, request func() error) error {
+	for {
+		err := s.try(ctx, request)
+		if err == nil || errors.Is(err, zk.ErrNoNode) || errors.Is(err, zk.ErrNoAuth) {
+			return err
+		}
+		if !pause(ctx, retryPause) {
+			return ctx.Err()
+		}
+	}
+}
+
+// sync returns once the member in use has caught up with the leader.
+func (s *session) sync() error {
+	_, err := s.conn.Sync("/")
+	return err
+}
+
+// catchUp returns once the view has every change from before the call.
+func (s *session) catchUp(ctx context.Context) error {
+	if err := s.retry(ctx, s.sync); err != nil {
+		return err
+	}
+	return s.view.refresh(ctx, func() bool { return false })
+}
+
+// confirm asks a quorum whether a node exists. A read would ask only one member,
+// which may have been left behind.
+func (s *session) confirm(ctx context.Context, node string) error {
+	return s.retry(ctx, func() error {
+		_, err := s.conn.Multi(&zk.CheckVersionRequest{Path: s.path(node), Version: anyVersion})
+		return err
+	})
+}
+
+// delete returns [zk.ErrNoNode] only if the node was surely gone before the call.
+func (s *session) delete(ctx context.Context, node string) error {
+	maybeDeleted := false // by an attempt whose reply was lost
+	return s.retry(ctx, func() error {
+		err := s.conn.Delete(s.path(node), anyVersion)
+		if errors.Is(err, zk.ErrNoNode) && maybeDeleted {
+			return nil
+		}
+		maybeDeleted = true
+		return err
+	})
+}
+
+// pause reports whether d passed before ctx ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
