@@ -25,20 +25,18 @@ const (
 	maxSplits = 7
 )
 
-// errRevoked means that a forced release took a waiter's votes for a lease.
-var errRevoked = errors.New("ticket was revoked")
-
 // A claim is what a node needs to know to vote for a ticket.
 type claim struct {
 	ticket ticket
 	ttl    time.Duration
 	fence  int64
+	slot   slot
 	owner  string
 	names  string // one to a row
 }
 
 func (c claim) call(manner string) call {
-	return call{args: []any{"claim", string(c.ticket), manner, c.ttl.Milliseconds(), c.fence, c.owner, c.names}}
+	return call{args: []any{"claim", string(c.ticket), manner, c.ttl.Milliseconds(), c.fence, c.slot.String(), c.owner, c.names}}
 }
 
 // A candidate is a request on its way to being a lease.
@@ -58,7 +56,7 @@ func (d *Driver) Acquire(ctx context.Context, req lock.Request) (lock.Grant, err
 		manner = mannerTry
 	}
 	for ctx.Err() == nil {
-		id := newLeaseID(stamp, d.inbox.name, ttl)
+		id := newLeaseID(stamp, d.inbox.name, kindOf(req), ttl)
 		t := ticketOf(id)
 		c := candidate{
 			claim:    claim{ticket: t, ttl: ttl, owner: req.Owner, names: strings.Join(req.Names, "\n")},
@@ -69,7 +67,7 @@ func (d *Driver) Acquire(ctx context.Context, req lock.Request) (lock.Grant, err
 		start, err := c.stand(ctx, req.Wait-time.Since(arrival))
 		if err == nil {
 			d.inbox.review(t, ttl, d.lives)
-			return lock.Grant{ID: id, Fence: lock.Fence(c.fence), TTL: ttl, Start: start, Revoked: c.revoked}, nil
+			return lock.Grant{ID: withSlot(id, c.slot), Fence: lock.Fence(c.fence), TTL: ttl, Start: start, Revoked: c.revoked}, nil
 		}
 		d.withdraw(ctx, t)
 		if !errors.Is(err, errRevoked) {
@@ -93,7 +91,7 @@ func (d *Driver) stamp() int64 {
 // stand asks for votes until it has a majority, and returns when it asked for those.
 func (c *candidate) stand(ctx context.Context, wait time.Duration) (time.Time, error) {
 	began := time.Now()
-	for splits := 0; ; {
+	for splits, misses := 0, 0; ; {
 		start := time.Now()
 		p, won := c.run(ctx)
 		if won {
@@ -103,9 +101,14 @@ func (c *candidate) stand(ctx context.Context, wait time.Duration) (time.Time, e
 		if ctx.Err() != nil || !votes.quorate() {
 			return start, votes.failure(ctx)
 		}
-		held, settled, err := obstacle(votes)
+		held, settled, err := votes.obstacle()
 		if err != nil {
 			return start, err
+		}
+		// To miss one slot while another is free is no split, and does not end a try.
+		if len(c.ready) > 0 && misses < c.ticket.permits() {
+			misses++
+			continue
 		}
 
 		// Asking again is also what keeps a waiter's place.
@@ -134,7 +137,7 @@ func (c *candidate) stand(ctx context.Context, wait time.Duration) (time.Time, e
 // run tries once for a majority that has stored a safe fence. It returns the poll
 // that decided.
 func (c *candidate) run(ctx context.Context) (p *poll, won bool) {
-	c.reset()
+	c.slot = c.choose()
 	c.fence = max(time.Now().UnixMicro(), c.fence+1)
 	p, until := c.vote(ctx, c.manner)
 	won = !until.IsZero()
@@ -155,7 +158,9 @@ func (c *candidate) run(ctx context.Context) (p *poll, won bool) {
 	}
 	p.watch(func(node int, a answer) {
 		if a.yes {
-			c.wake(node)
+			c.wake(node, a.results[1])
+		} else if a.refusedFor(reasonSlot) {
+			c.wake(node, a.results[3])
 		}
 	})
 	return p, false
@@ -174,10 +179,13 @@ func (c *candidate) vote(ctx context.Context, manner string) (*poll, time.Time) 
 	p := c.driver.newPoll(ctx, c.call(manner))
 	defer p.close()
 	mutex := p.mutex(c.ttl, func() { c.yield(p) })
-	if mutex.TryLockContext(p.ctx) != nil {
-		return p, time.Time{}
+	if mutex.TryLockContext(p.ctx) == nil {
+		return p, mutex.Until()
 	}
-	return p, mutex.Until()
+	if p.tally().sizeDisputed() {
+		p.awaitAll() // the other size may be one node's leftover
+	}
+	return p, time.Time{}
 }
 
 // yield gives back the votes that the poll won, or may yet win.
@@ -187,23 +195,6 @@ func (c *candidate) yield(p *poll) {
 			p.nodes[node].send(&call{args: []any{"yield", string(c.ticket), c.manner, c.fence}})
 		}
 	}
-}
-
-// obstacle returns what most of the refusals blame, if there are any, and whether
-// enough of them agree to rule out a split vote.
-func obstacle(votes tally) (held *lock.HeldError, settled bool, err error) {
-	blamed, most := map[string]int{}, 0
-	for _, results := range votes.no {
-		if len(results) == 0 {
-			return nil, false, errRevoked
-		}
-		other, owner, names := results[0], results[1], results[2]
-		if blamed[other]++; blamed[other] > most {
-			most = blamed[other]
-			held = &lock.HeldError{Names: strings.Split(names, "\n"), Owner: owner}
-		}
-	}
-	return held, most >= blocking(len(votes.answers)), nil
 }
 
 // withdraw takes a ticket out of its lines. It waits a moment for that, so that the

@@ -21,16 +21,30 @@ end
 --   queue    holders and older waiters; if refused, it stands in line
 --   try      holders and all waiters
 --   granted  holders only, for a majority has voted for it already
--- Yes comes with the floor. No comes with the ticket in the way, its owner and the
--- blocked names, or with nothing if this ticket has been ended.
-function calls.claim(ticket, manner, ttl, fence, owner, list)
-  if redis.call('EXISTS', ended_key(ticket)) == 1 then return {'no'} end
+-- Yes comes with the floor and the slots that others have. No comes with a reason:
+--   ended    the ticket has been ended, or has made a later claim
+--   size     the semaphore has another size, which follows
+--   blocked  the owner in the way and the blocked names follow, and a text that is
+--            the same on all nodes that have the same tickets in the way
+--   slot     there is room, but not in this slot; its owner and the name follow,
+--            and the slots that others have
+function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
+  if redis.call('EXISTS', ended_key(ticket)) == 1 then return {'no', 'ended'} end
   local record = load(ticket)
-  local names, lines = read_lines(list)
-  local place = ({queue = WAITING .. ticket, try = 'X', granted = WAITING})[manner]
+  local latest = tonumber(fence) > tonumber(record.fence or 0)
+  if not latest and slot ~= record.slot then return {'no', 'ended'} end
 
+  local names, lines = read_lines(list)
+  local taken, holders = '', {}
+  if permits(ticket) and lines[1] then
+    local agreed = size(lines[1])
+    if agreed and agreed ~= permits(ticket) then return {'no', 'size', tostring(agreed)} end
+    taken, holders = taken_slots(lines[1], ticket)
+  end
+
+  local place = (record.fence or manner == 'granted') and WAITING or manner == 'try' and 'X' or waiting(ticket)
   local blocked = obstacles(names, lines, ticket, place)
-  if blocked then
+  if blocked or holders[slot] then
     if manner == 'queue' then
       if not record.entry then
         redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner)
@@ -38,16 +52,19 @@ function calls.claim(ticket, manner, ttl, fence, owner, list)
       end
       keep(ticket, ttl)
     end
-    local other = redis.call('HGET', ticket_key(blocked.first), 'owner')
-    return {'no', blocked.first, other, table.concat(blocked, '\n')}
+    local other = redis.call('HGET', ticket_key(blocked and blocked.first or holders[slot]), 'owner')
+    if not blocked then return {'no', 'slot', other, list, taken} end
+    local cause = {blocked.first}
+    for held in taken:gmatch('%d+') do cause[#cause + 1] = holders[held] end
+    return {'no', 'blocked', other, table.concat(blocked, '\n'), table.concat(cause)}
   end
 
-  if tonumber(fence) > tonumber(record.fence or 0) then
-    redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner, 'fence', fence)
+  if latest then
+    redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner, 'fence', fence, 'slot', slot)
   end
-  if not record.fence then move(names, lines, record.entry, HOLDING .. ticket) end
+  if slot ~= record.slot then move(names, lines, record.entry, holding(ticket, slot)) end
   keep(ticket, ttl)
-  return {'yes', redis.call('GET', FLOOR) or '0'}
+  return {'yes', redis.call('GET', FLOOR) or '0', taken}
 end
 
 -- Gives back a vote that made no majority. The fence tells it from the vote for a
@@ -56,18 +73,19 @@ function calls.yield(ticket, manner, fence)
   local record = load(ticket)
   if not record.fence or tonumber(record.fence) > tonumber(fence) then return {'no'} end
   if manner == 'queue' then
-    redis.call('HDEL', ticket_key(ticket), 'fence')
-    step_back(record, WAITING .. ticket)
+    redis.call('HDEL', ticket_key(ticket), 'fence', 'slot')
+    step_back(record, waiting(ticket))
   else
     remove(record)
   end
   return {'yes'}
 end
 
--- Yes comes with what a claim needs to put the lease on another node.
-function calls.renew(ticket, ttl)
+-- Yes comes with what a claim needs to put the lease on another node. A vote for
+-- another slot, which was never given back, is no part of the lease.
+function calls.renew(ticket, ttl, slot)
   local record = load(ticket)
-  if not record.fence then return {'no'} end
+  if record.slot ~= slot then return {'no'} end
   keep(ticket, ttl)
   return {'yes', record.fence, record.owner, record.names}
 end

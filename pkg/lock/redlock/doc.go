@@ -15,21 +15,37 @@
 // # Tickets
 //
 // A request is a ticket: its arrival stamp, the channel on which its driver
-// listens, and a hash of its lease id. The id never leaves the client, so nothing
-// that a node stores or publishes can be used as one.
+// listens, its kind, and a hash of its lease id. The id never leaves the client, so
+// nothing that a node stores or publishes can be used as one.
 //
-// A node keeps a line of tickets for each name: the holder, then the waiters by
-// stamp. It votes for a ticket that is first in all of its lines. As every node
+// A node keeps a line of tickets for each name: the holders, then the waiters by
+// stamp. It votes for a ticket that has room in all of its lines: all who are ahead
+// are of its kind, and fewer than the kind allows. That is one for an exclusive
+// ticket, any number for a shared one, and its size for a semaphore's. As every node
 // sorts alike, the oldest ticket is first everywhere: there is no deadlock, and
-// nobody starves. redsync counts the votes and checks that they came in time. A
-// ticket that falls short gives its votes back and keeps its place, which settles
-// a split vote in favour of the older ticket.
+// nobody starves, not even a writer among readers. redsync counts the votes and
+// checks that they came in time. A ticket that falls short gives its votes back and
+// keeps its place, which settles a split vote in favour of the older ticket.
 //
-// When a ticket leaves, the node wakes those who are now first in all of their
+// When a ticket leaves, the node wakes those who now have room in all of their
 // lines, and a waiter asks again once a majority has woken it. Waiters expire as
 // holders do, each on its own deadline, so the dead cost one TTL in all. Every call
 // begins by sweeping out what has expired, and a driver makes sure that there is a
 // call when the next deadline falls.
+//
+// # Semaphores
+//
+// Counting on each node is not enough: three tickets can each win two of three nodes
+// while no node has more than two. So a semaphore is numbered slots, a node gives
+// each slot to one ticket, and a holder has the same slot on a majority. The lease id
+// names the slot, and only votes for that slot renew the lease.
+//
+// A ticket first asks for a slot by chance. A node that has room says which slots
+// are taken, in its answers and its wake-ups, and the ticket asks next for one that
+// a majority has free.
+//
+// A node keeps one size in a line. A request is refused unless a majority accepts its
+// size, so sizes that race for an unused name can all be refused.
 //
 // # Fences
 //
@@ -37,8 +53,9 @@
 // with its vote, and answers with its floor: the highest fence of any lease that
 // has ended there. If the proposal is above every voter's floor, a majority has it
 // already and the grant took one round trip. If not, a second vote stores a fence
-// that is. Any two majorities share a node, so the next holder meets this fence as
-// a floor. The floor is all that a namespace keeps when no lock is in use.
+// that is. Any two majorities share a node, so whoever had to wait for this lease
+// to end meets its fence as a floor. The floor is all that a namespace keeps when no
+// lock is in use.
 //
 // # Slow and restarted nodes
 //

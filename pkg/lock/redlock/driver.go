@@ -65,24 +65,24 @@ func New(nodes []*redis.Options, namespace string) (*Driver, error) {
 
 // Renew implements [lock.Driver].
 func (d *Driver) Renew(ctx context.Context, id lock.LeaseID) (time.Duration, error) {
-	t, ttl, err := parseLeaseID(id)
+	c, err := parseLeaseID(id)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return 0, err
 	}
-	p := d.newPoll(ctx, call{args: []any{"renew", string(t), ttl.Milliseconds()}})
+	p := d.newPoll(ctx, call{args: []any{"renew", string(c.ticket), c.ttl.Milliseconds(), c.slot.String()}})
 	defer p.close()
-	p.patient = true                                     // the lease may depend on the slowest node
-	renewed, _ := p.mutex(ttl, nil).ExtendContext(p.ctx) // the tally says why not
+	p.patient = true                                       // the lease may depend on the slowest node
+	renewed, _ := p.mutex(c.ttl, nil).ExtendContext(p.ctx) // the tally says why not
 
 	votes := p.tally()
 	switch {
 	case renewed:
-		c := claim{ticket: t, ttl: ttl, owner: votes.yes[0][1], names: votes.yes[0][2]}
+		c.owner, c.names = votes.yes[0][1], votes.yes[0][2]
 		for _, results := range votes.yes {
 			c.fence = max(c.fence, number(results[0]))
 		}
 		d.spread(p, c)
-		return ttl, nil
+		return c.ttl, nil
 	case votes.refuted():
 		return 0, lock.ErrLost
 	default:
@@ -104,17 +104,17 @@ func (d *Driver) spread(won *poll, c claim) {
 
 // Release implements [lock.Driver].
 func (d *Driver) Release(ctx context.Context, id lock.LeaseID) error {
-	t, ttl, err := parseLeaseID(id)
+	c, err := parseLeaseID(id)
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return err
 	}
 	news := newsReleased
-	if d.inbox.forget(t) != nil {
+	if d.inbox.forget(c.ticket) != nil {
 		news = ""
 	}
-	p := d.newPoll(ctx, finish(t, news))
+	p := d.newPoll(ctx, finish(c.ticket, news))
 	defer p.close()
-	released, err := p.mutex(ttl, nil).UnlockContext(p.ctx)
+	released, err := p.mutex(c.ttl, nil).UnlockContext(p.ctx)
 	if released {
 		return err
 	}

@@ -141,7 +141,7 @@ func TestClaimThatItsReleaseOvertookIsTurnedAway(t *testing.T) {
 	t.Parallel()
 	s := sharedSite(t)
 	d := s.driver()
-	id := newLeaseID(d.stamp(), d.inbox.name, lock.MaxTTL)
+	id := newLeaseID(d.stamp(), d.inbox.name, kindExclusive, lock.MaxTTL)
 	if err := d.Release(t.Context(), id); !errors.Is(err, lock.ErrLost) {
 		t.Fatalf("release: got %v, want ErrLost", err)
 	}

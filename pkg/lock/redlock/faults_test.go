@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/lockstock/lockstock/pkg/lock"
 )
@@ -29,26 +32,65 @@ func TestLeaseOutlivesARollingRestartOfEmptyNodes(t *testing.T) {
 	t.Parallel()
 	s, nodes := ownSite(t)
 	d := s.driver()
-	grant := s.acquire(s.driver(), "a", "b")
+	shared := request("c")
+	shared.Mode = lock.Shared
+	var grants []lock.Grant
+	for _, req := range []lock.Request{request("a", "b"), shared, shared, try("d", 3), try("d", 3), try("d", 3)} {
+		grants = append(grants, s.grant(d, req))
+	}
+	before, err := d.List(t.Context(), "")
+	s.must(err)
+
+	renewer := s.driver()
 	alone := []*Driver{s.only(0).driver(), s.only(1).driver(), s.only(2).driver()}
-	renewedEverywhere := func() error {
-		_, err := d.Renew(t.Context(), grant.ID)
-		for _, one := range alone {
-			err = errors.Join(err, s.wantTickets(one, 2, 0))
+	renewedEverywhere := func() (errs error) {
+		for _, d := range append([]*Driver{renewer}, alone...) {
+			for _, grant := range grants {
+				_, err := d.Renew(t.Context(), grant.ID) // a node says no unless it has the lease's slot
+				errs = errors.Join(errs, err)
+			}
 		}
-		return err
+		return errs
 	}
 	s.eventually(renewedEverywhere)
 	for _, node := range nodes {
 		s.must(node.RestartEmpty(t.Context()))
 		s.eventually(renewedEverywhere)
 	}
-	locks, err := d.List(t.Context(), "b")
+
+	after, err := renewer.List(t.Context(), "")
 	s.must(err)
-	if holder := locks[0].Holders[0]; holder.Fence != grant.Fence || holder.Owner != "test" {
-		t.Errorf("the holder is %+v, want fence %d", holder, grant.Fence)
+	if diff := cmp.Diff(before, after); diff != "" {
+		t.Errorf("the holders changed (-before +after):\n%s", diff)
 	}
-	s.must(d.Release(t.Context(), grant.ID))
+	s.grant(renewer, shared)
+	if _, err := renewer.Acquire(t.Context(), try("d", 3)); !errors.Is(err, lock.ErrHeld) {
+		t.Errorf("a fourth holder of three permits got %v, want ErrHeld", err)
+	}
+}
+
+func TestRefusedPasswordIsNamedAsTheCause(t *testing.T) {
+	t.Parallel()
+	s, _ := ownSite(t)
+	for node := range s.addrs {
+		s.must(s.redis(node).ConfigSet(t.Context(), "requirepass", "sesame").Err())
+	}
+	for password, want := range map[string]string{"": "NOAUTH", "barley": "WRONGPASS"} {
+		nodes := options(s.addrs)
+		for _, node := range nodes {
+			node.Password = password
+		}
+		d, err := New(nodes, s.namespace)
+		s.must(err)
+		_, first := d.Acquire(t.Context(), request("a"))
+		_, later := d.List(t.Context(), "")
+		for _, err := range []error{first, later, d.Ping(t.Context())} {
+			if !errors.Is(err, lock.ErrUnavailable) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "barley") {
+				t.Errorf("got %v, want ErrUnavailable with %s and no password", err, want)
+			}
+		}
+		s.must(d.Close())
+	}
 }
 
 func TestRenewalDoesNotReviveALeaseFromAMinority(t *testing.T) {

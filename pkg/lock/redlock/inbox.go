@@ -12,7 +12,7 @@ import (
 
 // What a node can publish about a ticket.
 const (
-	newsWake     = "wake"     // it is first in all of its lines
+	newsWake     = "wake"     // it has room in all of its lines; the taken slots follow
 	newsReleased = "released" // by another driver
 	newsRevoked  = "revoked"  // by force
 )
@@ -38,17 +38,18 @@ func (in *inbox) listen(ctx context.Context, node int, client *redis.Client, nam
 		case *redis.Subscription:
 			in.wakeAll(node) // whatever was published until now is lost
 		case *redis.Message:
-			news, t, _ := strings.Cut(event.Payload, " ")
-			in.deliver(node, news, ticket(t))
+			in.deliver(node, event.Payload)
 		}
 	}
 }
 
-func (in *inbox) deliver(node int, news string, t ticket) {
-	switch news {
+func (in *inbox) deliver(node int, message string) {
+	news, rest, _ := strings.Cut(message, " ")
+	about, taken, _ := strings.Cut(rest, " ")
+	switch t := ticket(about); news {
 	case newsWake:
 		if f := in.find(t); f != nil {
-			f.wake(node)
+			f.wake(node, taken)
 		}
 	case newsReleased:
 		in.forget(t)
@@ -63,12 +64,12 @@ func (in *inbox) wakeAll(node int) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for _, f := range in.followers {
-		f.wake(node)
+		f.wake(node, "")
 	}
 }
 
 func (in *inbox) follow(t ticket, nodes int) *follower {
-	f := &follower{revoked: make(chan struct{}), ready: make(chan struct{}, 1), willing: make([]bool, nodes)}
+	f := newFollower(max(t.permits(), 1), nodes)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.followers[t] = f
@@ -107,44 +108,4 @@ func (in *inbox) forget(t ticket) *follower {
 		f.review.Stop()
 	}
 	return f
-}
-
-// A follower is what an inbox has heard about one ticket.
-type follower struct {
-	revoked chan struct{}
-	ready   chan struct{} // signalled when a majority is willing
-	review  *time.Timer   // guarded by the inbox's mutex
-
-	mu      sync.Mutex
-	willing []bool // by node: it has offered its vote since the latest claim began
-}
-
-// wake notes that a node would vote for the ticket. Asking at the first such news
-// would often outrun the release on the other nodes, and split the vote.
-func (f *follower) wake(node int) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.willing[node] = true
-	count := 0
-	for _, willing := range f.willing {
-		if willing {
-			count++
-		}
-	}
-	if count >= majority(len(f.willing)) {
-		select {
-		case f.ready <- struct{}{}:
-		default:
-		}
-	}
-}
-
-func (f *follower) reset() {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	clear(f.willing)
-	select {
-	case <-f.ready:
-	default:
-	}
 }

@@ -63,10 +63,11 @@ func (d *Driver) List(ctx context.Context, prefix string) ([]lock.Status, error)
 			}
 			status := locks[name]
 			status.Name = name
+			mode, permits, since := s.ticket.mode(), s.ticket.permits(), s.ticket.since()
 			if s.holds {
-				status.Holders = append(status.Holders, lock.Holder{Owner: s.owner, Fence: lock.Fence(s.fence), Since: s.ticket.since()})
+				status.Holders = append(status.Holders, lock.Holder{Owner: s.owner, Fence: lock.Fence(s.fence), Mode: mode, Permits: permits, Since: since})
 			} else {
-				status.Waiters = append(status.Waiters, lock.Waiter{Owner: s.owner, Since: s.ticket.since()})
+				status.Waiters = append(status.Waiters, lock.Waiter{Owner: s.owner, Mode: mode, Permits: permits, Since: since})
 			}
 			locks[name] = status
 		}
@@ -74,8 +75,8 @@ func (d *Driver) List(ctx context.Context, prefix string) ([]lock.Status, error)
 	return slices.SortedFunc(maps.Values(locks), func(a, b lock.Status) int { return cmp.Compare(a.Name, b.Name) }), nil
 }
 
-// ForceRelease implements [lock.Driver]. It finds the holder first and then ends that
-// ticket: told to end whoever holds the name, a slow node would end the next holder.
+// ForceRelease implements [lock.Driver]. It finds the holders first and then ends those
+// tickets: told to end whoever holds the name, a slow node would end the next holder.
 func (d *Driver) ForceRelease(ctx context.Context, name string) error {
 	sightings, err := d.survey(ctx, name)
 	if err != nil {

@@ -94,7 +94,12 @@ func request(names ...string) lock.Request {
 
 func (s site) acquire(d *Driver, names ...string) lock.Grant {
 	s.Helper()
-	grant, err := d.Acquire(s.Context(), request(names...))
+	return s.grant(d, request(names...))
+}
+
+func (s site) grant(d *Driver, req lock.Request) lock.Grant {
+	s.Helper()
+	grant, err := d.Acquire(s.Context(), req)
 	s.must(err)
 	return grant
 }

@@ -102,6 +102,11 @@ func newNode(opts redis.Options, namespace string) *node {
 	// Nothing here needs RESP3, whose push messages cost a check at every reply.
 	opts.Protocol, opts.DisableIdentity = 2, true
 	opts.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
+	if opts.OnConnect == nil {
+		// A server that wants a password says so only to a short command. At a claim
+		// it hangs up.
+		opts.OnConnect = func(ctx context.Context, conn *redis.Conn) error { return conn.Ping(ctx).Err() }
+	}
 
 	n := &node{
 		client: redis.NewClient(&opts),
@@ -232,8 +237,8 @@ func (n *node) read(cmd *redis.Cmd) answer {
 	return answer{yes: reply[1] == "yes", results: reply[2:]}
 }
 
-// number reads digits that this package or its script wrote.
+// number reads digits that this package or its script wrote. Other text reads as 0.
 func number(digits string) int64 {
-	n, _ := strconv.ParseInt(digits, 10, 64) // they are always a number
+	n, _ := strconv.ParseInt(digits, 10, 64) // 0 is the answer to an error
 	return n
 }

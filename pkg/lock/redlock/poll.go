@@ -100,6 +100,12 @@ func (p *poll) await(node int) answer {
 	}
 }
 
+func (p *poll) awaitAll() {
+	for node := range p.nodes {
+		p.await(node)
+	}
+}
+
 // ask returns all the answers that are worth waiting for, and fails unless a
 // majority gave one.
 func (d *Driver) ask(ctx context.Context, c call) (tally, error) {
@@ -108,9 +114,7 @@ func (d *Driver) ask(ctx context.Context, c call) (tally, error) {
 	}
 	p := d.newPoll(ctx, c)
 	defer p.close()
-	for node := range p.nodes {
-		p.await(node)
-	}
+	p.awaitAll()
 	t := p.tally()
 	if !t.quorate() {
 		return t, t.failure(ctx)
