@@ -14,7 +14,7 @@ run: bin/demo ## Keep three replicas up, and print requests to try (needs only G
 	@bin/demo -serve
 
 build: ## Build the programs into bin/
-	go build -o bin/ ./inventory
+	go build -o bin/ ./inventory ./lockd
 
 # Never from the cache: a result also depends on servers that Go cannot see.
 test: servers ## Run every test, on real servers

@@ -2,8 +2,10 @@ package httpapi
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -90,4 +92,14 @@ func fromHuma(status int, detail string, errs ...error) huma.StatusError {
 		p.Detail += "; send Content-Type: application/json"
 	}
 	return p
+}
+
+// plainNumbers formats a validation message with 3600000 in place of 3.6e+06.
+func plainNumbers(format string, args ...any) string {
+	for i, arg := range args {
+		if n, ok := arg.(float64); ok {
+			args[i] = strconv.FormatFloat(n, 'f', -1, 64)
+		}
+	}
+	return fmt.Sprintf(format, args...)
 }

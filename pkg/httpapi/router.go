@@ -23,6 +23,7 @@ import (
 func init() {
 	gin.SetMode(gin.ReleaseMode)
 	huma.NewError = fromHuma
+	huma.ErrorFormatter = plainNumbers
 	huma.DefaultArrayNullable = false
 	huma.ValidateStrictCasing = true // as decoding is
 }

@@ -18,8 +18,12 @@ import (
 // It has the race detector if this program has.
 func InventoryBinary() (string, error) { return buildInventory() }
 
+// LockdBinary is [InventoryBinary] for lockd.
+func LockdBinary() (string, error) { return buildLockd() }
+
 var (
 	buildInventory = sync.OnceValues(func() (string, error) { return buildOurs("inventory") })
+	buildLockd     = sync.OnceValues(func() (string, error) { return buildOurs("lockd") })
 
 	// An etcd on PATH is not used: the packaged ones are years older than go.mod's.
 	buildEtcd = sync.OnceValues(func() (string, error) { return build("etcd", "go.etcd.io/etcd/server/v3") })

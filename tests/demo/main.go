@@ -12,6 +12,7 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/lockstock/lockstock/pkg/embedetcd"
 	"github.com/lockstock/lockstock/tests/cluster"
 )
 
@@ -51,10 +52,14 @@ func run(ctx context.Context, show func(context.Context, *stage, screen) error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, c.Close()) }()
-	etcd, err := startEtcd(ctx, c)
+	dir, err := c.TempDir()
+	if err != nil {
+		return err
+	}
+	etcd, err := embedetcd.Start(ctx, dir)
 	if err != nil {
 		return err
 	}
 	defer etcd.Close()
-	return show(ctx, &stage{cluster: c, etcd: etcd.Clients[0].Addr().String()}, out)
+	return show(ctx, &stage{cluster: c, etcd: etcd.Endpoint()}, out)
 }

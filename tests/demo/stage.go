@@ -2,24 +2,20 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"net/url"
 	"time"
-
-	"go.etcd.io/etcd/server/v3/embed"
 
 	"github.com/lockstock/lockstock/tests/cluster"
 )
 
 const (
 	replicaCount = 3
-	lockTTL      = 2 * time.Second // the least that etcd grants
+	lockTTL      = 2 * time.Second
 )
 
 // A stage is what the deployments share.
 type stage struct {
 	cluster *cluster.Cluster
-	etcd    string // host:port
+	etcd    string // its endpoint
 }
 
 // A deployment is replicas on one SQLite database, behind a load balancer.
@@ -47,32 +43,4 @@ func (s *stage) deploy(ctx context.Context, flags ...string) (*deployment, error
 	}
 	b, err := startBalancer(replicas.Addrs())
 	return &deployment{balancer: b, replicas: replicas}, err
-}
-
-// startEtcd starts a single-node etcd inside this process.
-func startEtcd(ctx context.Context, c *cluster.Cluster) (*embed.Etcd, error) {
-	dir, err := c.TempDir()
-	if err != nil {
-		return nil, err
-	}
-	anyPort := []url.URL{{Scheme: "http", Host: "127.0.0.1:0"}}
-	config := embed.NewConfig()
-	config.Dir, config.LogLevel = dir, "fatal"
-	config.ListenClientUrls, config.ListenPeerUrls = anyPort, anyPort
-	config.AutoCompactionMode, config.AutoCompactionRetention = embed.CompactorModePeriodic, "5m"
-	etcd, err := embed.StartEtcd(config)
-	if err != nil {
-		return nil, fmt.Errorf("start etcd: %w", err)
-	}
-
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	select {
-	case <-etcd.Server.ReadyNotify():
-		return etcd, nil
-	case <-ctx.Done():
-		etcd.Server.Stop() // or Close would wait for it to be ready
-		etcd.Close()
-		return nil, fmt.Errorf("start etcd: %w", ctx.Err())
-	}
 }

@@ -1,0 +1,93 @@
+// Package api is lockd's HTTP interface. It keeps nothing: any replica can serve
+// any lease, because the lock store has them all.
+package api
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/lockstock/lockstock/pkg/auth"
+	"github.com/lockstock/lockstock/pkg/httpapi"
+	"github.com/lockstock/lockstock/pkg/lock"
+)
+
+// A Service is what the routes are served from.
+type Service struct {
+	Locker *lock.Locker
+	Keys   auth.Keys
+	Log    *slog.Logger
+
+	// Timeout bounds a request, on top of the wait that it asks for.
+	Timeout time.Duration
+
+	// MaxWaiters bounds the requests that may stand in line at once.
+	MaxWaiters int
+}
+
+type server struct {
+	Service
+	serving context.Context
+	waiters chan struct{} // one for each
+	api     huma.API
+}
+
+// Handler returns the service's routes. When serving ends, those who wait in line
+// are told to try another replica.
+func (svc Service) Handler(serving context.Context) http.Handler {
+	api := httpapi.New("lockd", "Fair, fenced locks.", svc.Log)
+	s := &server{Service: svc, serving: serving, waiters: make(chan struct{}, svc.MaxWaiters), api: svc.Keys.Guard(api)}
+	s.addLeases()
+	s.addLocks()
+	httpapi.AddProbes(api, func(ctx context.Context) error { return s.call(ctx, s.Locker.Ping) })
+	return api.Adapter()
+}
+
+// call makes a call that does not wait in line.
+func (s *server) call(ctx context.Context, do func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+	defer cancel()
+	return s.problem(do(ctx))
+}
+
+// A conflict is a problem that says who is in the way.
+type conflict struct {
+	httpapi.Problem
+	Names []string `json:"names,omitempty" doc:"For lock_held, the names that were in the way."`
+	Owner string   `json:"owner,omitempty" doc:"For lock_held, who was in the way of the first of them."`
+}
+
+// problem returns the answer for one of package lock's errors.
+func (s *server) problem(err error) error {
+	held, isHeld := errors.AsType[*lock.HeldError](err)
+	switch {
+	case err == nil:
+		return nil
+	case isHeld:
+		return &conflict{Problem: *httpapi.NewProblem(http.StatusConflict, "lock_held", held.Error()), Names: held.Names, Owner: held.Owner}
+	case errors.Is(err, lock.ErrPermitsMismatch):
+		return httpapi.NewProblem(http.StatusConflict, "permits_mismatch", err.Error())
+	case errors.Is(err, lock.ErrLost), errors.Is(err, errors.ErrUnsupported):
+		return httpapi.NewProblem(http.StatusGone, "lease_lost", "the lease has ended, or never was")
+	case errors.Is(err, lock.ErrInvalid):
+		return httpapi.Invalid("body", err.Error())
+	case errors.Is(err, context.Canceled): // or else the caller has gone, and reads nothing
+		return httpapi.RetryLater("unavailable", "this replica is shutting down")
+	}
+	s.Log.Error("the lock store failed", "error", err)
+	return httpapi.RetryLater("unavailable", "the lock store did not answer")
+}
+
+// A name is a lock's name, or an owner. Wherever one stands in a request, huma
+// validates it.
+type name string
+
+func (name) Schema(huma.Registry) *huma.Schema { return httpapi.IdentSchema(lock.MaxNameLength) }
+
+func (n name) Resolve(_ huma.Context, at *huma.PathBuffer) []error {
+	return httpapi.CheckIdent(string(n), lock.MaxNameLength, at)
+}

@@ -1,0 +1,51 @@
+package supervise
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+)
+
+// Signals are those that would have ended this process.
+type Signals <-chan os.Signal
+
+// CatchSignals starts catching them. It leaves alone any that the process was
+// started ignoring, as by nohup, so that a child ignores them too.
+func CatchSignals() Signals {
+	caught := make(chan os.Signal, 8)
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2} {
+		if !signal.Ignored(sig) {
+			signal.Notify(caught, sig)
+		}
+	}
+	return caught
+}
+
+// Interrupt returns a context that the next signal ends. Calling the function
+// stops that, and returns the signal that came, or zero.
+func (s Signals) Interrupt(ctx context.Context) (context.Context, func() syscall.Signal) {
+	ctx, cancel := context.WithCancel(ctx)
+	came := make(chan syscall.Signal, 1)
+	go func() {
+		defer close(came)
+		select {
+		case sig := <-s:
+			came <- number(sig)
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, func() syscall.Signal {
+		cancel()
+		return <-came
+	}
+}
+
+// StatusOf returns the exit status that shells give a process that a signal ended.
+func StatusOf(sig syscall.Signal) int { return 128 + int(sig) }
+
+func number(sig os.Signal) syscall.Signal {
+	n, _ := sig.(syscall.Signal) // on Unix, every signal is one
+	return n
+}

@@ -1,0 +1,65 @@
+// Command lockd gives fair, fenced locks to any language, over HTTP, and to the
+// shell.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/lockstock/lockstock/pkg/config"
+)
+
+// An exitError ends the program with a status of its own.
+type exitError struct {
+	status int
+	cause  error // nil if there is nothing to say
+}
+
+func (e *exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func main() {
+	cmd, err := rootCommand().ExecuteContextC(context.Background())
+	if err == nil {
+		return
+	}
+	exit, ok := errors.AsType[*exitError](err)
+	if !ok {
+		exit = &exitError{status: 1, cause: err}
+		if cmd.Name() == "run" { // where 1 would pass for the command's
+			exit.status = exitFailed
+		}
+	}
+	if exit.cause != nil {
+		fmt.Fprintln(os.Stderr, "lockd:", exit.cause)
+	}
+	os.Exit(exit.status)
+}
+
+func rootCommand() *cobra.Command {
+	commands := []*cobra.Command{serveCommand(), runCommand(), lsCommand(), releaseCommand()}
+	root := &cobra.Command{
+		Use:   "lockd",
+		Short: "Fair, fenced locks for any language and the shell",
+		Long: `Fair, fenced locks for any language and the shell.
+
+Every flag can also be set in the environment (--lock-ttl is LOCKD_LOCK_TTL)
+or in the --config file (ttl under lock).`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			var all []*pflag.FlagSet
+			for _, c := range commands {
+				all = append(all, c.Flags())
+			}
+			return config.Load(cmd.Flags(), "LOCKD", all...)
+		},
+	}
+	config.AddFlag(root.PersistentFlags())
+	root.AddCommand(append(commands, watchdogCommand())...)
+	return root
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lockstock/lockstock/lockd/internal/api"
+	"github.com/lockstock/lockstock/pkg/auth"
+	"github.com/lockstock/lockstock/pkg/embedetcd"
+	"github.com/lockstock/lockstock/pkg/httpapi"
+	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/pkg/tlsconfig"
+)
+
+type serveOptions struct {
+	store
+	listen         string
+	tls            tlsconfig.Files
+	apiKeys        []string
+	noAuth         bool
+	requestTimeout time.Duration
+	maxWaiters     int
+}
+
+func serveCommand() *cobra.Command {
+	var o serveOptions
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Serve the HTTP API",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+			backend.SetLogger(log)
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			defer stop()
+			context.AfterFunc(ctx, stop) // a second signal ends the process at once
+			return o.serve(ctx, log)
+		},
+	}
+	flags := cmd.Flags()
+	o.addFlags(flags, embedded+", an etcd of its own")
+	o.tls.AddServerFlags(flags)
+	flags.StringVar(&o.listen, "listen", defaultAddress, "`address` to serve on")
+	flags.StringSliceVar(&o.apiKeys, "api-keys", nil, "`keys` that callers must send, with commas between; best set as LOCKD_API_KEYS")
+	flags.BoolVar(&o.noAuth, "no-auth", false, "answer everyone, even beyond loopback")
+	flags.DurationVar(&o.requestTimeout, "request-timeout", 5*time.Second, "longest wait for an answer, on top of wait_ms")
+	flags.IntVar(&o.maxWaiters, "max-waiters", 4096, "most requests waiting in line; more are answered 503 at once")
+	return cmd
+}
+
+func (o *serveOptions) validate() error {
+	switch {
+	case o.requestTimeout <= 0:
+		return fmt.Errorf("--request-timeout %v is not positive", o.requestTimeout)
+	case o.maxWaiters < 1:
+		return fmt.Errorf("--max-waiters %d is not positive", o.maxWaiters)
+	case o.locks.Backend == "zookeeper":
+		return errors.New("--lock-backend zookeeper cannot be served, because its leases die with the process that acquired them; give it to run, ls or release")
+	case o.locks.Backend == "lockd":
+		return errors.New("--lock-backend lockd is for clients; serve needs a store")
+	case o.locks.Backend == embedded && len(o.locks.Endpoints) > 0:
+		return errors.New("--lock-endpoints needs --lock-backend redis or etcd")
+	}
+	return nil
+}
+
+func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) {
+	o.locks.Backend = cmp.Or(o.locks.Backend, embedded)
+	if err := o.validate(); err != nil {
+		return err
+	}
+	keys, err := auth.NewKeys(o.apiKeys)
+	if err != nil {
+		return fmt.Errorf("--api-keys: %w", err)
+	}
+	listener, err := o.openListener(ctx, keys)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+
+	log.Info("starting", "lock_backend", o.locks.Backend)
+	if o.locks.Backend == embedded {
+		etcd, startErr := embedetcd.Start(ctx, o.dataDir)
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = errors.Join(err, etcd.Close()) }()
+		o.locks = backend.Config{Backend: "etcd", Endpoints: []string{etcd.Endpoint()}, Namespace: o.locks.Namespace, TTL: o.locks.TTL}
+	}
+	locker, err := o.open()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, locker.Close()) }()
+
+	service := api.Service{Locker: locker, Keys: keys, Log: log, Timeout: o.requestTimeout, MaxWaiters: o.maxWaiters}
+	return httpapi.Serve(ctx, listener, service.Handler(ctx), o.requestTimeout+time.Second, log)
+}
+
+func (o *serveOptions) openListener(ctx context.Context, keys auth.Keys) (net.Listener, error) {
+	secure, err := o.tls.Server()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := httpapi.Listen(ctx, o.listen, o.noAuth || keys.Any() || o.tls.CA != "")
+	if err != nil || secure == nil {
+		return listener, err
+	}
+	return tls.NewListener(listener, secure), nil
+}

@@ -1,0 +1,3 @@
+// Package locks tests the lockd program from outside: its server over HTTP, and
+// its commands as processes.
+package locks

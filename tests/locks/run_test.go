@@ -1,0 +1,198 @@
+package locks
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/creack/pty"
+)
+
+// forever is a script's end. Its grandchild keeps the output open until killed.
+const forever = "sleep 100 & echo ready; while :; do wait; sleep 0.1; done"
+
+func TestRunIsTransparentToItsCommand(t *testing.T) {
+	t.Parallel()
+	s := startLockd(t, 1)[0]
+	before := s.want(201, acquire, `{"names":["a"]}`)
+	s.want(204, release(before), "")
+
+	c := s.command(t, "run", "a", "--", "sh", "-c", `cat; echo "$1" $((LOCKD_FENCE > $2)); echo oops >&2; exit 7`, "sh", "--wait $x", fmt.Sprint(before.Fence))
+	c.Stdin = strings.NewReader("input\n")
+	if got := c.start().wantExit(7); got != "input\n--wait $x 1\n" || c.stderr.String() != "oops\n" {
+		t.Errorf("got output %q and %q", got, c.stderr.String())
+	}
+	s.want(200, "GET /v1/locks", "", `{"locks":[]}`)
+
+	c = s.command(t, "run", "a", "--", "sh", "-c", "trap 'echo hup' HUP; trap 'exit 9' TERM; "+forever).start()
+	c.line()
+	c.signal(syscall.SIGHUP)
+	if got := c.line(); got != "hup" {
+		t.Errorf("after SIGHUP got %q", got)
+	}
+	c.signal(syscall.SIGTERM)
+	c.wantExit(9)
+	s.command(t, "run", "a", "--no-wait", "--", "sh", "-c", "kill -9 $$").start().wantExit(128 + 9)
+}
+
+func TestRunSaysWhyItsCommandDidNotRun(t *testing.T) {
+	t.Parallel()
+	s := startLockd(t, 1)[0]
+	s.want(201, acquire, `{"names":["a"],"owner":"ann","ttl_ms":600000}`)
+	for args, want := range map[string]struct {
+		status int
+		cause  string
+	}{
+		"a --no-wait -- echo ran":     {75, `"ann"`},
+		"a --wait 100ms -- echo ran":  {75, `"ann"`},
+		"a --wait 0s -- echo ran":     {75, `"ann"`},
+		"a --wait -1s -- echo ran":    {125, "negative"},
+		"a --wait soon -- echo ran":   {125, "--wait"},
+		".. -- echo ran":              {125, "name"},
+		"b --lock-ttl 9h -- echo ran": {125, "TTL"},
+		"b echo ran":                  {125, "usage"},
+		"b --":                        {125, "usage"},
+		"a -- /":                      {126, "directory"},
+		"a -- no-such-program":        {127, "no-such-program"},
+	} {
+		if out := s.command(t, strings.Fields("run "+args)...).start().wantExit(want.status, want.cause); out != "" {
+			t.Errorf("%s printed %q", args, out)
+		}
+	}
+
+	waiter := s.command(t, "run", "a", "--", "echo", "ran").start()
+	s.awaitLine("a", 1, 1)
+	waiter.signal(syscall.SIGTERM)
+	waiter.wantExit(128 + int(syscall.SIGTERM))
+	s.awaitLine("a", 1, 0)
+
+	s.Kill()
+	s.command(t, "run", "b", "--", "echo", "ran").start().wantExit(125, "unavailable", s.Addr)
+}
+
+func TestLostLeaseStopsTheWholeProcessGroup(t *testing.T) {
+	t.Parallel()
+	for name, lose := range map[string]func(*testing.T, *server){
+		"forced release": func(t *testing.T, s *server) {
+			t.Helper()
+			if got := s.command(t, "release", "a").start().wantExit(0); got != "Released a, which job held.\n" {
+				t.Errorf("release printed %q", got)
+			}
+		},
+		"frozen server": func(t *testing.T, s *server) { t.Helper(); check(t, s.Freeze()) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := startLockd(t, 1)[0]
+			// The grandchild outlives its parent's TERM, and ignores its own.
+			script := `trap 'echo term; exit 0' TERM; (trap '' TERM; echo ready; exec sleep 100) & wait`
+			c := s.command(t, "run", "a", "--owner", "job", "--lock-ttl", "3s", "--kill-after", "1s", "--", "sh", "-c", script).start()
+			c.line()
+			lose(t, s)
+			if got := c.wantExit(76, "lease is lost"); got != "term\n" {
+				t.Errorf("got output %q, want TERM to come before KILL", got)
+			}
+		})
+	}
+}
+
+func TestCommandDoesNotOutliveAKilledRun(t *testing.T) {
+	t.Parallel()
+	c := prepare(t, t.TempDir(), "run", "a", "--lock-backend", "file", "--", "sh", "-c", "read -r _; "+forever)
+	stdin, err := c.StdinPipe()
+	check(t, err)
+	c.start()
+	check(t, stdin.Close())
+	c.line()
+	c.signal(syscall.SIGKILL)
+	c.wantExit(-1)
+}
+
+func TestCommandCanReadFromTheTerminal(t *testing.T) {
+	t.Parallel()
+	c := prepare(t, t.TempDir())
+	// The shell reads too, to show that it got the terminal back.
+	script := `"$0" run a --lock-backend file -- sh -c 'read -r x; echo "child:$x"'; read -r y; echo "shell:$y"`
+	c.Args, c.Path, c.Stderr = []string{"sh", "-c", script, c.Path}, "/bin/sh", nil
+	terminal, err := pty.Start(c.Cmd)
+	check(t, err)
+	defer terminal.Close()
+	_, err = io.WriteString(terminal, "one\ntwo\n")
+	check(t, err)
+	screen, _ := io.ReadAll(terminal) // Linux reports the end as an error
+	if err := c.Wait(); err != nil || !containsAll(string(screen), []string{"child:one", "shell:two"}) {
+		t.Errorf("got %v, and the screen shows %q", err, screen)
+	}
+}
+
+func TestLsShowsHoldersAndWaiters(t *testing.T) {
+	t.Parallel()
+	s := startLockd(t, 1, "--lock-ttl", "10m")[0]
+	s.want(201, acquire, `{"names":["job"],"owner":"ann"}`)
+	s.want(201, acquire, `{"names":["pool"],"owner":"cy","permits":3}`)
+	waiter := s.command(t, "run", "job", "--shared", "--owner", "bob", "--", "true").start()
+	s.awaitLine("job", 1, 1)
+
+	want := regexp.MustCompile(`^NAME +STATE +MODE +OWNER +AGE +FENCE
+job +holding +exclusive +ann +\w+s +\d+
+job +waiting +shared +bob +\w+s +-
+pool +holding +1 of 3 +cy +\w+s +\d+
+$`)
+	if got := s.command(t, "ls").start().wantExit(0); !want.MatchString(got) {
+		t.Errorf("ls printed\n%s", got)
+	}
+	var listed answer
+	check(t, json.Unmarshal([]byte(s.command(t, "ls", "jo", "--json").start().wantExit(0)), &listed))
+	if len(listed.Locks) != 1 || listed.Locks[0].Waiters[0].Owner != "bob" {
+		t.Errorf("ls --json gave %+v", listed.Locks)
+	}
+
+	if got := s.command(t, "release", "jo").start().wantExit(0); got != "Nobody held jo.\n" {
+		t.Errorf("release printed %q", got)
+	}
+	s.command(t, "release", "job").start().wantExit(0)
+	waiter.wantExit(0)
+}
+
+// countTogether has processes add one to a file, by reading, pausing and writing.
+func countTogether(t *testing.T, processes int, flagsOf func(i int) []string) {
+	t.Helper()
+	const script = `n=$(cat count); sleep 0.02; echo $((n + 1)) > count; echo "$LOCKD_FENCE" >> fences`
+	dir := t.TempDir()
+	check(t, os.WriteFile(dir+"/count", []byte("0\n"), 0o600))
+	var all []*command
+	for i := range processes {
+		args := append(append([]string{"run", "count"}, flagsOf(i)...), "--", "sh", "-c", script)
+		all = append(all, prepare(t, dir, args...).start())
+	}
+	for _, c := range all {
+		c.wantExit(0)
+	}
+
+	count, err := os.ReadFile(dir + "/count")
+	check(t, err)
+	text, err := os.ReadFile(dir + "/fences")
+	check(t, err)
+	fences := strings.Fields(string(text))
+	if string(count) != fmt.Sprintln(processes) || len(fences) != processes {
+		t.Errorf("%d processes counted to %s with fences %v", processes, count, fences)
+	}
+	var last int64
+	for _, fence := range fences {
+		n, err := strconv.ParseInt(fence, 10, 64)
+		if err != nil || n <= last {
+			t.Fatalf("the fences do not rise: %v", fences)
+		}
+		last = n
+	}
+}
+
+func TestRunsOnFileLocksLoseNoUpdate(t *testing.T) {
+	countTogether(t, 5, func(int) []string { return []string{"--lock-backend", "file"} })
+}
