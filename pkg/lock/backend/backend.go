@@ -87,11 +87,12 @@ var stores = map[string]struct {
 	open  func(Config) (lock.Driver, error)
 	takes []setting
 }{
-	"redis":  {Config.redis, []setting{endpoints, username, password, tlsFiles}},
-	"etcd":   {Config.etcd, []setting{endpoints, username, password, tlsFiles}},
-	"lockd":  {Config.lockd, []setting{endpoints, password, tlsFiles}},
-	"file":   {Config.file, nil},
-	"memory": {Config.memory, nil},
+	"redis":     {Config.redis, []setting{endpoints, username, password, tlsFiles}},
+	"etcd":      {Config.etcd, []setting{endpoints, username, password, tlsFiles}},
+	"lockd":     {Config.lockd, []setting{endpoints, password, tlsFiles}},
+	"zookeeper": {Config.zookeeper, []setting{endpoints, username, password}},
+	"file":      {Config.file, nil},
+	"memory":    {Config.memory, nil},
 }
 
 func (c Config) driver() (lock.Driver, error) {

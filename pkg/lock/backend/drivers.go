@@ -17,6 +17,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock/httplock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
 	"github.com/lockstock/lockstock/pkg/lock/redlock"
+	"github.com/lockstock/lockstock/pkg/lock/zklock"
 )
 
 // The clients would connect with no login at all.
@@ -87,6 +88,18 @@ func (c Config) lockd() (lock.Driver, error) {
 		return nil, err
 	}
 	return httplock.New(httplock.Config{URLs: each(urls, (*url.URL).String), APIKey: c.Password, TLS: secure})
+}
+
+func (c Config) zookeeper() (lock.Driver, error) {
+	urls, err := c.urls(syntax{plain: "zk"})
+	if err != nil {
+		return nil, err
+	}
+	if (c.Username == "") != (c.Password == "") {
+		return nil, errHalfALogin
+	}
+	servers := each(urls, func(u *url.URL) string { return u.Host })
+	return zklock.New(zklock.Config{Servers: servers, Username: c.Username, Password: c.Password, SessionTimeout: c.TTL}, c.Namespace)
 }
 
 func (c Config) file() (lock.Driver, error) { return filelock.New(filepath.Join(c.Dir, c.Namespace)) }
