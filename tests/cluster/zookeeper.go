@@ -12,8 +12,7 @@ import (
 )
 
 // zooKeeperSettings allow sessions from two ticks up to the longest that a lease needs.
-const zooKeeperSettings = `dataDir=.
-tickTime=200
+const zooKeeperSettings = `tickTime=200
 initLimit=150
 syncLimit=25
 maxSessionTimeout=7200000
@@ -43,8 +42,8 @@ func (c *Cluster) ZooKeeper(ctx context.Context, n int, settings ...string) (Gro
 		return nil, err
 	}
 	for i, p := range members {
-		config := fmt.Sprintf("%s%sclientPortAddress=%s\nclientPort=%s\n%s\n",
-			zooKeeperSettings, roster, loopback, p.port(), strings.Join(settings, "\n"))
+		config := fmt.Sprintf("%s%sdataDir=%s\nclientPortAddress=%s\nclientPort=%s\n%s\n",
+			zooKeeperSettings, roster, p.Dir, loopback, p.port(), strings.Join(settings, "\n"))
 		p.prepare = func(context.Context) error {
 			if err := os.WriteFile(filepath.Join(p.Dir, "myid"), []byte(strconv.Itoa(i+1)), 0o600); err != nil {
 				return err
