@@ -39,6 +39,15 @@ type lease struct {
 	Waited millis       `json:"waited_ms"`
 }
 
+// UnmarshalJSON refuses another service's success, which must not pass for a lease.
+func (l *lease) UnmarshalJSON(data []byte) error {
+	type plain lease
+	if err := json.Unmarshal(data, (*plain)(l)); err != nil || l.TTL > 0 {
+		return err
+	}
+	return errors.New("no TTL")
+}
+
 type millis int64
 
 func roundUp(d time.Duration) millis { return millis((d + time.Millisecond - 1) / time.Millisecond) }
