@@ -5,6 +5,7 @@
 package backend
 
 import (
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"regexp"
@@ -83,8 +84,11 @@ const (
 	tlsFiles  setting = "--lock-tls-ca, --lock-tls-cert or --lock-tls-key"
 )
 
+// An opener makes a store's driver, with secure for those endpoints that use TLS.
+type opener func(c Config, secure *tls.Config) (lock.Driver, error)
+
 var stores = map[string]struct {
-	open  func(Config) (lock.Driver, error)
+	open  opener
 	takes []setting
 }{
 	"redis":     {Config.redis, []setting{endpoints, username, password, tlsFiles}},
@@ -113,7 +117,10 @@ func (c Config) driver() (lock.Driver, error) {
 			return nil, fmt.Errorf("takes no %s", s.setting)
 		}
 	}
-	return store.open(c)
+	if slices.Contains(store.takes, tlsFiles) {
+		return c.openWithTLS(store.open)
+	}
+	return store.open(c, nil)
 }
 
 func (c Config) hasTLSFiles() bool { return c.TLS != tlsconfig.Files{} }

@@ -10,9 +10,11 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/tests/cluster"
 )
 
 func TestBadConfigNamesItsFlagAndNoPassword(t *testing.T) {
+	ca := newCerts(t).Client.CA
 	// Each is a backend and then flags, with "--lock-" left out.
 	for settings, want := range map[string]string{
 		"memory ttl=1ns":      "--lock-ttl",
@@ -45,11 +47,11 @@ func TestBadConfigNamesItsFlagAndNoPassword(t *testing.T) {
 		"redis endpoints=redis://:hunter2@127.0.0.1:1 password=p":  "--lock-password is given too",
 		"redis endpoints=redis://u:hunter2@127.0.0.1:1 username=v": "--lock-username is given too",
 
-		"redis endpoints=redis://:hunter2@127.0.0.1:1 tls-ca=ca.pem": "is plain text",
-		"etcd endpoints=http://127.0.0.1:1 tls-ca=ca.pem":            "is plain text",
-		"lockd endpoints=http://127.0.0.1:1 tls-ca=ca.pem":           "is plain text",
-		"redis endpoints=127.0.0.1:1 tls-ca=absent.pem":              "absent.pem",
-		"etcd endpoints=127.0.0.1:1 tls-cert=cert.pem":               "only half",
+		"redis endpoints=redis://:hunter2@127.0.0.1:1 tls-ca=" + ca: "is plain text",
+		"etcd endpoints=http://127.0.0.1:1 tls-ca=" + ca:            "is plain text",
+		"lockd endpoints=http://127.0.0.1:1 tls-ca=" + ca:           "is plain text",
+		"redis endpoints=127.0.0.1:1 tls-ca=absent.pem":             "absent.pem",
+		"etcd endpoints=127.0.0.1:1 tls-cert=cert.pem":              "only half",
 	} {
 		var c backend.Config
 		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
@@ -81,4 +83,13 @@ func TestOnlyOneNamespaceExcludesItself(t *testing.T) {
 	if err := try("shop"); !errors.Is(err, lock.ErrHeld) {
 		t.Errorf("got %v, want the lock held", err)
 	}
+}
+
+func newCerts(t *testing.T) cluster.Certs {
+	t.Helper()
+	certs, err := cluster.ForTest(t).NewCerts()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return certs
 }

@@ -23,12 +23,8 @@ import (
 // The clients would connect with no login at all.
 var errHalfALogin = fmt.Errorf("needs both %s and %s, or neither", username, password)
 
-func (c Config) redis() (lock.Driver, error) {
+func (c Config) redis(secure *tls.Config) (lock.Driver, error) {
 	urls, err := c.urls(syntax{plain: "redis", secure: "rediss", login: true, path: true, defaultPort: true})
-	if err != nil {
-		return nil, err
-	}
-	secure, err := c.TLS.Client()
 	if err != nil {
 		return nil, err
 	}
@@ -55,11 +51,13 @@ func (c Config) redisNode(u *url.URL, secure *tls.Config) (*redis.Options, error
 	if node.Username != "" && node.Password == "" {
 		return nil, fmt.Errorf("has a user but no password: add %s, or write redis://:password@host:port", password)
 	}
-	node.TLSConfig = cmp.Or(secure, node.TLSConfig) // the dialer verifies each node's own name
+	if node.TLSConfig != nil {
+		node.TLSConfig = secure // the dialer verifies each node's own name
+	}
 	return node, nil
 }
 
-func (c Config) etcd() (lock.Driver, error) {
+func (c Config) etcd(secure *tls.Config) (lock.Driver, error) {
 	urls, err := c.urls(syntax{plain: "http", secure: "https", socket: true})
 	if err != nil {
 		return nil, err
@@ -67,15 +65,11 @@ func (c Config) etcd() (lock.Driver, error) {
 	if (c.Username == "") != (c.Password == "") {
 		return nil, errHalfALogin
 	}
-	secure, err := c.TLS.Client()
-	if err != nil {
-		return nil, err
-	}
-	cfg := clientv3.Config{Endpoints: each(urls, (*url.URL).String), Username: c.Username, Password: c.Password, TLS: secure}
+	cfg := clientv3.Config{Endpoints: each(urls, (*url.URL).String), Username: c.Username, Password: c.Password, TLS: ifHTTPS(urls, secure)}
 	return etcdlock.New(cfg, c.Namespace)
 }
 
-func (c Config) lockd() (lock.Driver, error) {
+func (c Config) lockd(secure *tls.Config) (lock.Driver, error) {
 	if c.Namespace != DefaultNamespace {
 		return nil, errors.New("takes no --lock-namespace: the server chooses it")
 	}
@@ -83,14 +77,10 @@ func (c Config) lockd() (lock.Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	secure, err := c.TLS.Client()
-	if err != nil {
-		return nil, err
-	}
-	return httplock.New(httplock.Config{URLs: each(urls, (*url.URL).String), APIKey: c.Password, TLS: secure})
+	return httplock.New(httplock.Config{URLs: each(urls, (*url.URL).String), APIKey: c.Password, TLS: ifHTTPS(urls, secure)})
 }
 
-func (c Config) zookeeper() (lock.Driver, error) {
+func (c Config) zookeeper(*tls.Config) (lock.Driver, error) {
 	urls, err := c.urls(syntax{plain: "zk"})
 	if err != nil {
 		return nil, err
@@ -102,6 +92,8 @@ func (c Config) zookeeper() (lock.Driver, error) {
 	return zklock.New(zklock.Config{Servers: servers, Username: c.Username, Password: c.Password, SessionTimeout: c.TTL}, c.Namespace)
 }
 
-func (c Config) file() (lock.Driver, error) { return filelock.New(filepath.Join(c.Dir, c.Namespace)) }
+func (c Config) file(*tls.Config) (lock.Driver, error) {
+	return filelock.New(filepath.Join(c.Dir, c.Namespace))
+}
 
-func (Config) memory() (lock.Driver, error) { return memlock.New(), nil }
+func (Config) memory(*tls.Config) (lock.Driver, error) { return memlock.New(), nil }
