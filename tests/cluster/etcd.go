@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"strings"
 )
@@ -10,6 +11,10 @@ import (
 // The flags override the defaults. A member of several cannot rejoin once it has
 // lost its data: wipe them all, and start the group.
 func (c *Cluster) Etcd(ctx context.Context, n int, flags ...string) (Group, error) {
+	return c.etcd(ctx, n, nil, flags)
+}
+
+func (c *Cluster) etcd(ctx context.Context, n int, secure *tls.Config, flags []string) (Group, error) {
 	server, err := buildEtcd()
 	if err != nil {
 		return nil, err
@@ -30,11 +35,11 @@ func (c *Cluster) Etcd(ctx context.Context, n int, flags ...string) (Group, erro
 	for i, p := range members {
 		p.argv = append([]string{
 			server, "--name", p.port(), "--data-dir", "data", "--log-level", "warn",
-			"--listen-client-urls", "http://" + p.Addr, "--advertise-client-urls", "http://" + p.Addr,
+			"--listen-client-urls", origin(p.Addr, secure), "--advertise-client-urls", origin(p.Addr, secure),
 			"--listen-peer-urls", peers[i], "--initial-advertise-peer-urls", peers[i],
 			"--initial-cluster", strings.Join(roster, ","),
 		}, flags...)
-		p.probe = httpProbe(p.Addr, "/health")
+		p.probe = httpsProbe(p.Addr, "/health", secure)
 	}
 	return members, members.Start(ctx)
 }

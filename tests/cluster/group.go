@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net/http"
 )
@@ -49,14 +50,25 @@ func (c *Cluster) newGroup(name string, n int) (Group, error) {
 }
 
 // httpProbe returns a probe that wants 200 from a path.
-func httpProbe(addr, path string) func(context.Context) error {
+func httpProbe(addr, path string) func(context.Context) error { return httpsProbe(addr, path, nil) }
+
+func origin(addr string, secure *tls.Config) string {
+	if secure != nil {
+		return "https://" + addr
+	}
+	return "http://" + addr
+}
+
+// httpsProbe is httpProbe with a client's TLS, unless that is nil.
+func httpsProbe(addr, path string, secure *tls.Config) func(context.Context) error {
+	client := &http.Client{Transport: &http.Transport{TLSClientConfig: secure}}
 	return func(ctx context.Context) error {
-		req, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+addr+path, http.NoBody)
+		req, err := http.NewRequestWithContext(ctx, http.MethodGet, origin(addr, secure)+path, http.NoBody)
 		if err != nil {
 			return err
 		}
 		req.Close = true // an idle connection would look like a leak to goleak
-		res, err := http.DefaultClient.Do(req)
+		res, err := client.Do(req)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package cluster
 import (
 	"bufio"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"io"
 	"net"
@@ -12,6 +13,11 @@ import (
 // Redis starts n independent nodes. Each logs a write before it answers, so its
 // data survives a kill. The flags override the defaults.
 func (c *Cluster) Redis(ctx context.Context, n int, flags ...string) (Group, error) {
+	return c.redis(ctx, n, nil, flags)
+}
+
+// redis starts nodes that speak only TLS if there is a client's TLS to probe them with.
+func (c *Cluster) redis(ctx context.Context, n int, secure *tls.Config, flags []string) (Group, error) {
 	server, err := redisServer.find()
 	if err != nil {
 		return nil, err
@@ -25,14 +31,21 @@ func (c *Cluster) Redis(ctx context.Context, n int, flags ...string) (Group, err
 			server, "--bind", loopback, "--port", p.port(),
 			"--save", "", "--appendonly", "yes", "--appendfsync", "no",
 		}, flags...)
-		p.probe = redisProbe(p.Addr)
+		if secure != nil {
+			p.argv = append(p.argv, "--port", "0", "--tls-port", p.port())
+		}
+		p.probe = redisProbe(p.Addr, secure)
 	}
 	return nodes, nodes.Start(ctx)
 }
 
-func redisProbe(addr string) func(context.Context) error {
+func redisProbe(addr string, secure *tls.Config) func(context.Context) error {
+	dial := new(net.Dialer).DialContext
+	if secure != nil {
+		dial = (&tls.Dialer{Config: secure}).DialContext
+	}
 	return func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+		conn, err := dial(ctx, "tcp", addr)
 		if err != nil {
 			return err
 		}
