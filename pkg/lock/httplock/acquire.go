@@ -20,8 +20,8 @@ const (
 // Acquire implements [lock.Driver].
 func (d *Driver) Acquire(ctx context.Context, req lock.Request) (grant lock.Grant, err error) {
 	for start := time.Now(); ; {
-		var left time.Duration
-		err = d.failOver(ctx, req.Wait > 0, func(r *replica) (err error) {
+		left := req.Wait - time.Since(start)
+		err = d.failOver(ctx, left, func(r *replica) (err error) {
 			left = max(req.Wait-time.Since(start), 0)
 			grant, err = d.acquireAt(ctx, r, acquisition{
 				Names: req.Names, Owner: req.Owner, Mode: req.Mode, Permits: req.Permits,

@@ -110,7 +110,7 @@ func (d *Driver) Release(ctx context.Context, id lock.LeaseID) error {
 		return err
 	}
 	maybeReleased := false // by an attempt whose answer was lost
-	return d.failOver(ctx, false, func(r *replica) error {
+	return d.failOver(ctx, 0, func(r *replica) error {
 		err := d.callAt(ctx, r, request{method: http.MethodDelete, path: path})
 		if maybeReleased && errors.Is(err, lock.ErrLost) {
 			return nil

@@ -173,6 +173,21 @@ func TestRenewalLeavesAReplicaThatLostItsStore(t *testing.T) {
 	}
 }
 
+func TestAcquireGivesUpOnReplicasThatOnlyPassTheirProbes(t *testing.T) {
+	var asked atomic.Int32
+	stuck := func(_ http.ResponseWriter, r *http.Request) {
+		if _, err := io.ReadAll(r.Body); err != nil || asked.Add(1) > 2 {
+			t.Errorf("request number %d: %v", asked.Load(), err)
+			return
+		}
+		<-r.Context().Done()
+	}
+	req := wantsA
+	req.Wait = 100 * time.Millisecond
+	_, err := open(t, nil, serve(t, stuck), serve(t, stuck)).Acquire(t.Context(), req)
+	wantError(t, err, lock.ErrUnavailable, "does not answer")
+}
+
 func TestLostAnswersAreNotMistaken(t *testing.T) {
 	lost := answer(410, `{"code": "lease_lost"}`)
 	if err := open(t, nil, serve(t, hangUp), serve(t, lost)).Release(t.Context(), leaseID); err != nil {

@@ -38,7 +38,7 @@ func (r *replica) silent() error {
 
 // call makes a request that does not wait in line, and can be repeated.
 func (d *Driver) call(ctx context.Context, req request) error {
-	return d.failOver(ctx, false, func(r *replica) error { return d.callAt(ctx, r, req) })
+	return d.failOver(ctx, 0, func(r *replica) error { return d.callAt(ctx, r, req) })
 }
 
 func (d *Driver) callAt(ctx context.Context, r *replica, req request) error {
@@ -53,10 +53,12 @@ func (d *Driver) callAt(ctx context.Context, r *replica, req request) error {
 }
 
 // failOver tries replicas until one is available. It gives up when each has failed,
-// or they have been failing for [lock.CallTimeout].
-func (d *Driver) failOver(ctx context.Context, waits bool, try func(*replica) error) error {
+// or they have been failing for [lock.CallTimeout]. Attempts may stand in line until
+// wait has passed.
+func (d *Driver) failOver(ctx context.Context, wait time.Duration, try func(*replica) error) error {
 	var failed []*replica
-	for since := time.Now(); ctx.Err() == nil; {
+	start := time.Now()
+	for since := start; ctx.Err() == nil; {
 		r, sent := d.current.Load(), time.Now()
 		for slices.Contains(failed, r) {
 			r = r.next
@@ -67,7 +69,7 @@ func (d *Driver) failOver(ctx context.Context, waits bool, try func(*replica) er
 		}
 		d.current.CompareAndSwap(r, r.next)
 
-		if waits && (failed == nil || time.Since(sent) > answerTimeout) {
+		if sent.Sub(start) < wait && (failed == nil || time.Since(sent) > answerTimeout) {
 			failed, since = nil, time.Now() // standing in line was no failure
 		}
 		if failed = append(failed, r); len(failed) == len(d.replicas) || time.Since(since) >= lock.CallTimeout {
