@@ -50,15 +50,12 @@ func (d *Driver) Acquire(ctx context.Context, req lock.Request) (lock.Grant, err
 func (s *session) join(ctx context.Context, text string, ttl time.Duration) (*place, error) {
 	for {
 		start := time.Now()
-		if err := s.usable(ctx); err != nil {
-			return nil, err
-		}
 		ttl := min(ttl, longestTTL(s.link.state().timeout))
 		if err := s.link.outlast(ctx, start.Add(ttl)); err != nil {
 			return nil, err
 		}
 		p := s.newPlace(start, ttl)
-		err := s.try(ctx, func() error { return p.create(text) })
+		err := s.checkDir(s.try(ctx, func() error { return p.create(text) }))
 		if err == nil {
 			p.ticket, err = s.view.find(ctx, p.node)
 		}

@@ -11,6 +11,9 @@
 // is granted at most two thirds of the result, so see [lock.Grant.TTL], and raise
 // maxSessionTimeout for TTLs over 26 s. A new leader starts every timeout again.
 //
+// To hold a dead holder to one TTL, set [Config.SessionTimeout] to that TTL. Leases
+// are then granted two thirds of it, and renewed that much more often.
+//
 // The server's minSessionTimeout must be two ticks or more, as it is by default.
 // The last third of a session's timeout covers the half tick for which a follower
 // may keep a client's sign of life from the leader.

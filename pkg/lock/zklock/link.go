@@ -8,17 +8,9 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
-
-	"github.com/lockstock/lockstock/pkg/lock"
 )
 
 const (
-	heartbeat = 200 * time.Millisecond
-
-	// minPatience is how long a member has to answer before the next is tried. It
-	// doubles each time, so that a slow ensemble is not mistaken for a frozen one.
-	minPatience = 500 * time.Millisecond
-
 	// settling keeps requests off a resumed session while the client sets its
 	// watches again, for it does that without guarding against their replies.
 	settling = 50 * time.Millisecond
@@ -30,7 +22,9 @@ var errNoAnswer = errors.New("no answer in time")
 // client, which by itself would wait on a frozen member for most of the session's
 // timeout, rest a second between rounds, and keep the granted timeout to itself.
 type link struct {
-	life context.Context
+	life     context.Context
+	idle     func() bool  // whether the session has no ticket
+	requests atomic.Int32 // that are waited for
 
 	// Only the client's connecting goroutine uses these.
 	servers  []string
@@ -46,12 +40,13 @@ type linkState struct {
 	connected bool          // the member has accepted the session
 	settled   bool          // and requests may go out
 	timeout   time.Duration // as granted; zero before the first connection
+	answered  time.Time     // when a member last showed that it has the session
 	safeUntil time.Time     // the session cannot expire before this
 	fault     error         // the best explanation for a call that times out
 }
 
-func newLink(life context.Context) *link {
-	return &link{life: life, linkState: linkState{fault: errNoAnswer}}
+func newLink(life context.Context, idle func() bool) *link {
+	return &link{life: life, idle: idle, linkState: linkState{fault: errNoAnswer}}
 }
 
 func (l *link) state() linkState {
@@ -94,7 +89,7 @@ func (l *link) dial(network, addr string, timeout time.Duration) (net.Conn, erro
 		l.blame(err)
 		return nil, err
 	}
-	s := &socket{Conn: conn, opened: time.Now()}
+	s := &socket{Conn: conn, opened: time.Now(), dropped: make(chan struct{})}
 	l.update(func() { l.socket = s })
 	if err := l.life.Err(); err != nil {
 		l.drop(err)
@@ -111,8 +106,9 @@ func (l *link) established() {
 			return
 		}
 		first := l.timeout == 0
-		l.timeout = s.granted()
-		l.connected, l.settled, l.safeUntil, l.fault = true, first, s.opened.Add(l.timeout), errNoAnswer
+		l.connected, l.settled, l.fault = true, first, errNoAnswer
+		l.timeout, l.answered = s.granted(), time.Now()
+		l.safeUntil = s.opened.Add(l.timeout)
 		if !first {
 			time.AfterFunc(settling, func() { l.update(func() { l.settled = l.settled || l.socket == s }) })
 		}
@@ -124,86 +120,35 @@ func (l *link) drop(why error) {
 	l.update(func() {
 		if l.socket != nil {
 			_ = l.socket.Close() // the client may have closed it first
+			close(l.socket.dropped)
 			l.fault = fmt.Errorf("%s: %w", l.socket.RemoteAddr(), why)
 		}
 		l.socket, l.connected, l.settled = nil, false, false
 	})
 }
 
-// monitor watches one member after another, with beat, which must reach the
-// leader. It returns why the session is over.
-func (l *link) monitor(beat func() error) error {
-	patience := minPatience
-	if len(l.servers) == 1 {
-		patience = lock.CallTimeout // there is nowhere better to go
-	}
-	for l.life.Err() == nil {
-		var s *socket
-		wait, cancel := context.WithTimeout(l.life, heartbeat)
-		_ = l.until(wait, func() bool { s = l.socket; return s != nil }) // s tells
-		cancel()
-		if s != nil {
-			patience = l.attend(s, beat, patience)
-		}
-		// A member that has lost its data never admits a client from before, nor tells
-		// it why. No lease outlasts safeUntil, so nothing is lost by starting afresh.
-		if now := l.state(); now.timeout > 0 && time.Since(now.safeUntil) > now.timeout/3 {
-			return fmt.Errorf("the session has timed out: %w", now.fault)
-		}
-	}
-	return l.life.Err()
-}
-
-// attend keeps the session alive on one socket until that fails or falls silent.
-// It returns the patience to have with the next.
-func (l *link) attend(s *socket, beat func() error, patience time.Duration) time.Duration {
-	var silent atomic.Bool
-	watchdog := time.AfterFunc(patience, func() {
-		silent.Store(true)
-		_ = s.Close() // the client may have closed it first
-	})
-	defer watchdog.Stop()
-
-	var beats pulse
-	for l.until(l.life, func() bool { return l.settled || l.socket != s }) == nil && l.state().socket == s {
-		sent := time.Now()
-		watchdog.Reset(patience)
-		if beat() != nil {
-			break
-		}
-		watchdog.Stop()
-		timeout := l.state().timeout
-		if heard, ok := beats.add(sent, time.Now(), timeout); ok {
-			l.update(func() {
-				if l.socket == s {
-					l.safeUntil = heard.Add(timeout)
-				}
-			})
-		}
-		if len(l.servers) > 1 {
-			patience = max(minPatience, patience*15/16)
-		}
-		pause(l.life, min(heartbeat, timeout/30)) // often enough that outlast need not wait
-	}
-	if l.life.Err() == nil {
-		_ = s.Close() // whatever failed, the next member may do better
-		_ = l.until(l.life, func() bool { return l.socket != s })
-	}
-	if silent.Load() {
-		l.blame(fmt.Errorf("%s: %w", s.RemoteAddr(), errNoAnswer))
-		return min(2*patience, 2*lock.CallTimeout)
-	}
-	return patience
-}
-
 // A socket notes the session timeout in the member's first message.
 type socket struct {
 	net.Conn
 	opened   time.Time
+	dropped  chan struct{}
 	greeting []byte // its length, the protocol's version and the timeout: four bytes each
 }
 
 const greetingSize = 12
+
+// answers reports whether a request succeeded before the socket was dropped. One
+// that has not gone out by then waits for the next socket, however long that takes.
+func (s *socket) answers(request func() error) bool {
+	answer := make(chan error, 1)
+	go func() { answer <- request() }()
+	select {
+	case err := <-answer:
+		return err == nil
+	case <-s.dropped:
+		return false
+	}
+}
 
 func (s *socket) Read(p []byte) (int, error) {
 	n, err := s.Conn.Read(p)

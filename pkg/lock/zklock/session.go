@@ -43,7 +43,7 @@ type session struct {
 func dial(open context.Context, cfg Config, dir string, timeout time.Duration) (*session, error) {
 	s := &session{config: cfg, dir: dir, view: newView(), prepared: make(chan struct{}), places: map[string]*place{}}
 	s.life, s.end = context.WithCancelCause(open)
-	s.link = newLink(s.life)
+	s.link = newLink(s.life, s.idle)
 	var err error
 	s.conn, s.events, err = zk.Connect(cfg.Servers, timeout,
 		zk.WithHostProvider(s.link), zk.WithDialer(s.link.dial), zk.WithEventCallback(s.notice),
@@ -129,6 +129,15 @@ func (s *session) prepare() error {
 	return nil
 }
 
+// checkDir ends the session if err says that its namespace was deleted. The next
+// session creates it again.
+func (s *session) checkDir(err error) error {
+	if errors.Is(err, zk.ErrNoNode) {
+		s.end(fmt.Errorf("%s: %w", s.dir, err))
+	}
+	return err
+}
+
 func (s *session) acl() []zk.ACL {
 	if s.config.Username == "" {
 		return zk.WorldACL(zk.PermAll)
@@ -150,22 +159,26 @@ func (s *session) idle() bool {
 	return len(s.places) == 0
 }
 
-// call gives do up to [lock.CallTimeout], and turns its error into one that a
-// [lock.Driver] may return.
+// call connects, prepares the session and runs do, and turns any error into one
+// that a [lock.Driver] may return. Each of the three waits for an answer of its
+// own, so each has [lock.CallTimeout].
 func (s *session) call(ctx context.Context, do func(context.Context) error) error {
-	if err := ctx.Err(); err != nil {
-		return err
+	for _, step := range []func(context.Context) error{s.link.ready, s.awaitPrepared, do} {
+		bounded, cancel := context.WithTimeout(ctx, lock.CallTimeout)
+		stop := context.AfterFunc(s.life, cancel)
+		err := step(bounded)
+		stop()
+		cancel()
+		if err != nil {
+			return s.explain(ctx, err)
+		}
 	}
-	bounded, cancel := context.WithTimeout(ctx, lock.CallTimeout)
-	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
+	return nil
+}
 
-	err := s.usable(bounded)
-	if err == nil {
-		err = do(bounded)
-	}
+func (s *session) explain(ctx context.Context, err error) error {
 	switch ended := context.Cause(s.life); {
-	case err == nil, errors.Is(err, lock.ErrLost), errors.Is(err, errForeign):
+	case errors.Is(err, lock.ErrLost), errors.Is(err, errForeign):
 		return err
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -173,18 +186,17 @@ func (s *session) call(ctx context.Context, do func(context.Context) error) erro
 		return ended
 	case ended != nil:
 		err = ended
-	case bounded.Err() != nil:
+	case errors.Is(err, context.DeadlineExceeded):
 		err = s.link.state().fault
 	}
 	// The cause goes in as text: a deadline in it is not the caller's.
 	return fmt.Errorf("%w: ZooKeeper: %s", lock.ErrUnavailable, err.Error())
 }
 
-// usable waits until the session is prepared, and has a connection.
-func (s *session) usable(ctx context.Context) error {
+func (s *session) awaitPrepared(ctx context.Context) error {
 	select {
 	case <-s.prepared:
-		return s.link.ready(ctx)
+		return nil
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -196,11 +208,13 @@ func (s *session) try(ctx context.Context, request func() error) error {
 	if err := s.link.ready(ctx); err != nil {
 		return err
 	}
+	s.link.requests.Add(1)
+	defer s.link.requests.Add(-1)
 	answer := make(chan error, 1)
 	go func() { answer <- request() }()
 	select {
 	case err := <-answer:
-		if err != nil {
+		if err != nil && !errors.Is(err, zk.ErrNoNode) {
 			s.link.blame(err)
 		}
 		return err

@@ -53,7 +53,7 @@ func (c Config) check() error {
 
 // timeoutFor returns the session timeout to ask for on behalf of a lease.
 func (c Config) timeoutFor(ttl time.Duration) time.Duration {
-	timeout := (ttl*3/2 + time.Millisecond).Truncate(time.Millisecond) // the protocol's unit, rounded up
+	timeout := (ttl + 2*time.Millisecond - 1).Truncate(2*time.Millisecond) * 3 / 2 // in whole milliseconds
 	return max(minTimeout, min(timeout, cmp.Or(c.SessionTimeout, timeout)))
 }
 
@@ -100,8 +100,14 @@ func (d *Driver) session(ttl time.Duration) (*session, error) {
 	}
 	maps.DeleteFunc(d.sessions, func(_ time.Duration, s *session) bool { return s.life.Err() != nil })
 
+	for _, s := range d.sessions {
+		if ttl == 0 && s.link.state().connected {
+			return s, nil
+		}
+	}
+
 	timeout := d.config.timeoutFor(cmp.Or(ttl, lock.DefaultTTL))
-	if n := len(d.sessions); n == maxSessions || n > 0 && ttl == 0 {
+	if len(d.sessions) == maxSessions {
 		timeout = slices.MinFunc(slices.Collect(maps.Keys(d.sessions)), func(a, b time.Duration) int {
 			return cmp.Compare((a - timeout).Abs(), (b - timeout).Abs())
 		})
@@ -203,7 +209,7 @@ func (d *Driver) ForceRelease(ctx context.Context, name string) error {
 
 // Ping implements [lock.Driver]. It needs a quorum's answer.
 func (d *Driver) Ping(ctx context.Context) error {
-	return d.call(ctx, func(ctx context.Context, s *session) error { return s.confirm(ctx, "") })
+	return d.call(ctx, func(ctx context.Context, s *session) error { return s.checkDir(s.confirm(ctx, "")) })
 }
 
 // Close implements [lock.Driver]. It ends the Driver's sessions, and with them its
