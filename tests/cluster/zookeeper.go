@@ -53,7 +53,7 @@ func (c *Cluster) ZooKeeper(ctx context.Context, n int, settings ...string) (Gro
 		p.argv = []string{
 			java, "-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
 			"-Djava.net.preferIPv4Stack=true", "-Dzookeeper.jmx.log4j.disable=true",
-			"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+			"-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
 			"-cp", classpath, "org.apache.zookeeper.server.quorum.QuorumPeerMain", "./zoo.cfg",
 		}
 		p.probe = zooKeeperProbe(p.Addr)
