@@ -1,6 +1,7 @@
 package etcdlock
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -45,14 +46,15 @@ func (d *Driver) Acquire(ctx context.Context, req lock.Request) (lock.Grant, err
 
 // join writes a ticket and waits for the watch to bring it back, for by then the
 // view has every earlier one.
-func (d *Driver) join(ctx context.Context, client *clientv3.Client, text string, ttl time.Duration) (p place, err error) {
-	if p.lease, err = d.lease(ctx, client, ttl); err != nil {
-		return p, err
+func (d *Driver) join(ctx context.Context, client *clientv3.Client, text string, ttl time.Duration) (place, error) {
+	l, started, err := d.lease(ctx, client, ttl)
+	if err != nil {
+		return place{}, err
 	}
-	p.id = lock.LeaseID(rand.Text())
+	p := place{id: lock.LeaseID(rand.Text()), lease: l}
 	key := d.key(p.id)
 	put, err := client.Put(ctx, key, text, clientv3.WithLease(p.lease.id))
-	if err == nil {
+	if err = cmp.Or(err, <-started); err == nil {
 		p.ticket, err = d.view.claim(ctx, key, put.Header.Revision, p.lease)
 	}
 	if err != nil {
@@ -71,7 +73,7 @@ func (d *Driver) await(ctx context.Context, p *place, wait time.Duration) error 
 		linked, cancel := d.conn.whileLinked(ctx)
 		err := d.view.line.Await(linked, p.ticket, min(left, untilRenewal))
 		cancel()
-		if held := errors.Is(err, lock.ErrHeld); err == nil || errors.Is(err, line.ErrGone) || held && left <= untilRenewal {
+		if renew := errors.Is(err, context.Canceled) || errors.Is(err, lock.ErrHeld) && left > untilRenewal; !renew {
 			return err
 		}
 
@@ -90,7 +92,8 @@ func (d *Driver) await(ctx context.Context, p *place, wait time.Duration) error 
 // withdraw takes a ticket out of the line. After a refusal it does so before it
 // returns, so that the caller's next request cannot be refused on its account.
 func (d *Driver) withdraw(ctx context.Context, p place, cause error) {
-	if (errors.Is(cause, lock.ErrHeld) || errors.Is(cause, lock.ErrPermitsMismatch)) && d.Release(ctx, p.id) == nil {
+	refused := errors.Is(cause, lock.ErrHeld) || errors.Is(cause, lock.ErrPermitsMismatch)
+	if refused && d.Release(ctx, p.id) == nil {
 		return
 	}
 	d.cleanUp(p.lease.ttl, func(ctx context.Context, client *clientv3.Client) error {

@@ -22,15 +22,14 @@
 //
 // # How it works
 //
-// An acquisition is one key, its ticket, which lists its names and is attached to
-// an etcd lease. Its creation revision is its place in line and its fence. Each
-// Driver follows the line with one standing watch, so a waiter learns of its turn
-// from the very event that deletes the ticket before it.
+// An acquisition is one key, its ticket, which lists its names and mode and is
+// attached to an etcd lease. Its creation revision is its place in line and its
+// fence. Each Driver follows the line with one standing watch, so a waiter learns
+// of its turn from the very event that deletes the ticket before it.
 //
 // The key is a hash of the lease id, which is random. So any process that has the
 // id can renew or release, and nothing in etcd gives the id away.
 //
 // A busy Driver spends one write on acquiring and one on releasing, because it
-// reuses an etcd lease that is less than half a second old. [lock.Grant.Start]
-// may therefore be that much earlier than the call to Acquire.
+// reuses a recent etcd lease, which it renews while it writes the ticket.
 package etcdlock

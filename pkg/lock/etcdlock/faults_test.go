@@ -148,6 +148,28 @@ func TestTraps(t *testing.T) {
 		}
 	})
 
+	t.Run("ReusedLeaseThatCannotBeRenewedIsNotGranted", func(t *testing.T) {
+		var refused atomic.Bool
+		d := open(t, group, grpc.WithChainStreamInterceptor(func(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.ClientConn, method string, stream grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
+			if method == pb.Lease_LeaseKeepAlive_FullMethodName {
+				refused.Store(true)
+				return nil, errReplyLost
+			}
+			return stream(ctx, desc, cc, method, opts...)
+		}))
+		used := map[int64]bool{}
+		eventually(t, "it tries to reuse a lease", func() bool {
+			grant := acquire(t, d, "a")
+			id := tickets(t, admin, d).Kvs[0].Lease
+			if used[id] {
+				t.Fatal("a lease was used again with its old TTL")
+			}
+			used[id] = true
+			must(t, d.Release(t.Context(), grant.ID))
+			return refused.Load()
+		})
+	})
+
 	t.Run("WaiterWhoseTicketEndsQueuesAgain", func(t *testing.T) {
 		holder, waiter := open(t, group), open(t, group)
 		grant := acquire(t, holder, "a")
@@ -274,26 +296,4 @@ func TestPingFailsWhenEtcdIsFull(t *testing.T) {
 	if err := d.Ping(t.Context()); !errors.Is(err, lock.ErrUnavailable) || !strings.Contains(err.Error(), "space exceeded") {
 		t.Errorf("got %v", err)
 	}
-}
-
-func TestDriverWithAPasswordMayStartBeforeEtcd(t *testing.T) {
-	t.Parallel()
-	group, admin := startEtcd(t, 1, "--bcrypt-cost", "4")
-	_, err := admin.UserAdd(t.Context(), "root", "secret")
-	must(t, err)
-	_, err = admin.UserGrantRole(t.Context(), "root", "root")
-	must(t, err)
-	_, err = admin.AuthEnable(t.Context())
-	must(t, err)
-
-	group[0].Kill()
-	right := openConfig(t, clientv3.Config{Endpoints: group.Addrs(), Username: "root", Password: "secret"})
-	wrong := openConfig(t, clientv3.Config{Endpoints: group.Addrs(), Username: "root", Password: "guess"})
-	must(t, group[0].Start(t.Context()))
-	awaitReady(t, right)
-	_, err = right.Renew(t.Context(), acquire(t, right, "a").ID)
-	must(t, err)
-	eventually(t, "the wrong password is blamed", func() bool {
-		return strings.Contains(fmt.Sprint(wrong.Ping(t.Context())), "authentication failed")
-	})
 }

@@ -59,18 +59,26 @@ func (s *spares) keep(l lease) bool {
 	return true
 }
 
-// lease returns a lease with no ticket and a TTL of at least ttl.
-func (d *Driver) lease(ctx context.Context, client *clientv3.Client, ttl time.Duration) (lease, error) {
+// lease returns a lease with no ticket and a TTL of at least ttl, which starts no
+// earlier than this call. A spare is still being renewed, so that the ticket can be
+// written meanwhile: its start holds only if started gives nil.
+func (d *Driver) lease(ctx context.Context, client *clientv3.Client, ttl time.Duration) (l lease, started <-chan error, err error) {
 	seconds := int64((ttl + time.Second - 1) / time.Second)
-	if l, ok := d.spares.take(seconds); ok {
-		return l, nil
+	start, done := time.Now(), make(chan error, 1)
+	if spare, ok := d.spares.take(seconds); ok {
+		spare.start = start
+		go func() {
+			_, err := client.KeepAliveOnce(ctx, spare.id)
+			done <- err
+		}()
+		return spare, done, nil
 	}
-	start := time.Now()
 	granted, err := client.Grant(ctx, seconds)
 	if err != nil {
-		return lease{}, err
+		return lease{}, nil, err
 	}
-	return lease{id: granted.ID, seconds: seconds, ttl: time.Duration(granted.TTL) * time.Second, start: start}, nil
+	close(done)
+	return lease{id: granted.ID, seconds: seconds, ttl: time.Duration(granted.TTL) * time.Second, start: start}, done, nil
 }
 
 // recycle takes back a lease whose ticket has gone. Empty leases are not left to

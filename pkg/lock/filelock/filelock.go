@@ -21,7 +21,7 @@
 // An acquisition takes the next number from a counter, which is its fence, and
 // writes a ticket file under that number. It keeps the file flock-ed, so a ticket
 // that anyone else can lock is dead, and to wait for a ticket is to wait for its
-// flock. A ticket is granted once no earlier one lists any of its names.
+// flock. A ticket is granted once no earlier one keeps it from any of its names.
 package filelock
 
 import (
