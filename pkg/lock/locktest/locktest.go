@@ -150,11 +150,17 @@ func Run(t *testing.T, store Store) {
 		t.Run(p.name, func(t *testing.T) { p.check(newSuite(t, store)) })
 	}
 	// Most cases wait for a TTL to pass, and t.Parallel would let only as many
-	// do that at once as there are cores.
+	// do that at once as there are cores. All at once, their clients would swamp a
+	// small machine.
 	var together sync.WaitGroup
+	running := make(chan struct{}, 12)
 	for _, p := range applicable {
 		if !p.alone {
-			together.Go(func() { run(p) })
+			running <- struct{}{}
+			together.Go(func() {
+				defer func() { <-running }()
+				run(p)
+			})
 		}
 	}
 	together.Wait()

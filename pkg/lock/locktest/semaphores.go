@@ -1,6 +1,7 @@
 package locktest
 
 import (
+	"context"
 	"math/rand/v2"
 	"time"
 
@@ -75,9 +76,11 @@ func semaphoreOrder(s *suite) {
 func sizeMismatch(s *suite) {
 	one, other := s.client(), s.client()
 	wantMismatch := func(permits int) {
-		for _, wait := range []time.Duration{0, patience} {
+		for _, wait := range []time.Duration{0, lock.Forever} {
+			ctx, cancel := context.WithTimeout(s.Context(), patience)
 			start := time.Now()
-			_, err := other.Acquire(s.Context(), withWait(permit("odd", "a", permits), wait))
+			_, err := other.Acquire(ctx, withWait(permit("odd", "a", permits), wait))
+			cancel()
 			s.want("another size", err, lock.ErrPermitsMismatch)
 			s.within("refusing another size", time.Since(start), slack)
 		}
