@@ -21,11 +21,11 @@ import (
 
 	"github.com/lockstock/lockstock/lockd/internal/api"
 	"github.com/lockstock/lockstock/pkg/auth"
-	"github.com/lockstock/lockstock/pkg/embedetcd"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/etcdlock"
 	"github.com/lockstock/lockstock/pkg/lock/httplock"
 	"github.com/lockstock/lockstock/pkg/lock/locktest"
+	"github.com/lockstock/lockstock/tests/cluster"
 )
 
 const (
@@ -34,84 +34,85 @@ const (
 )
 
 func TestHttplockConformance(t *testing.T) {
-	etcd, err := embedetcd.Start(t.Context(), t.TempDir())
+	// In a process of its own, where the race detector does not slow it.
+	etcd, err := cluster.ForTest(t).Etcd(t.Context(), 1)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer etcd.Close()
-	f := &fleet{etcd: clientv3.Config{Endpoints: []string{etcd.Endpoint()}, Logger: zap.NewNop()}, tenants: map[string]*tenant{}}
+	keys, err := auth.NewKeys([]string{fleetKey})
+	if err != nil {
+		t.Fatal(err)
+	}
+	f := &fleet{etcd: clientv3.Config{Endpoints: etcd.Addrs(), Logger: zap.NewNop()}, keys: keys, tenants: map[string]*tenant{}}
 
 	var addrs []string
-	for replica := range fleetSize {
-		server := httptest.NewServer(f.handler(replica))
+	for range fleetSize {
+		server := httptest.NewServer(f)
 		defer server.Close()
 		addrs = append(addrs, server.Listener.Addr().String())
 	}
 	locktest.Run(t, locktest.Store{Addrs: addrs, Open: f.open, Size: f.size, Cannot: locktest.HttplockCannot})
 }
 
-// A fleet is replicas of lockd that share only an etcd. The base path chooses the
-// namespace, which is served for as long as it has clients.
+// A fleet is what all the replicas serve. The base path chooses the namespace, which
+// is served for as long as it has clients.
 type fleet struct {
 	etcd clientv3.Config
+	keys auth.Keys
 
 	mu      sync.Mutex
 	tenants map[string]*tenant // by base path
 }
 
 type tenant struct {
-	lockers  []*lock.Locker
-	handlers []http.Handler
-	clients  int
+	start   func() error // too slow to run under the fleet's mutex
+	locker  *lock.Locker
+	handler http.Handler
+	clients int
 }
 
-func (f *fleet) handler(replica int) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		base, _, _ := strings.Cut(r.URL.Path[1:], "/")
-		f.mu.Lock()
-		tenant := f.tenants[base]
-		f.mu.Unlock()
-		if tenant == nil {
-			http.NotFound(w, r)
-			return
-		}
-		http.StripPrefix("/"+base, tenant.handlers[replica]).ServeHTTP(w, r)
+func (f *fleet) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	base, _, _ := strings.Cut(r.URL.Path[1:], "/")
+	f.mu.Lock()
+	t := f.tenants[base]
+	f.mu.Unlock()
+	if t == nil || t.start() != nil {
+		http.NotFound(w, r)
+		return
 	}
+	http.StripPrefix("/"+base, t.handler).ServeHTTP(w, r)
 }
 
-func (f *fleet) newTenant(namespace string) (*tenant, error) {
-	keys, err := auth.NewKeys([]string{fleetKey})
-	if err != nil {
-		return nil, err
-	}
+func (f *fleet) newTenant(namespace string) *tenant {
 	t := new(tenant)
-	for range fleetSize {
+	t.start = sync.OnceValue(func() error {
 		driver, err := etcdlock.New(f.etcd, namespace)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		service := api.Service{
-			Locker: lock.New(driver, lock.Options{}), Keys: keys, Log: slog.New(slog.DiscardHandler),
-			Timeout: 5 * time.Second, MaxWaiters: 100,
-		}
-		t.lockers, t.handlers = append(t.lockers, service.Locker), append(t.handlers, service.Handler(context.Background()))
-	}
-	return t, nil
+		t.locker = lock.New(driver, lock.Options{})
+		t.handler = api.Service{
+			Locker: t.locker, Keys: f.keys, Log: slog.New(slog.DiscardHandler), Timeout: 5 * time.Second, MaxWaiters: 100,
+		}.Handler(context.Background())
+		return nil
+	})
+	return t
 }
 
-func (f *fleet) open(namespace string, addrs []string) (_ lock.Driver, err error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
+func (f *fleet) open(namespace string, addrs []string) (lock.Driver, error) {
 	base := hex.EncodeToString([]byte(namespace))
+	f.mu.Lock()
 	if f.tenants[base] == nil {
-		if f.tenants[base], err = f.newTenant(namespace); err != nil {
-			return nil, err
-		}
+		f.tenants[base] = f.newTenant(namespace)
+	}
+	t := f.tenants[base]
+	first := t.clients % fleetSize // each client starts with another replica
+	t.clients++
+	f.mu.Unlock()
+	if err := t.start(); err != nil {
+		return nil, err
 	}
 
-	// Each client of a namespace starts with another replica.
-	first := f.tenants[base].clients % fleetSize
-	f.tenants[base].clients++
 	cfg := httplock.Config{APIKey: fleetKey}
 	for _, addr := range slices.Concat(addrs[first:], addrs[:first]) {
 		cfg.URLs = append(cfg.URLs, "http://"+addr+"/"+base)
@@ -145,16 +146,16 @@ type fleetClient struct {
 // replicas' goroutines for the client's.
 func (c fleetClient) Close() error {
 	err := c.Driver.Close()
-	var unused []*lock.Locker
 	c.fleet.mu.Lock()
-	tenant := c.fleet.tenants[c.base]
-	if tenant.clients--; tenant.clients == 0 {
+	t := c.fleet.tenants[c.base]
+	t.clients--
+	last := t.clients == 0
+	if last {
 		delete(c.fleet.tenants, c.base)
-		unused = tenant.lockers
 	}
 	c.fleet.mu.Unlock()
-	for _, locker := range unused {
-		err = errors.Join(err, locker.Close())
+	if last {
+		err = errors.Join(err, t.locker.Close())
 	}
 	return err
 }

@@ -10,8 +10,8 @@
 //   - A holder hears of a forced release at its next renewal.
 //   - A waiter goes to the back of the line when its replica fails or shuts down,
 //     and once in 24 hours, which is the longest that lockd lets a request wait.
-//   - It takes up to 0.8 s to leave a frozen replica, so a lease with a TTL under
-//     2 s may be lost meanwhile.
+//   - Calls take about 1.3 s to leave a frozen replica. One that merely stalls for
+//     a second, while another answers, is taken for frozen.
 //   - When the replicas live but their store is down, an Acquire that may wait
 //     tries a second replica, and so fails after twice [lock.CallTimeout].
 //   - A load balancer hides which replica is frozen, and may drop the answer to a

@@ -17,7 +17,7 @@ const (
 	answerTimeout = lock.CallTimeout + time.Second
 
 	probeInterval = 300 * time.Millisecond
-	headStart     = 500 * time.Millisecond // of a replica's probe over those of the others
+	headStart     = time.Second // of a replica's probe over those of the others
 )
 
 var errAllSilent = fmt.Errorf("%w: no replica of lockd answers", lock.ErrUnavailable)
