@@ -26,6 +26,7 @@
 // to the next within a second of that one freezing, or at once if it dies. When it
 // is the leader that fails, calls wait for the election, and may fail with
 // [lock.ErrUnavailable]. A frozen leader is replaced only after syncLimit ticks.
+// A call to an ensemble that is slow, but still answers, may take up to 8 s.
 //
 // While a Driver holds or waits, it lists its namespace's tickets after each
 // change, and reads the new ones. Give unrelated work different namespaces.

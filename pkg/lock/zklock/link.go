@@ -66,6 +66,15 @@ func (l *link) outlast(ctx context.Context, t time.Time) error {
 	return l.until(ctx, func() bool { return !l.safeUntil.Before(t) })
 }
 
+// awaitSilence returns once no member has answered for d, or ctx has ended.
+func (l *link) awaitSilence(ctx context.Context, d time.Duration) {
+	for {
+		if left := d - time.Since(l.state().answered); left <= 0 || !pause(ctx, left) {
+			return
+		}
+	}
+}
+
 func (l *link) blame(err error) { l.update(func() { l.fault = err }) }
 
 // Init, Len, Next and Connected make a link a zk.HostProvider. Unlike the default

@@ -14,9 +14,10 @@ const (
 	heartbeat     = 250 * time.Millisecond
 	idleHeartbeat = time.Second
 
-	// minPatience is how long a member has to answer before the next is tried. It
-	// doubles each time, so that a slow ensemble is not mistaken for a frozen one.
-	minPatience = 500 * time.Millisecond
+	// minPatience is how long a member has to answer before the next is tried. That
+	// doubles each time, and grows with slow answers, so that a busy ensemble is not
+	// mistaken for a frozen one.
+	minPatience = 600 * time.Millisecond
 )
 
 // monitor watches one member after another, with beat, which must reach the
@@ -71,7 +72,7 @@ func (l *link) attend(s *socket, beat func() error, patience time.Duration) time
 			}
 		})
 		if len(l.servers) > 1 {
-			patience = max(minPatience, patience*15/16)
+			patience = max(minPatience, patience*15/16, min(4*time.Since(sent), lock.CallTimeout))
 		}
 		l.rest(s, timeout/30) // often enough that outlast need not wait
 	}

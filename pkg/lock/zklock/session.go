@@ -17,6 +17,7 @@ import (
 )
 
 const (
+	callLimit  = 4 * lock.CallTimeout
 	retryPause = 50 * time.Millisecond
 	anyVersion = -1
 )
@@ -159,26 +160,30 @@ func (s *session) idle() bool {
 	return len(s.places) == 0
 }
 
-// call connects, prepares the session and runs do, and turns any error into one
-// that a [lock.Driver] may return. Each of the three waits for an answer of its
-// own, so each has [lock.CallTimeout].
+// call runs do once the session is prepared, and turns any error into one that a
+// [lock.Driver] may return. A call takes several requests, so it may go on for as
+// long as a slow ensemble keeps answering, up to callLimit.
 func (s *session) call(ctx context.Context, do func(context.Context) error) error {
-	for _, step := range []func(context.Context) error{s.link.ready, s.awaitPrepared, do} {
-		bounded, cancel := context.WithTimeout(ctx, lock.CallTimeout)
-		stop := context.AfterFunc(s.life, cancel)
-		err := step(bounded)
-		stop()
-		cancel()
-		if err != nil {
-			return s.explain(ctx, err)
-		}
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	return nil
-}
+	bounded, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	defer context.AfterFunc(s.life, cancel)()
+	defer time.AfterFunc(lock.CallTimeout, func() {
+		s.link.awaitSilence(bounded, lock.CallTimeout)
+		cancel()
+	}).Stop()
 
-func (s *session) explain(ctx context.Context, err error) error {
+	var err error
+	select {
+	case <-s.prepared:
+		err = do(bounded)
+	case <-bounded.Done():
+		err = bounded.Err()
+	}
 	switch ended := context.Cause(s.life); {
-	case errors.Is(err, lock.ErrLost), errors.Is(err, errForeign):
+	case err == nil, errors.Is(err, lock.ErrLost), errors.Is(err, errForeign):
 		return err
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -186,20 +191,11 @@ func (s *session) explain(ctx context.Context, err error) error {
 		return ended
 	case ended != nil:
 		err = ended
-	case errors.Is(err, context.DeadlineExceeded):
+	case bounded.Err() != nil:
 		err = s.link.state().fault
 	}
 	// The cause goes in as text: a deadline in it is not the caller's.
 	return fmt.Errorf("%w: ZooKeeper: %s", lock.ErrUnavailable, err.Error())
-}
-
-func (s *session) awaitPrepared(ctx context.Context) error {
-	select {
-	case <-s.prepared:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 // try makes a request once there is a connection. The client takes no context, so

@@ -123,7 +123,7 @@ func (d *Driver) session(ttl time.Duration) (*session, error) {
 	return d.sessions[timeout], nil
 }
 
-// call runs do on any session, for up to [lock.CallTimeout].
+// call runs do on any session.
 func (d *Driver) call(ctx context.Context, do func(context.Context, *session) error) error {
 	s, err := d.session(0)
 	if err != nil {
