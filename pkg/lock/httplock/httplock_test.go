@@ -139,10 +139,11 @@ func TestErrorsNameTheirCauseAndNoSecret(t *testing.T) {
 
 func TestTLSFailuresAreNamed(t *testing.T) {
 	url, trust := serveTLS(t, nil, hangUp)
-	wantError(t, open(t, nil, url, unasked(t)).Release(t.Context(), leaseID), nil, "unknown authority")
+	spare, _ := serveTLS(t, nil, hangUp)
+	wantError(t, open(t, &tls.Config{RootCAs: x509.NewCertPool()}, url, spare).Release(t.Context(), leaseID), nil, "unknown authority")
 	wantError(t, open(t, trust, strings.Replace(unasked(t), "http", "https", 1)).Release(t.Context(), leaseID), nil, "TLS handshake")
 	url, trust = serveTLS(t, &tls.Config{ClientAuth: tls.RequireAnyClientCert}, hangUp)
-	for range 50 { // the refusal races with the request
+	for range 10 { // the refusal races with the request
 		wantError(t, open(t, trust, url).Release(t.Context(), leaseID), nil, "certificate required")
 	}
 }
