@@ -35,14 +35,12 @@ function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
   if not latest and slot ~= record.slot then return {'no', 'ended'} end
 
   local names, lines = read_lines(list)
-  local taken, holders = '', {}
-  if permits(ticket) and lines[1] then
-    local agreed = size(lines[1])
-    if agreed and agreed ~= permits(ticket) then return {'no', 'size', tostring(agreed)} end
-    taken, holders = taken_slots(lines[1], ticket)
-  end
+  local _, permits, counted = kind(ticket)
+  local taken, holders, size = '', {}, nil
+  if counted and lines[1] then taken, holders, size = semaphore(lines[1], ticket) end
+  if size and size ~= permits then return {'no', 'size', tostring(size)} end
 
-  local place = (record.fence or manner == 'granted') and WAITING or manner == 'try' and 'X' or waiting(ticket)
+  local place = (record.fence or manner == 'granted') and WAITING or manner == 'try' and 'X' or IN_LINE .. ticket
   local blocked = obstacles(names, lines, ticket, place)
   if blocked or holders[slot] then
     if manner == 'queue' then
@@ -54,15 +52,14 @@ function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
     end
     local other = redis.call('HGET', ticket_key(blocked and blocked.first or holders[slot]), 'owner')
     if not blocked then return {'no', 'slot', other, list, taken} end
-    local cause = {blocked.first}
-    for held in taken:gmatch('%d+') do cause[#cause + 1] = holders[held] end
-    return {'no', 'blocked', other, table.concat(blocked, '\n'), table.concat(cause)}
+    local cause = counted and blocked.first .. taken:gsub('%d+', holders) or blocked.first
+    return {'no', 'blocked', other, table.concat(blocked, '\n'), cause}
   end
 
   if latest then
     redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner, 'fence', fence, 'slot', slot)
   end
-  if slot ~= record.slot then move(names, lines, record.entry, holding(ticket, slot)) end
+  if slot ~= record.slot then move(names, lines, record.entry, HOLDING .. slot .. ticket) end
   keep(ticket, ttl)
   return {'yes', redis.call('GET', FLOOR) or '0', taken}
 end
@@ -74,7 +71,7 @@ function calls.yield(ticket, manner, fence)
   if not record.fence or tonumber(record.fence) > tonumber(fence) then return {'no'} end
   if manner == 'queue' then
     redis.call('HDEL', ticket_key(ticket), 'fence', 'slot')
-    step_back(record, waiting(ticket))
+    step_back(record, IN_LINE .. ticket)
   else
     remove(record)
   end
@@ -106,17 +103,25 @@ function calls.finish(ticket, news, mark)
 end
 
 -- Returns ticket, fence (0 for a waiter), owner and names for each ticket that has
--- a name with this prefix.
+-- a name with this prefix. Redis matches the names, so that a narrow prefix is cheap.
 function calls.list(prefix)
-  local reply = {'yes'}
-  for _, ticket in ipairs(redis.call('ZRANGE', DEADLINES, 0, -1)) do
-    local record = load(ticket)
-    if ('\n' .. record.names):find('\n' .. prefix, 1, true) then
-      for _, field in ipairs({ticket, record.fence or '0', record.owner, record.names}) do
-        reply[#reply + 1] = field
+  local pattern = prefix:gsub('[%*%?%[\\]', '\\%0') .. '*'
+  local reply, seen, cursor = {'yes'}, {}, '0'
+  repeat
+    local page = redis.call('HSCAN', LINES, cursor, 'MATCH', pattern, 'COUNT', 1000)
+    cursor = page[1]
+    for i = 2, #page[2], 2 do
+      local line = page[2][i]
+      for at = 1, #line, ENTRY do
+        local _, ticket = entry_at(line, at)
+        if not seen[ticket] then
+          seen[ticket] = true
+          local record, n = load(ticket), #reply
+          reply[n + 1], reply[n + 2], reply[n + 3], reply[n + 4] = ticket, record.fence or '0', record.owner, record.names
+        end
       end
     end
-  end
+  until cursor == '0'
   return reply
 end
 

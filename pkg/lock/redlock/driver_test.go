@@ -69,6 +69,18 @@ func TestFenceRisesPastAClockThatWasAhead(t *testing.T) {
 	}
 }
 
+func TestListTakesAPrefixAsText(t *testing.T) {
+	t.Parallel()
+	s := sharedSite(t)
+	d := s.driver()
+	s.acquire(d, "a", "a]", "a*", "a?", "a[a]", `a\`, "a%", "aa")
+	for _, prefix := range []string{"a]", "a*", "a?", "a[", `a\`, "a%"} {
+		if locks, err := d.List(t.Context(), prefix); err != nil || len(locks) != 1 || !strings.HasPrefix(locks[0].Name, prefix) {
+			t.Errorf("%s: got %v and %v, want the one name that begins so", prefix, locks, err)
+		}
+	}
+}
+
 func TestOneOfManyTriesWins(t *testing.T) {
 	t.Parallel()
 	s := sharedSite(t)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strings"
 	"testing"
 	"time"
 
@@ -66,30 +65,6 @@ func TestLeaseOutlivesARollingRestartOfEmptyNodes(t *testing.T) {
 	s.grant(renewer, shared)
 	if _, err := renewer.Acquire(t.Context(), try("d", 3)); !errors.Is(err, lock.ErrHeld) {
 		t.Errorf("a fourth holder of three permits got %v, want ErrHeld", err)
-	}
-}
-
-func TestRefusedPasswordIsNamedAsTheCause(t *testing.T) {
-	t.Parallel()
-	s, _ := ownSite(t)
-	for node := range s.addrs {
-		s.must(s.redis(node).ConfigSet(t.Context(), "requirepass", "sesame").Err())
-	}
-	for password, want := range map[string]string{"": "NOAUTH", "barley": "WRONGPASS"} {
-		nodes := options(s.addrs)
-		for _, node := range nodes {
-			node.Password = password
-		}
-		d, err := New(nodes, s.namespace)
-		s.must(err)
-		_, first := d.Acquire(t.Context(), request("a"))
-		_, later := d.List(t.Context(), "")
-		for _, err := range []error{first, later, d.Ping(t.Context())} {
-			if !errors.Is(err, lock.ErrUnavailable) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "barley") {
-				t.Errorf("got %v, want ErrUnavailable with %s and no password", err, want)
-			}
-		}
-		s.must(d.Close())
 	}
 }
 

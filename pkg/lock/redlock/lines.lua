@@ -16,6 +16,7 @@
 local namespace = KEYS[1]
 local LINES, DEADLINES, FLOOR = namespace .. ':lines', namespace .. ':deadlines', namespace .. ':floor'
 local HOLDING, WAITING = 'H', 'W' -- a holder sorts first
+local IN_LINE = WAITING .. '000' -- a waiter's state and slot
 local ENTRY = 76 -- bytes
 
 local time = redis.call('TIME')
@@ -23,30 +24,31 @@ local now = time[1] * 1000 + math.floor(time[2] / 1000)
 
 local function ticket_key(ticket) return namespace .. ':ticket:' .. ticket end
 local function ended_key(ticket) return namespace .. ':ended:' .. ticket end
-local function inbox(ticket) return ticket:sub(17, 32) end
 
-local function kind(ticket) return ticket:sub(33, 36) end
-local function permits(ticket) return tonumber(kind(ticket)) end -- nil unless it is a semaphore's
-
--- How many tickets of this one's kind can hold a name at once. Kinds never mix.
-local function room(ticket)
-  return kind(ticket) == 'read' and math.huge or permits(ticket) or 1
+-- Returns a ticket's kind, how many of that kind can hold a name at once, and whether
+-- it is a semaphore's. Kinds never mix.
+local function kind(ticket)
+  local name = ticket:sub(33, 36)
+  if name == 'sole' then return name, 1, false end
+  if name == 'read' then return name, math.huge, false end
+  return name, tonumber(name), true
 end
 
-local function holding(ticket, slot) return HOLDING .. slot .. ticket end
-local function waiting(ticket) return WAITING .. '000' .. ticket end
-local function entry_at(line, at) return line:sub(at, at + ENTRY - 1) end
-local function state_of(entry) return entry:sub(1, 1) end
-local function ticket_of(entry) return entry:sub(5) end
+-- Returns the entry that begins at a byte of a line, its ticket and its state.
+local function entry_at(line, at)
+  local entry = line:sub(at, at + ENTRY - 1)
+  return entry, entry:sub(5), entry:sub(1, 1)
+end
 
 local function tell(ticket, news, detail)
-  redis.call('PUBLISH', namespace .. ':inbox:' .. inbox(ticket), news .. ' ' .. ticket .. (detail or ''))
+  local inbox = ticket:sub(17, 32)
+  redis.call('PUBLISH', namespace .. ':inbox:' .. inbox, news .. ' ' .. ticket .. (detail or ''))
 end
 
 -- Returns a ticket's record. Its entry is nil if the node does not have it.
 local function load(ticket)
   local names, owner, fence, slot = unpack(redis.call('HMGET', ticket_key(ticket), 'names', 'owner', 'fence', 'slot'))
-  local entry = names and (fence and holding(ticket, slot) or waiting(ticket)) or nil
+  local entry = names and (fence and HOLDING .. slot or IN_LINE) .. ticket or nil
   return {ticket = ticket, names = names, owner = owner, fence = fence, slot = slot, entry = entry}
 end
 
@@ -97,70 +99,67 @@ local function move(names, lines, old, new)
 end
 
 -- Returns the entry that keeps a ticket from holding, of those ahead of `place`: the
--- first of another kind, or the head of the line if those of its kind leave no room.
+-- first of another kind, or the head if those of its kind leave no room. Else false.
 local function blocker(line, ticket, place)
-  local left = room(ticket)
+  local own, room = kind(ticket)
   for at = 1, #line, ENTRY do
-    local entry = entry_at(line, at)
-    if entry >= place then return nil end
-    local other = ticket_of(entry)
+    local entry, other = entry_at(line, at)
+    if entry >= place then break end
     if other ~= ticket then
-      if kind(other) ~= kind(ticket) then return entry end
-      left = left - 1
-      if left == 0 then return entry_at(line, 1) end
+      room = room - 1
+      if kind(other) ~= own then return entry end
+      if room == 0 then return line:sub(1, ENTRY) end
     end
   end
+  return false
 end
 
 -- Returns the names whose lines block a ticket, and who blocks the first of them.
 -- Names blocked by a holder hide those blocked by a waiter.
 local function obstacles(names, lines, ticket, place)
-  local found, blockers = {}, {[false] = false} -- HMGET gives false for no line
+  local found, blockers = {}, {[false] = false} -- by line; HMGET gives false for none
   for i = 1, #names do
     local line = lines[i]
-    if blockers[line] == nil then blockers[line] = blocker(line, ticket, place) or false end
+    if blockers[line] == nil then blockers[line] = blocker(line, ticket, place) end
     local entry = blockers[line]
     if entry then
-      local state = state_of(entry)
-      found[state] = found[state] or {first = ticket_of(entry)}
+      local state = entry:sub(1, 1)
+      found[state] = found[state] or {first = entry:sub(5)}
       table.insert(found[state], names[i])
     end
   end
   return found[HOLDING] or found[WAITING]
 end
 
--- Returns the size of the semaphore that is in a line, or nil. There is only one.
-local function size(line)
+-- Describes the semaphore in a line, which has one size only. Returns the slots held
+-- by others than `ticket`, each after a space, their holders by slot, and the size.
+local function semaphore(line, ticket)
+  local slots, holders, size = {''}, {}, nil
   for at = 1, #line, ENTRY do
-    local n = permits(ticket_of(entry_at(line, at)))
-    if n then return n end
+    local entry, other, state = entry_at(line, at)
+    local _, room, counted = kind(other)
+    size = counted and room or size
+    if state == HOLDING and other ~= ticket then
+      local slot = entry:sub(2, 4)
+      slots[#slots + 1], holders[slot] = slot, other
+    elseif state == WAITING and size then
+      break
+    end
   end
-end
-
--- Returns the slots that others hold, each after a space, and a table of their holders.
-local function taken_slots(line, ticket)
-  local slots, holders = {''}, {}
-  for at = 1, #line, ENTRY do
-    local entry = entry_at(line, at)
-    if state_of(entry) ~= HOLDING then break end
-    local slot, other = entry:sub(2, 4), ticket_of(entry)
-    if other ~= ticket then slots[#slots + 1], holders[slot] = slot, other end
-  end
-  return table.concat(slots, ' '), holders
+  return table.concat(slots, ' '), holders, size
 end
 
 -- Wakes the waiters that have room at the front of a line, unless another of their
 -- lines blocks them. It passes over the tickets in `seen`, and adds to them.
 local function wake(line, seen)
-  local head = ticket_of(entry_at(line, 1))
-  local taken = permits(head) and taken_slots(line)
-  for at = 1, math.min(#line, room(head) * ENTRY), ENTRY do
-    local entry = entry_at(line, at)
-    local ticket = ticket_of(entry)
-    if kind(ticket) ~= kind(head) then return end
-    if state_of(entry) == WAITING and not seen[ticket] then
+  local front, room, counted = kind(line:sub(5, ENTRY))
+  local taken = counted and semaphore(line)
+  for at = 1, math.min(#line, room * ENTRY), ENTRY do
+    local entry, ticket, state = entry_at(line, at)
+    if at > 1 and kind(ticket) ~= front then return end
+    if state == WAITING and not seen[ticket] then
       seen[ticket] = true
-      local list, blocked = load(ticket).names, nil
+      local list, blocked = redis.call('HGET', ticket_key(ticket), 'names'), nil
       if list:find('\n', 1, true) then
         local names, lines = read_lines(list)
         blocked = obstacles(names, lines, ticket, entry)
@@ -175,7 +174,8 @@ end
 -- free while it had this vote.
 local function step_back(record, entry)
   local names, lines = read_lines(record.names)
-  local seen = {[record.ticket] = not permits(record.ticket)}
+  local _, _, counted = kind(record.ticket)
+  local seen = {[record.ticket] = not counted}
   for _, line in pairs(move(names, lines, record.entry, entry)) do
     if line ~= '' then wake(line, seen) end
   end
@@ -196,7 +196,7 @@ end
 -- Returns the ms until the next one expires, or nil.
 local function sweep()
   while true do
-    local ticket, deadline = unpack(redis.call('ZRANGE', DEADLINES, 0, 0, 'WITHSCORES'))
+    local ticket, deadline = unpack(redis.call('ZRANGE', DEADLINES, '0', '0', 'WITHSCORES'))
     if not ticket then return nil end
     if tonumber(deadline) >= now then return deadline - now + 1 end
     remove(load(ticket))

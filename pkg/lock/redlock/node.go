@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/lockstock/lockstock/pkg/lock"
 )
@@ -95,21 +94,8 @@ type node struct {
 }
 
 func newNode(opts redis.Options, namespace string) *node {
-	opts.MaxRetries, opts.DialerRetries = -1, 1
-	opts.ContextTimeoutEnabled = true
-	opts.DialTimeout, opts.ReadTimeout, opts.WriteTimeout = lock.CallTimeout, lock.CallTimeout, lock.CallTimeout
-	opts.PoolSize, opts.MinIdleConns, opts.PipelinePoolSize = 1, 0, -1
-	// Nothing here needs RESP3, whose push messages cost a check at every reply.
-	opts.Protocol, opts.DisableIdentity = 2, true
-	opts.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	if opts.OnConnect == nil {
-		// A server that wants a password says so only to a short command. At a claim
-		// it hangs up.
-		opts.OnConnect = func(ctx context.Context, conn *redis.Conn) error { return conn.Ping(ctx).Err() }
-	}
-
 	n := &node{
-		client: redis.NewClient(&opts),
+		client: newClient(opts),
 		keys:   []string{namespace},
 		queue:  make(chan *call, maxQueued),
 		alarm:  time.NewTimer(lock.Forever),
