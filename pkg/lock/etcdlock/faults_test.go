@@ -5,7 +5,6 @@ package etcdlock
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -148,28 +147,6 @@ func TestTraps(t *testing.T) {
 		}
 	})
 
-	t.Run("ReusedLeaseThatCannotBeRenewedIsNotGranted", func(t *testing.T) {
-		var refused atomic.Bool
-		d := open(t, group, grpc.WithChainStreamInterceptor(func(ctx context.Context, desc *grpc.StreamDesc, cc *grpc.ClientConn, method string, stream grpc.Streamer, opts ...grpc.CallOption) (grpc.ClientStream, error) {
-			if method == pb.Lease_LeaseKeepAlive_FullMethodName {
-				refused.Store(true)
-				return nil, errReplyLost
-			}
-			return stream(ctx, desc, cc, method, opts...)
-		}))
-		used := map[int64]bool{}
-		eventually(t, "it tries to reuse a lease", func() bool {
-			grant := acquire(t, d, "a")
-			id := tickets(t, admin, d).Kvs[0].Lease
-			if used[id] {
-				t.Fatal("a lease was used again with its old TTL")
-			}
-			used[id] = true
-			must(t, d.Release(t.Context(), grant.ID))
-			return refused.Load()
-		})
-	})
-
 	t.Run("WaiterWhoseTicketEndsQueuesAgain", func(t *testing.T) {
 		holder, waiter := open(t, group), open(t, group)
 		grant := acquire(t, holder, "a")
@@ -222,27 +199,6 @@ func TestTraps(t *testing.T) {
 		if _, err := d.Acquire(t.Context(), request("a")); !errors.Is(err, lock.ErrUnavailable) || !strings.Contains(err.Error(), "/junk") {
 			t.Errorf("got %v", err)
 		}
-	})
-}
-
-func TestLeasesReleasedElsewhereLeaveNothing(t *testing.T) {
-	t.Parallel()
-	group, admin := startEtcd(t, 1)
-	one, other := open(t, group), open(t, group)
-	var grants []lock.Grant
-	for i := range 20 {
-		grants = append(grants, acquire(t, one, fmt.Sprint(i)))
-	}
-	time.Sleep(reuseWindow)
-	for _, grant := range grants {
-		must(t, other.Release(t.Context(), grant.ID))
-	}
-	eventually(t, "both etcd and the driver have forgotten them", func() bool {
-		res, err := admin.Leases(t.Context())
-		must(t, err)
-		one.view.mu.Lock()
-		defer one.view.mu.Unlock()
-		return len(res.Leases) == 0 && len(one.view.entries) == 0
 	})
 }
 

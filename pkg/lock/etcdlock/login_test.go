@@ -3,7 +3,7 @@
 package etcdlock
 
 import (
-	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"strings"
@@ -12,6 +12,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/cluster"
 )
 
 func TestDriverWithAPasswordMayStartBeforeEtcd(t *testing.T) {
@@ -36,18 +37,23 @@ func TestDriverWithAPasswordMayStartBeforeEtcd(t *testing.T) {
 	})
 }
 
-func TestFailedHandshakeIsNamed(t *testing.T) {
+func TestUntrustedCertificateIsNamed(t *testing.T) {
 	t.Parallel()
-	group, _ := startEtcd(t, 1) // which does not speak TLS
-	for name, cfg := range map[string]clientv3.Config{"WithAPassword": {Username: "root", Password: "secret"}, "WithoutOne": {}} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			cfg.Endpoints, cfg.TLS = group.Addrs(), &tls.Config{MinVersion: tls.VersionTLS12}
-			d := openConfig(t, cfg)
-			eventually(t, "the handshake is blamed", func() bool {
-				err := d.Ping(t.Context())
-				return errors.Is(err, lock.ErrUnavailable) && strings.Contains(err.Error(), "handshake failed")
-			})
+	c := cluster.ForTest(t)
+	certs, err := c.NewCerts()
+	must(t, err)
+	group, err := c.SecureEtcd(t.Context(), certs, cluster.Login{Username: "shop", Password: "secret"}, "shop")
+	must(t, err)
+	distrustful, err := certs.Client.Client()
+	must(t, err)
+	distrustful.RootCAs = x509.NewCertPool()
+
+	for _, cfg := range []clientv3.Config{{Username: "shop", Password: "secret"}, {}} {
+		cfg.Endpoints, cfg.TLS = group.Addrs(), distrustful
+		d := openConfig(t, cfg)
+		eventually(t, "the certificate is blamed", func() bool {
+			err := d.Ping(t.Context())
+			return errors.Is(err, lock.ErrUnavailable) && strings.Contains(err.Error(), "signed by unknown authority")
 		})
 	}
 }
