@@ -83,6 +83,7 @@ func (t Table) Claim(ctx context.Context, db *sql.DB, key any, fence lock.Fence)
 // broken connection leaves the outcome unknown.
 func (r *Row) Update(ctx context.Context, assignments string, args ...any) error {
 	// The line break keeps a trailing comment from swallowing the condition.
+	//nolint:gosec // the names are quoted, and assignments is the caller's own SQL
 	update := r.table.expand("UPDATE %[1]s SET ") + assignments + r.table.expand("\nWHERE %[2]s = ? AND %[3]s = ?")
 	result, err := r.db.ExecContext(ctx, update, slices.Concat(args, []any{r.key, r.fence})...)
 	if err != nil {
