@@ -9,19 +9,20 @@ import (
 
 func TestBadSettingsStopTheStartAndAreNamed(t *testing.T) {
 	for flags, want := range map[string]string{
-		"--strategy unsafe-local":                               "--allow-unsafe",
-		"--strategy unsafe-none":                                "--allow-unsafe",
-		"--strategy fast":                                       `--strategy "fast"`,
-		"--db-driver postgres":                                  `--db-driver "postgres"`,
-		"--batch-max 0":                                         "--batch-max",
-		"--queue-max 0":                                         "--queue-max",
-		"--request-timeout 0s":                                  "--request-timeout",
-		"--lock-ttl 1ms":                                        "--lock-ttl",
-		"--listen 127.0.0.1":                                    "--listen",
-		"--db-dsn :memory:":                                     "must be a file",
-		"--lock-endpoints 127.0.0.1:1":                          "takes no --lock-endpoints",
-		"--db-dsn root@tcp(127.0.0.1:1)/shop":                   "--db-driver is sqlite",
-		"--db-driver mysql --lock-backend file":                 "needs --db-dsn",
+		"--strategy unsafe-local":               "--allow-unsafe",
+		"--strategy unsafe-none":                "--allow-unsafe",
+		"--strategy fast":                       `--strategy "fast"`,
+		"--db-driver postgres":                  `--db-driver "postgres"`,
+		"--batch-max 0":                         "--batch-max",
+		"--queue-max 0":                         "--queue-max",
+		"--request-timeout 0s":                  "--request-timeout",
+		"--lock-ttl 1ms":                        "--lock-ttl",
+		"--listen 127.0.0.1":                    "--listen",
+		"--db-tls-ca ca.pem":                    "takes no --db-tls-ca",
+		"--db-dsn :memory:":                     "must be a file",
+		"--lock-endpoints 127.0.0.1:1":          "takes no --lock-endpoints",
+		"--db-dsn root@tcp(127.0.0.1:1)/shop":   "--db-driver is sqlite",
+		"--db-driver mysql --lock-backend file": "needs --db-dsn",
 		"--db-driver mysql --db-dsn root@tcp(127.0.0.1:1)/shop": "needs --lock-backend",
 	} {
 		ctx, stop := context.WithTimeout(t.Context(), 20*time.Second) // in case it does start

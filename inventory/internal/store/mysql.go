@@ -23,6 +23,8 @@ var sessionLimits = map[string]string{
 	"innodb_lock_wait_timeout": "2",
 }
 
+var errAccessDenied = &mysql.MySQLError{Number: 1045}
+
 var mysqlDialect = dialect{
 	nowMillis: "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
 	upsert:    "ON DUPLICATE KEY UPDATE",
@@ -42,6 +44,9 @@ func OpenMySQL(ctx context.Context, dsn string, secure *tls.Config) (*Store, err
 		return nil, err
 	}
 	if err := migrateMySQL(ctx, cfg); err != nil {
+		if errors.Is(err, errAccessDenied) { // the server does not say which
+			err = fmt.Errorf("%w: the user or password is wrong, or the account requires TLS or a client certificate", err)
+		}
 		return nil, fmt.Errorf("database %q at %s: %w", cfg.DBName, cfg.Addr, err)
 	}
 
