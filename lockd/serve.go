@@ -52,7 +52,8 @@ func serveCommand() *cobra.Command {
 	o.addFlags(flags, embedded+", an etcd of its own")
 	o.tls.AddServerFlags(flags)
 	flags.StringVar(&o.listen, "listen", defaultAddress, "`address` to serve on")
-	flags.StringSliceVar(&o.apiKeys, "api-keys", nil, "`keys` that callers must send, with commas between; best set as LOCKD_API_KEYS")
+	// Not a StringSlice, whose parse errors quote the value.
+	flags.StringArrayVar(&o.apiKeys, "api-keys", nil, "`keys` that callers must send, with commas between; best set as LOCKD_API_KEYS")
 	flags.BoolVar(&o.noAuth, "no-auth", false, "answer everyone, even beyond loopback")
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 5*time.Second, "longest wait for an answer, on top of wait_ms")
 	flags.IntVar(&o.maxWaiters, "max-waiters", 4096, "most requests waiting in line; more are answered 503 at once")

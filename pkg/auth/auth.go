@@ -21,10 +21,14 @@ type Keys struct {
 	digests [][sha256.Size]byte // of one length, so that comparing them takes one time
 }
 
-// NewKeys returns the set of these keys. Its errors never quote one.
-func NewKeys(keys []string) (Keys, error) {
+// NewKeys returns the keys in the lists, which have commas between them. Its errors
+// never quote one.
+func NewKeys(lists []string) (Keys, error) {
 	var k Keys
-	for i, key := range keys {
+	if len(lists) == 0 {
+		return k, nil
+	}
+	for i, key := range strings.Split(strings.Join(lists, ","), ",") {
 		if key = strings.TrimSpace(key); len(key) < minKeyLength {
 			return Keys{}, fmt.Errorf("API key number %d is shorter than %d characters", i+1, minKeyLength)
 		}

@@ -41,8 +41,10 @@ func TestMain(m *testing.M) {
 
 // lockStores start the servers of each lock backend.
 var lockStores = map[string]func(context.Context, *cluster.Cluster) (cluster.Group, error){
-	"redis": func(ctx context.Context, c *cluster.Cluster) (cluster.Group, error) { return c.Redis(ctx, 3) },
-	"etcd":  func(ctx context.Context, c *cluster.Cluster) (cluster.Group, error) { return c.Etcd(ctx, 1) },
+	"redis":     func(ctx context.Context, c *cluster.Cluster) (cluster.Group, error) { return c.Redis(ctx, 3) },
+	"etcd":      func(ctx context.Context, c *cluster.Cluster) (cluster.Group, error) { return c.Etcd(ctx, 1) },
+	"zookeeper": func(ctx context.Context, c *cluster.Cluster) (cluster.Group, error) { return c.ZooKeeper(ctx, 1) },
+	"lockd":     func(ctx context.Context, c *cluster.Cluster) (cluster.Group, error) { return c.Lockd(ctx, 1) },
 }
 
 // A plan says what to deploy.
@@ -55,9 +57,10 @@ type plan struct {
 
 // A deployment is replicas behind nginx, on a database of their own.
 type deployment struct {
-	replicas cluster.Group
-	client   *shop.Client // through nginx
-	locker   *lock.Locker // on the replicas' lock store, if they have one
+	replicas  cluster.Group
+	client    *shop.Client // through nginx
+	locker    *lock.Locker // on the replicas' lock store, if they have one
+	lockFlags []string     // that name that store
 }
 
 func deploy(t *testing.T, p plan) *deployment {
@@ -71,7 +74,8 @@ func deploy(t *testing.T, p plan) *deployment {
 		d.locker, err = backend.Open(backend.Config{Backend: p.backend, Endpoints: store.Addrs(), Namespace: "lockstock", TTL: time.Minute})
 		check(t, err)
 		t.Cleanup(func() { check(t, d.locker.Close()) })
-		flags = append(flags, "--lock-backend", p.backend, "--lock-endpoints", strings.Join(store.Addrs(), ","), "--lock-ttl", lockTTL.String())
+		d.lockFlags = []string{"--lock-backend", p.backend, "--lock-endpoints", strings.Join(store.Addrs(), ",")}
+		flags = slices.Concat(flags, d.lockFlags, []string{"--lock-ttl", lockTTL.String()})
 	}
 
 	var err error

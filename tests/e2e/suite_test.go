@@ -34,6 +34,7 @@ var everyStrategy = []promise{
 var lockStrategy = slices.Concat([]promise{
 	{"a blocked product does not stall the others", blockedProductStallsNoOther},
 	{"a killed holder loses nothing and sales resume", killedHolderLosesNothing},
+	{"lockd ls shows the locks, and lockd run pauses one product", lockdRunPausesOneProduct},
 }, everyStrategy)
 
 func TestThreeReplicasBehindNginx(t *testing.T) {
@@ -44,6 +45,8 @@ func TestThreeReplicasBehindNginx(t *testing.T) {
 	}{
 		{"redis", plan{replicas: 3, backend: "redis"}, lockStrategy},
 		{"etcd", plan{replicas: 3, backend: "etcd"}, lockStrategy},
+		{"zookeeper", plan{replicas: 3, backend: "zookeeper"}, lockStrategy},
+		{"lockd", plan{replicas: 3, backend: "lockd"}, lockStrategy},
 	} {
 		t.Run(suite.name, func(t *testing.T) {
 			d := deploy(t, suite.plan)
