@@ -61,6 +61,7 @@ func serveCommand() *cobra.Command {
 }
 
 func (o *serveOptions) validate() error {
+	remote := len(o.locks.Endpoints) > 0 || o.locks.Username+o.locks.Password != "" || o.locks.TLS != tlsconfig.Files{}
 	switch {
 	case o.requestTimeout <= 0:
 		return fmt.Errorf("--request-timeout %v is not positive", o.requestTimeout)
@@ -70,8 +71,8 @@ func (o *serveOptions) validate() error {
 		return errors.New("--lock-backend zookeeper cannot be served, because its leases die with the process that acquired them; give it to run, ls or release")
 	case o.locks.Backend == "lockd":
 		return errors.New("--lock-backend lockd is for clients; serve needs a store")
-	case o.locks.Backend == embedded && len(o.locks.Endpoints) > 0:
-		return errors.New("--lock-endpoints needs --lock-backend redis or etcd")
+	case o.locks.Backend == embedded && remote:
+		return errors.New("--lock-endpoints, a login or --lock-tls-… needs --lock-backend redis or etcd")
 	}
 	return nil
 }
@@ -98,7 +99,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 			return startErr
 		}
 		defer func() { err = errors.Join(err, etcd.Close()) }()
-		o.locks = backend.Config{Backend: "etcd", Endpoints: []string{etcd.Endpoint()}, Namespace: o.locks.Namespace, TTL: o.locks.TTL}
+		o.locks.Backend, o.locks.Endpoints = "etcd", []string{etcd.Endpoint()}
 	}
 	locker, err := o.open()
 	if err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"log/slog"
 	"path/filepath"
 
@@ -47,8 +48,9 @@ func (c *client) addFlags(flags *pflag.FlagSet) {
 func (c *client) open() (*lock.Locker, error) {
 	backend.SetLogger(slog.New(slog.DiscardHandler)) // the error that matters is returned
 
-	// --server wins, so that a server's own config file can be used to reach it.
 	switch kind := cmp.Or(c.locks.Backend, embedded); {
+	case len(c.servers) > 0 && kind != embedded && kind != "lockd": // or the store's password would go to lockd
+		return nil, fmt.Errorf("give either --server or --lock-backend %s", kind)
 	case len(c.servers) > 0:
 		c.locks.Backend, c.locks.Endpoints = "lockd", c.servers
 	case kind == embedded && len(c.locks.Endpoints) > 0:

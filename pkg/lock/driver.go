@@ -59,7 +59,7 @@ type Grant struct {
 	ID    LeaseID
 	Fence Fence
 
-	// TTL is what the store really granted, which may be more than was asked.
+	// TTL is what the store really granted, which may differ from what was asked.
 	TTL time.Duration
 
 	// Start is a reading of the local clock from before the request that last

@@ -49,17 +49,18 @@ func TestRunSaysWhyItsCommandDidNotRun(t *testing.T) {
 		status int
 		cause  string
 	}{
-		"a --no-wait -- echo ran":     {75, `"ann"`},
-		"a --wait 100ms -- echo ran":  {75, `"ann"`},
-		"a --wait 0s -- echo ran":     {75, `"ann"`},
-		"a --wait -1s -- echo ran":    {125, "negative"},
-		"a --wait soon -- echo ran":   {125, "--wait"},
-		".. -- echo ran":              {125, "name"},
-		"b --lock-ttl 9h -- echo ran": {125, "TTL"},
-		"b echo ran":                  {125, "usage"},
-		"b --":                        {125, "usage"},
-		"a -- /":                      {126, "directory"},
-		"a -- no-such-program":        {127, "no-such-program"},
+		"a --no-wait -- echo ran":           {75, `"ann"`},
+		"a --wait 100ms -- echo ran":        {75, `"ann"`},
+		"a --wait 0s -- echo ran":           {75, `"ann"`},
+		"a --wait -1s -- echo ran":          {125, "negative"},
+		"a --wait soon -- echo ran":         {125, "--wait"},
+		".. -- echo ran":                    {125, "name"},
+		"b --lock-ttl 9h -- echo ran":       {125, "TTL"},
+		"b --lock-backend file -- echo ran": {125, "either --server"},
+		"b echo ran":                        {125, "usage"},
+		"b --":                              {125, "usage"},
+		"a -- /":                            {126, "directory"},
+		"a -- no-such-program":              {127, "no-such-program"},
 	} {
 		if out := s.command(t, strings.Fields("run "+args)...).start().wantExit(want.status, want.cause); out != "" {
 			t.Errorf("%s printed %q", args, out)
