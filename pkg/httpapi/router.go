@@ -17,6 +17,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/gin-gonic/gin/render"
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // These libraries are configured only through their globals.
@@ -58,6 +59,9 @@ func unmarshal(data []byte, v any) error {
 	err := json.Unmarshal(data, v)
 	if e, ok := errors.AsType[*json.SemanticError](err); ok { // validation has caught all but these
 		return fmt.Errorf("the number at %q is out of range, or is not written as a whole number", e.JSONPointer)
+	}
+	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("is not valid JSON at byte %d: %w", e.ByteOffset, e.Err)
 	}
 	return err
 }
