@@ -24,7 +24,7 @@ import (
 func init() {
 	gin.SetMode(gin.ReleaseMode)
 	huma.NewError = fromHuma
-	huma.ErrorFormatter = plainNumbers
+	huma.ErrorFormatter = plainNumbers //nolint:reassign // It is there to be replaced.
 	huma.DefaultArrayNullable = false
 	huma.ValidateStrictCasing = true // as decoding is
 }
