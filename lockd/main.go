@@ -11,13 +11,18 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/lockstock/lockstock/lockd/internal/supervise"
 	"github.com/lockstock/lockstock/pkg/config"
 )
 
 // An exitError ends the program with a status of its own.
 type exitError struct {
-	status int
-	cause  error // nil if there is nothing to say
+	supervise.Exit
+	cause error // nil if there is nothing to say
+}
+
+func exitWith(status int, cause error) *exitError {
+	return &exitError{supervise.Exit{Status: status}, cause}
 }
 
 func (e *exitError) Error() string { return fmt.Sprint(e.cause) }
@@ -29,15 +34,15 @@ func main() {
 	}
 	exit, ok := errors.AsType[*exitError](err)
 	if !ok {
-		exit = &exitError{status: 1, cause: err}
+		exit = exitWith(1, err)
 		if cmd.Name() == "run" { // where 1 would pass for the command's
-			exit.status = exitFailed
+			exit.Status = exitFailed
 		}
 	}
 	if exit.cause != nil {
 		fmt.Fprintln(os.Stderr, "lockd:", exit.cause)
 	}
-	os.Exit(exit.status)
+	exit.Repeat()
 }
 
 func rootCommand() *cobra.Command {

@@ -73,7 +73,7 @@ The exit status is the command's, or
 	flags.BoolVar(&o.noWait, "no-wait", false, "do not queue: exit 75 if the lock is busy")
 	flags.BoolVar(&o.shared, "shared", false, "share the lock with other --shared holders")
 	flags.IntVar(&o.permits, "permits", 0, "take one permit of a semaphore of this `size`")
-	flags.DurationVar(&o.killAfter, "kill-after", 0, "time from TERM to KILL (default a tenth of the TTL, when the next holder may start)")
+	flags.DurationVar(&o.killAfter, "kill-after", 0, "time from TERM to KILL when the lease is lost (default a twentieth of the TTL, which is before it can expire)")
 	return cmd
 }
 
@@ -85,6 +85,8 @@ func (o *runOptions) request(names []string, bounded bool) (lock.Request, error)
 	switch {
 	case o.killAfter < 0:
 		return req, fmt.Errorf("--kill-after %v is negative", o.killAfter)
+	case o.noWait && bounded:
+		return req, errors.New("give either --wait or --no-wait")
 	case o.noWait:
 		req.Wait = 0
 	case bounded:
@@ -103,42 +105,50 @@ func (o *runOptions) run(ctx context.Context, req lock.Request, argv []string) e
 	}
 	defer locker.Close()
 
+	watchdog, err := supervise.StartWatchdog(watchdogName) // an upgrade may remove this program during the wait
+	if err != nil {
+		return err
+	}
+	defer watchdog.Dismiss()
+
 	signals := supervise.CatchSignals()
 	waiting, interruption := signals.Interrupt(ctx)
 	lease, err := locker.AcquireRequest(waiting, req)
 	switch sig := interruption(); {
 	case sig != 0:
-		return &exitError{status: supervise.StatusOf(sig)}
+		return &exitError{Exit: supervise.Signalled(sig)}
 	case errors.Is(err, lock.ErrHeld):
-		return &exitError{status: exitBusy, cause: err}
+		return exitWith(exitBusy, err)
 	case err != nil:
 		return err
+	case lease.Context().Err() != nil:
+		return context.Cause(lease.Context())
 	}
 
 	child := supervise.Child{
 		Argv:      argv,
 		Env:       append(os.Environ(), fmt.Sprint("LOCKD_FENCE=", lease.Fence())),
 		Signals:   signals,
-		KillAfter: cmp.Or(o.killAfter, lease.TTL()/10),
-		Watchdog:  watchdogName,
+		KillAfter: cmp.Or(o.killAfter, lease.TTL()/20), // half of the margin that a lease leaves
+		Watchdog:  watchdog,
 	}
-	status, err := child.Run(lease.Context())
+	exit, err := child.Run(lease.Context())
 	switch released := lease.Release(ctx); {
-	case errors.Is(released, lock.ErrLost):
-		return &exitError{status: exitLost, cause: released}
 	case err != nil:
 		return notStarted(err)
+	case errors.Is(released, lock.ErrLost):
+		return exitWith(exitLost, released)
 	case released != nil:
-		return &exitError{status: status, cause: fmt.Errorf("the lock stays held until its TTL passes: %w", released)}
+		return &exitError{Exit: exit, cause: fmt.Errorf("the lock stays held until its TTL passes: %w", released)}
 	}
-	return &exitError{status: status}
+	return &exitError{Exit: exit}
 }
 
 func notStarted(err error) error {
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
-		return &exitError{status: exitNotFound, cause: err}
+		return exitWith(exitNotFound, err)
 	}
-	return &exitError{status: exitNotExecutable, cause: err}
+	return exitWith(exitNotExecutable, err)
 }
 
 const watchdogName = "watchdog"

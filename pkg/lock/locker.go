@@ -117,9 +117,13 @@ func (l *Locker) grant(ctx context.Context, req Request) (Grant, error) {
 }
 
 // List describes, in order of name, the locks that begin with prefix and have a
-// holder or a waiter.
+// holder or a waiter. No list in the result is nil, which JSON would show as null.
 func (l *Locker) List(ctx context.Context, prefix string) ([]Status, error) {
-	return l.driver.List(ctx, prefix)
+	locks, err := l.driver.List(ctx, prefix)
+	for i, s := range locks {
+		locks[i].Holders, locks[i].Waiters = append([]Holder{}, s.Holders...), append([]Waiter{}, s.Waiters...)
+	}
+	return append([]Status{}, locks...), err
 }
 
 // ForceRelease ends the leases that hold name, with all their other names. Their

@@ -1,10 +1,13 @@
 package locks
 
 import (
+	"bufio"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"regexp"
 	"strconv"
 	"strings"
@@ -57,6 +60,7 @@ func TestRunSaysWhyItsCommandDidNotRun(t *testing.T) {
 		".. -- echo ran":                    {125, "name"},
 		"b --lock-ttl 9h -- echo ran":       {125, "TTL"},
 		"b --lock-backend file -- echo ran": {125, "either --server"},
+		"a --wait 1s --no-wait -- echo ran": {125, "either --wait"},
 		"b echo ran":                        {125, "usage"},
 		"b --":                              {125, "usage"},
 		"a -- /":                            {126, "directory"},
@@ -115,20 +119,52 @@ func TestCommandDoesNotOutliveAKilledRun(t *testing.T) {
 	c.wantExit(-1)
 }
 
-func TestCommandCanReadFromTheTerminal(t *testing.T) {
+func TestStoppedRunKeepsTheLockUntilItsWorkerIsDone(t *testing.T) {
 	t.Parallel()
-	c := prepare(t, t.TempDir())
-	// The shell reads too, to show that it got the terminal back.
-	script := `"$0" run a --lock-backend file -- sh -c 'read -r x; echo "child:$x"'; read -r y; echo "shell:$y"`
-	c.Args, c.Path, c.Stderr = []string{"sh", "-c", script, c.Path}, "/bin/sh", nil
-	terminal, err := pty.Start(c.Cmd)
-	check(t, err)
-	defer terminal.Close()
-	_, err = io.WriteString(terminal, "one\ntwo\n")
-	check(t, err)
-	screen, _ := io.ReadAll(terminal) // Linux reports the end as an error
-	if err := c.Wait(); err != nil || !containsAll(string(screen), []string{"child:one", "shell:two"}) {
-		t.Errorf("got %v, and the screen shows %q", err, screen)
+	dir := t.TempDir()
+	const worker = `trap 'sleep 0.5; echo first >> log; exit' TERM; sleep 100 & echo ready; wait`
+	first := prepare(t, dir, "run", "a", "--lock-backend", "file", "--", "sh", "-c", `sh -c "$0"; echo unreachable`, worker).start()
+	first.line()
+	first.signal(syscall.SIGTERM)
+	second := prepare(t, dir, "run", "a", "--lock-backend", "file", "--", "sh", "-c", "echo second >> log; cat log").start()
+	if got := second.wantExit(0); got != "first\nsecond\n" {
+		t.Errorf("the log is %q", got)
+	}
+	first.wantExit(128 + int(syscall.SIGTERM))
+}
+
+func TestRunOnATerminal(t *testing.T) {
+	t.Parallel()
+	const run = `"$0" run a --lock-backend file -- sh -c `
+	for name, c := range map[string]struct{ script, before, after, want string }{
+		"the command reads, and then the shell": {run + `'echo ready; read -r x; echo "got:$x"'; read -r y; echo "got:$y"`, "", "one\ntwo\n", "got:one got:two"},
+		"a prompt inside a pipeline":            {`echo | ` + run + `'echo ready; read -r x </dev/tty; echo "got:$x"' | cat`, "", "one\n", "got:one"},
+		"Ctrl-C stops the script":               {run + `'echo ready; exec sleep 100'; echo got:next`, "", "\x03", ""},
+		"Ctrl-C after a prompt does too":        {run + `'read -r x; echo ready; exec sleep 100'; echo got:next`, "one\n", "\x03", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			lockd := prepare(t, t.TempDir())
+			ctx, cancel := context.WithTimeout(t.Context(), patience)
+			defer cancel()
+			shell := exec.CommandContext(ctx, "bash", "-c", c.script, lockd.Path)
+			shell.Dir, shell.Env = lockd.Dir, lockd.Env
+			terminal, err := pty.Start(shell)
+			check(t, err)
+			defer terminal.Close()
+
+			var got []string
+			_, err = io.WriteString(terminal, c.before)
+			for screen := bufio.NewScanner(terminal); err == nil && screen.Scan(); {
+				if screen.Text() == "ready" {
+					_, err = io.WriteString(terminal, c.after)
+				}
+				got = append(got, regexp.MustCompile(`got:\w*`).FindAllString(screen.Text(), -1)...)
+			}
+			if ended := shell.Wait(); err != nil || ctx.Err() != nil || strings.Join(got, " ") != c.want || (ended == nil) != (c.want != "") {
+				t.Errorf("got %q, and the shell ended with %v (%v); want %q", got, ended, err, c.want)
+			}
+		})
 	}
 }
 
@@ -152,6 +188,10 @@ $`)
 	check(t, json.Unmarshal([]byte(s.command(t, "ls", "jo", "--json").start().wantExit(0)), &listed))
 	if len(listed.Locks) != 1 || listed.Locks[0].Waiters[0].Owner != "bob" {
 		t.Errorf("ls --json gave %+v", listed.Locks)
+	}
+
+	if got := s.command(t, "ls", "nothing", "--json").start().wantExit(0); got != `{"locks":[]}`+"\n" {
+		t.Errorf("ls --json printed %q", got)
 	}
 
 	if got := s.command(t, "release", "jo").start().wantExit(0); got != "Nobody held jo.\n" {

@@ -42,9 +42,6 @@ func (s Signals) Interrupt(ctx context.Context) (context.Context, func() syscall
 	}
 }
 
-// StatusOf returns the exit status that shells give a process that a signal ended.
-func StatusOf(sig syscall.Signal) int { return 128 + int(sig) }
-
 func number(sig os.Signal) syscall.Signal {
 	n, _ := sig.(syscall.Signal) // on Unix, every signal is one
 	return n

@@ -1,27 +1,50 @@
 package supervise
 
 import (
-	"io/fs"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// canLendTerminal reports whether the child's group should take the terminal, as
-// it must to read from it. In a pipeline it should not: a pager may need it.
-func canLendTerminal() bool {
-	foreground, err := unix.IoctlGetInt(syscall.Stdin, unix.TIOCGPGRP)
-	if err != nil || foreground != syscall.Getpgrp() {
-		return false
-	}
-	out, err := os.Stdout.Stat()
-	return err == nil && out.Mode()&fs.ModeNamedPipe == 0
+// A terminal is this process's controlling terminal. The child's group gets it only
+// when it asks, because a pager or the calling script may need it too.
+type terminal struct {
+	tty    *os.File // once it has been lent
+	warned bool
 }
 
-func reclaimTerminal() {
-	signal.Ignore(syscall.SIGTTOU) // which asking from the background would raise
-	// It fails only if the terminal has gone.
-	_ = unix.IoctlSetPointerInt(syscall.Stdin, unix.TIOCSPGRP, syscall.Getpgrp())
+func (t *terminal) lent() bool { return t.tty != nil }
+
+// lend makes g the foreground, if this process's group is. If not it pauses, for
+// the child will ask again.
+func (t *terminal) lend(g group) {
+	if tty, err := os.Open("/dev/tty"); err == nil {
+		foreground, err := unix.IoctlGetInt(int(tty.Fd()), unix.TIOCGPGRP)
+		if err == nil && foreground == syscall.Getpgrp() && setForeground(tty, int(g)) == nil {
+			t.tty = tty
+			return
+		}
+		tty.Close()
+	}
+	if !t.warned {
+		t.warned = true
+		fmt.Fprintln(os.Stderr, "lockd: the command holds the lock and waits for the terminal; bring this job to the foreground")
+	}
+	time.Sleep(100 * time.Millisecond)
+}
+
+func (t *terminal) reclaim() {
+	if t.lent() {
+		signal.Ignore(syscall.SIGTTOU)              // which asking from the background would raise
+		_ = setForeground(t.tty, syscall.Getpgrp()) // it fails only if the terminal has gone
+		t.tty.Close()
+	}
+}
+
+func setForeground(tty *os.File, pgid int) error {
+	return unix.IoctlSetPointerInt(int(tty.Fd()), unix.TIOCSPGRP, pgid)
 }

@@ -10,15 +10,16 @@ import (
 	"syscall"
 )
 
-// A watchdog is a second process that kills the child's group if this one dies
+// A Watchdog is a second process that kills the child's group if this one dies
 // without warning. Linux can do that by itself for the child, but not for the
 // child's children.
-type watchdog struct {
+type Watchdog struct {
 	cmd   *exec.Cmd
 	leash io.WriteCloser // the kernel closes it when this process dies
 }
 
-func startWatchdog(arg string) (*watchdog, error) {
+// StartWatchdog starts this program with the argument that makes it call [Watch].
+func StartWatchdog(arg string) (*Watchdog, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, err
@@ -32,14 +33,15 @@ func startWatchdog(arg string) (*watchdog, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the watchdog: %w", err)
 	}
-	return &watchdog{cmd: cmd, leash: leash}, nil
+	return &Watchdog{cmd: cmd, leash: leash}, nil
 }
 
-func (w *watchdog) guard(g group) {
+func (w *Watchdog) guard(g group) {
 	fmt.Fprint(w.leash, int(g)) // it fails only if someone has killed the watchdog
 }
 
-func (w *watchdog) dismiss() {
+// Dismiss ends the watchdog, and leaves the group alone.
+func (w *Watchdog) Dismiss() {
 	_ = errors.Join(w.cmd.Process.Kill(), w.cmd.Wait()) // they report that it was killed
 }
 
