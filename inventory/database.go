@@ -34,7 +34,7 @@ func (d *database) open(ctx context.Context) (*store.Store, error) {
 	case d.driver == "sqlite" && d.tls != tlsconfig.Files{}:
 		return nil, errors.New("--db-driver sqlite takes no --db-tls-ca, --db-tls-cert or --db-tls-key")
 	case d.driver == "sqlite":
-		return store.OpenSQLite(ctx, cmp.Or(d.dsn, filepath.Join(d.dataDir, "inventory.db")))
+		return store.OpenSQLite(ctx, cmp.Or(d.dsn, d.defaultFile()))
 	case d.driver != "mysql":
 		return nil, fmt.Errorf("--db-driver %q is not sqlite or mysql", d.driver)
 	case d.dsn == "":
@@ -46,6 +46,8 @@ func (d *database) open(ctx context.Context) (*store.Store, error) {
 	}
 	return store.OpenMySQL(ctx, d.dsn, secure)
 }
+
+func (d *database) defaultFile() string { return filepath.Join(d.dataDir, "inventory.db") }
 
 // looksLikeMySQL catches a forgotten --db-driver, which would otherwise give each
 // replica a database of its own, in a file named after the password.

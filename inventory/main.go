@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	_ "time/tzdata" // for hosts that have no time zones of their own
 
 	"github.com/spf13/cobra"
 
@@ -43,6 +44,6 @@ or in the --config file (ttl under lock).`,
 		},
 	}
 	config.AddFlag(root.PersistentFlags())
-	root.AddCommand(serve, migrateCommand())
+	root.AddCommand(serve, migrateCommand(), auditCommand())
 	return root
 }

@@ -13,11 +13,12 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/api"
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/upkeep"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 )
 
-// maxBatch keeps one load within the number of parameters that SQLite allows.
+// maxBatch keeps a commit well within a lease.
 const maxBatch = 10_000
 
 type serveOptions struct {
@@ -27,6 +28,7 @@ type serveOptions struct {
 	listen         string
 	noAuth         bool
 	requestTimeout time.Duration
+	holdMax        time.Duration
 	strategy       string
 	allowUnsafe    bool
 }
@@ -45,6 +47,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "`address` to serve on")
 	flags.BoolVar(&o.noAuth, "no-auth", false, "answer everyone, even beyond loopback")
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 10*time.Second, "longest wait for an answer")
+	flags.DurationVar(&o.holdMax, "hold-max", time.Hour, "longest that an order can hold units, extensions included")
 	flags.StringVar(&o.strategy, "strategy", "lock", "lock, or unsafe-local or unsafe-none, which oversell")
 	flags.BoolVar(&o.allowUnsafe, "allow-unsafe", false, "allow a strategy that oversells")
 	flags.IntVar(&o.limits.BatchMax, "batch-max", 512, "most commands in one commit; 1 is a transaction per order")
@@ -56,6 +59,8 @@ func (o *serveOptions) validate() error {
 	switch {
 	case o.requestTimeout <= 0:
 		return fmt.Errorf("--request-timeout %v is not positive", o.requestTimeout)
+	case o.holdMax < time.Second:
+		return fmt.Errorf("--hold-max %v is less than a second", o.holdMax)
 	case o.limits.BatchMax < 1 || o.limits.BatchMax > maxBatch:
 		return fmt.Errorf("--batch-max %d is not between 1 and %d", o.limits.BatchMax, maxBatch)
 	case o.limits.QueueMax < 1:
@@ -82,13 +87,14 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 
 	writer := engine.New(db, strategy, o.limits, log)
 	defer writer.Close()
+	defer upkeep.Start(db, writer, log)()
 
 	listener, err := httpapi.Listen(ctx, o.listen, o.noAuth)
 	if err != nil {
 		return err
 	}
 	service := api.Service{
-		Engine: writer, Store: db, Log: log, Timeout: o.requestTimeout,
+		Engine: writer, Store: db, Log: log, Timeout: o.requestTimeout, HoldMax: o.holdMax,
 		Ready: func(ctx context.Context) error { return errors.Join(db.Ping(ctx), strategy.Ping(ctx)) },
 	}
 	log.Info("starting", "db_driver", o.driver, "strategy", o.strategy, "lock_backend", o.locks.Backend)

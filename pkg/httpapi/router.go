@@ -3,6 +3,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,7 +59,10 @@ func New(title, description string, log *slog.Logger) huma.API {
 func unmarshal(data []byte, v any) error {
 	err := json.Unmarshal(data, v)
 	if e, ok := errors.AsType[*json.SemanticError](err); ok { // validation has caught all but these
-		return fmt.Errorf("the number at %q is out of range, or is not written as a whole number", e.JSONPointer)
+		if e.JSONKind == '0' {
+			return fmt.Errorf("the number at %q is out of range, or is not written as a whole number", e.JSONPointer)
+		}
+		return fmt.Errorf("the value at %q: %w", e.JSONPointer, cmp.Or(e.Err, errors.New("is not valid")))
 	}
 	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		return fmt.Errorf("is not valid JSON at byte %d: %w", e.ByteOffset, e.Err)

@@ -29,6 +29,9 @@ type Service struct {
 
 	// Timeout bounds the time from a request's arrival to its answer.
 	Timeout time.Duration
+
+	// HoldMax bounds the time from an order's creation to the end of its hold.
+	HoldMax time.Duration
 }
 
 type server struct {
@@ -39,8 +42,11 @@ type server struct {
 // Handler returns the service's routes.
 func (svc Service) Handler() http.Handler {
 	s := &server{Service: svc, api: httpapi.New("Lockstock inventory", "Stock that never oversells.", svc.Log)}
-	s.addProducts()
+	s.addShelves()
 	s.addOrders()
+	s.addClaims()
+	s.addCalendars()
+	s.addBookings()
 	s.addAudit()
 	httpapi.AddProbes(s.api, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, s.Timeout)
@@ -89,7 +95,7 @@ type auditReport struct {
 func (s *server) addAudit() {
 	query(s, huma.Operation{
 		OperationID: "audit", Path: "/v1/audit", Tags: []string{"Audit"},
-		Summary: "Check counts, ledger and orders against each other, in one snapshot",
+		Summary: "Check counts, ledger, orders, claims and bookings against each other, in one snapshot",
 	}, func(ctx context.Context, _ *struct{}) (auditReport, error) {
 		violations, err := s.Store.Audit(ctx)
 		return auditReport{OK: len(violations) == 0, Violations: violations}, err

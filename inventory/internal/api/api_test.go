@@ -106,7 +106,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 		{orders, order(`1,"price":5`), 422, "invalid", "body.items[0].price"},
 		{orders, `{"items":[` + strings.Repeat(`{"product_id":"a","quantity":1},`, 100) + `{"product_id":"a","quantity":1}]}`, 422, "invalid", "100"},
 		{orders, `{"items":[{"product_id":"a ","quantity":1}]}`, 422, "invalid", "body.items[0].product_id"},
-		{orders, `{"items":[{"product_id":"a","quantity":1},{"product_id":"b","quantity":1}]}`, 404, "not_found", `no product \"b\"`},
+		{orders, `{"items":[{"product_id":"a","quantity":1},{"product_id":"b","quantity":1}]}`, 404, "not_found", `product \"b\" does not exist`},
 		{orders, order("1") + strings.Repeat(" ", 1<<20), 413, "too_large", "1048576"},
 		{products, product(""), 422, "invalid", "body.id"},
 		{products, product(".."), 422, "invalid", "body.id"},

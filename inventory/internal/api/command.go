@@ -25,7 +25,7 @@ type change interface {
 	idempotencyKey() (header, key string, err error)
 
 	// command returns an error if the fields, each valid, do not go together.
-	command() (stock.Command, error)
+	command(*server) (stock.Command, error)
 }
 
 // Keyed is the part that all changes share. huma embeds only exported types.
@@ -96,7 +96,7 @@ func command[In change, Out any](s *server, op huma.Operation, result func(stock
 
 // submit returns a refusal as an error.
 func (s *server) submit(ctx context.Context, key, verb string, in change) (reply stock.Reply, err error) {
-	cmd, err := in.command()
+	cmd, err := in.command(s)
 	if err != nil {
 		return reply, err
 	}
@@ -107,6 +107,9 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 
+	if err := s.Store.Locate(ctx, &req.Needs); err != nil {
+		return reply, s.readFailure(err)
+	}
 	switch reply, err = s.Engine.Submit(ctx, req); {
 	case errors.Is(err, engine.ErrBusy):
 		return reply, httpapi.RetryLater("busy", "too many requests are waiting, or a lock is held; this attempt changed nothing")
@@ -114,6 +117,8 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 		return reply, unavailable()
 	case err != nil:
 		return reply, httpapi.RetryLater("outcome_unknown", "the change may have been applied; send the same key and request again to find out")
+	case reply.Refusal != nil && reply.Refusal.Code == stock.Invalid:
+		return reply, httpapi.Invalid("body."+reply.Refusal.Field, reply.Refusal.Detail)
 	case reply.Refusal != nil:
 		r := reply.Refusal
 		return reply, &refusal{Problem: *httpapi.NewProblem(statusOf(r.Code), string(r.Code), r.Detail), Lines: r.Lines}

@@ -2,10 +2,11 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/google/uuid"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
@@ -15,14 +16,22 @@ import (
 func (s *server) addOrders() {
 	tags := []string{"Orders"}
 	order := func(o stock.Outcome) *stock.Order { return o.Order }
+	action := func(id, path, summary string) huma.Operation {
+		return huma.Operation{OperationID: id, Method: http.MethodPost, Path: "/v1/orders/{id}/" + path, Summary: summary, Tags: tags}
+	}
 
 	command[placeOrder](s, huma.Operation{
 		OperationID: "place-order", Method: http.MethodPost, Path: "/v1/orders", DefaultStatus: http.StatusCreated,
-		Summary: "Buy all of the items, or none", Tags: tags,
+		Summary: "Buy or hold all of the items, or none", Tags: tags,
 	}, order)
+	command[confirmOrder](s, action("confirm-order", "confirm", "Sell a held order's units"), order)
+	command[cancelOrder](s, action("cancel-order", "cancel", "Give an order's units and claim back"), order)
+	command[extendOrder](s, action("extend-order", "extend", "Make a hold last longer"), order)
+	command[returnItems](s, action("return-items", "returns", "Take back part of a confirmed order"), order)
 
 	query(s, huma.Operation{OperationID: "list-orders", Path: "/v1/orders", Summary: "List orders, oldest first", Tags: tags}, s.listOrders)
-	query(s, huma.Operation{OperationID: "get-order", Path: "/v1/orders/{id}", Summary: "Get an order", Tags: tags}, s.getOrder)
+	query(s, huma.Operation{OperationID: "get-order", Path: "/v1/orders/{id}", Summary: "Get an order", Tags: tags},
+		func(ctx context.Context, in *Subject) (stock.Order, error) { return s.Store.Order(ctx, string(in.ID)) })
 }
 
 type line struct {
@@ -30,27 +39,91 @@ type line struct {
 	Quantity  int64 `json:"quantity" minimum:"1" maximum:"1000000000000"`
 }
 
+// Basket is what ordering and returning share.
+type Basket struct {
+	Items []line `json:"items" minItems:"1" maxItems:"100" doc:"Lines for the same product are added up."`
+}
+
+func (b Basket) lines() []stock.Line {
+	lines := make([]stock.Line, len(b.Items))
+	for i, l := range b.Items {
+		lines[i] = stock.Line{ProductID: string(l.ProductID), Quantity: l.Quantity}
+	}
+	return lines
+}
+
 type placeOrder struct {
 	Keyed
 	Body struct {
-		Items     []line `json:"items" minItems:"1" maxItems:"100" doc:"Lines for the same product are added up."`
-		UserID    id     `json:"user_id,omitempty"`
-		Reference id     `json:"reference,omitempty" doc:"The caller's own order number."`
+		Basket
+		UserID      id    `json:"user_id,omitempty" doc:"Needed for a product with a per-user limit, and for a claim."`
+		Reference   id    `json:"reference,omitempty" doc:"The caller's own order number."`
+		HoldSeconds int64 `json:"hold_seconds,omitempty" minimum:"1" maximum:"1000000000" doc:"Hold the units this long, up to --hold-max, instead of selling them."`
+		ClaimID     id    `json:"claim_id,omitempty" doc:"The user's claim, to be held, spent and given back with the order."`
+		Replaces    id    `json:"replaces,omitempty" doc:"The user's held order, which is cancelled if and only if this one succeeds."`
 	}
 }
 
-func (in placeOrder) command() (stock.Command, error) {
-	// Ids in order of time keep the inserts at one end of the table.
-	orderID, err := uuid.NewV7()
-	cmd := stock.PlaceOrder{ID: orderID.String(), UserID: string(in.Body.UserID), Reference: string(in.Body.Reference)}
-	for _, l := range in.Body.Items {
-		cmd.Lines = append(cmd.Lines, stock.Line{ProductID: string(l.ProductID), Quantity: l.Quantity})
+func (in placeOrder) command(s *server) (stock.Command, error) {
+	b := in.Body
+	hold := time.Duration(b.HoldSeconds) * time.Second
+	switch {
+	case hold > s.HoldMax:
+		return nil, httpapi.Invalid("body.hold_seconds", fmt.Sprintf("is more than the longest hold, %.0f", s.HoldMax.Seconds()))
+	case b.ClaimID != "" && b.UserID == "":
+		return nil, httpapi.Invalid("body.user_id", "is required with claim_id")
 	}
-	return cmd, err
+	return stock.PlaceOrder{
+		ID: newID(), UserID: string(b.UserID), Reference: string(b.Reference), Lines: b.lines(),
+		Hold: hold, ClaimID: string(b.ClaimID), Replaces: string(b.Replaces),
+	}, nil
 }
 
-func (s *server) getOrder(ctx context.Context, in *Subject) (stock.Order, error) {
-	return s.Store.Order(ctx, string(in.ID))
+type confirmOrder struct {
+	Keyed
+	Subject
+	Body *struct{}
+}
+
+func (in confirmOrder) command(*server) (stock.Command, error) {
+	return stock.Confirm{OrderID: string(in.ID)}, nil
+}
+
+type cancelOrder struct {
+	Keyed
+	Subject
+	Body *struct {
+		AllowConfirmed bool `json:"allow_confirmed,omitempty" doc:"Without it, a confirmed order is not cancelled."`
+	}
+}
+
+func (in cancelOrder) command(*server) (stock.Command, error) {
+	return stock.Cancel{OrderID: string(in.ID), AllowConfirmed: in.Body != nil && in.Body.AllowConfirmed}, nil
+}
+
+type extendOrder struct {
+	Keyed
+	Subject
+	Body struct {
+		HoldSeconds int64 `json:"hold_seconds" minimum:"1" maximum:"1000000000" doc:"From now, but to no more than --hold-max from the order's creation."`
+	}
+}
+
+func (in extendOrder) command(s *server) (stock.Command, error) {
+	return stock.Extend{OrderID: string(in.ID), Hold: time.Duration(in.Body.HoldSeconds) * time.Second, Max: s.HoldMax}, nil
+}
+
+type returnItems struct {
+	Keyed
+	Subject
+	Body struct {
+		Basket
+		Restock bool `json:"restock,omitempty" doc:"Put the units on sale again. Otherwise they stay sold."`
+	}
+}
+
+func (in returnItems) command(*server) (stock.Command, error) {
+	return stock.Return{OrderID: string(in.ID), Lines: in.Body.lines(), Restock: in.Body.Restock}, nil
 }
 
 type orderQuery struct {

@@ -1,7 +1,13 @@
 package api
 
 import (
+	"encoding/json"
+	"errors"
+	"reflect"
+	"time"
+
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/google/uuid"
 
 	"github.com/lockstock/lockstock/pkg/httpapi"
 )
@@ -21,4 +27,40 @@ func (v id) Resolve(_ huma.Context, at *huma.PathBuffer) []error {
 // Subject is the thing that a path names.
 type Subject struct {
 	ID id `path:"id"`
+}
+
+// newID returns the id for a new record. Ids in order of time keep the inserts at
+// one end of a table.
+func newID() string { return uuid.Must(uuid.NewV7()).String() } // crypto/rand cannot fail
+
+// An instant is a time in RFC 3339, kept in UTC.
+type instant time.Time
+
+func (instant) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, Format: "date-time"}
+}
+
+func (i *instant) UnmarshalText(text []byte) error {
+	var t time.Time
+	err := t.UnmarshalText(text)
+	if t = t.UTC(); err == nil && (t.Year() < 1970 || t.Year() > 9999) {
+		err = errors.New("is not between the years 1970 and 9999")
+	}
+	*i = instant(t)
+	return err
+}
+
+// A clearable is a setting in a PATCH. Value is nil if it was left out, and points
+// to zero if it was null.
+type clearable[T any] struct{ Value *T }
+
+func (clearable[T]) Schema(r huma.Registry) *huma.Schema {
+	schema := *r.Schema(reflect.TypeFor[T](), false, "")
+	schema.Nullable, schema.Description = true, "null clears it."
+	return &schema
+}
+
+func (c *clearable[T]) UnmarshalJSON(text []byte) error {
+	c.Value = new(T)
+	return json.Unmarshal(text, c.Value)
 }

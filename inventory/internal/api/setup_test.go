@@ -38,7 +38,7 @@ func newShop(t *testing.T) *shop {
 	s := &shop{t: t, locker: lock.New(memlock.New(), lock.Options{})}
 	s.Service = api.Service{
 		Engine: engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, log),
-		Store:  db, Log: log, Ready: db.Ping, Timeout: time.Minute,
+		Store:  db, Log: log, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
 	}
 	s.handler = s.Handler()
 	t.Cleanup(func() {

@@ -86,10 +86,10 @@ func New(db Store, strategy guard.Strategy, limits Limits, log *slog.Logger) *En
 	}
 }
 
-// Submit runs a request and returns its reply, or, no later than ctx ends, one of
+// Submit runs a request whose resources are complete, and returns its reply, or, no later than ctx ends, one of
 // [ErrBusy], [ErrUnavailable] and [ErrOutcomeUnknown].
 func (e *Engine) Submit(ctx context.Context, req stock.Request) (stock.Reply, error) {
-	c := newCall(req, req.Command.Resources()...)
+	c := newCall(req, req.Resources...)
 	if err := e.enqueue(c); err != nil {
 		return stock.Reply{}, err
 	}

@@ -165,8 +165,8 @@ func TestLockedRowStallsNoOtherProduct(t *testing.T) {
 
 	unlocked := make(chan struct{})
 	lockedA := func(ctx context.Context, w store.Write) error {
-		if _, ok := w.Changes.Products["product/a"]; ok {
-			if len(w.Changes.Products) > 1 {
+		if _, ok := w.Changes.Goods["product/a"]; ok {
+			if len(w.Changes.Goods) > 1 {
 				return store.ErrBusy
 			}
 			<-unlocked

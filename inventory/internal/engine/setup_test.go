@@ -47,7 +47,7 @@ func newShop(t *testing.T) *shop {
 
 	e := s.engine(roomy)
 	for _, id := range []string{"a", "b"} {
-		s.want(<-s.submit(t.Context(), e, stock.CreateProduct{ID: id, Stock: 1000}), nil)
+		s.want(<-s.submit(t.Context(), e, stock.CreateGoods{Resource: stock.KindProduct.Resource(id), Settings: stock.Settings{Published: true}, Stock: 1000}), nil)
 	}
 	s.commits = 0
 	return s
@@ -166,7 +166,7 @@ func (s *shop) want(got, want error) {
 // wantSold also wants a clean audit.
 func (s *shop) wantSold(id string, want int64) {
 	s.t.Helper()
-	if p, err := s.Product(s.t.Context(), id); err != nil || p.Sold != want {
+	if p, err := s.Goods(s.t.Context(), stock.KindProduct.Resource(id)); err != nil || p.Sold != want {
 		s.t.Errorf("product %s has sold %d (%v), want %d", id, p.Sold, err, want)
 	}
 	if violations, err := s.Audit(s.t.Context()); err != nil || len(violations) > 0 {

@@ -1,6 +1,7 @@
 package stock_test
 
 import (
+	"crypto/rand"
 	"fmt"
 	"maps"
 	"testing"
@@ -14,41 +15,64 @@ import (
 // A shop is an inventory in memory: it commits what Decide returns.
 type shop struct {
 	stock.State
-	orders  []stock.Order
 	entries []stock.Entry
 }
 
 func newShop() *shop {
 	return &shop{State: stock.State{
-		Now:      time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
-		Products: map[stock.Resource]stock.Product{},
-		Answers:  map[stock.Digest]stock.Answer{},
+		Now:     time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC),
+		Records: stock.NewRecords(),
+		Answers: map[stock.Digest]stock.Answer{},
 	}}
 }
 
 func (s *shop) run(requests ...stock.Request) []stock.Reply {
+	s.Usage = stock.Usage{}
+	for _, o := range s.Orders {
+		o.AddTo(s.Usage, 1)
+	}
+	for _, c := range s.Claims {
+		c.AddTo(s.Usage, 1)
+	}
+	for _, b := range s.Bookings {
+		b.AddTo(s.Usage, 1)
+	}
 	replies, changes := stock.Decide(s.State, requests)
-	maps.Copy(s.Products, changes.Products)
+	maps.Copy(s.Goods, changes.Goods)
+	maps.Copy(s.Calendars, changes.Calendars)
+	maps.Copy(s.Orders, changes.Orders)
+	maps.Copy(s.Claims, changes.Claims)
+	maps.Copy(s.Bookings, changes.Bookings)
 	for _, a := range changes.Answers {
 		s.Answers[a.Key] = a
 	}
-	s.orders = append(s.orders, changes.Orders...)
 	s.entries = append(s.entries, changes.Entries...)
 	return replies
 }
 
 func (s *shop) audit() []stock.Violation {
 	audit := stock.NewAudit()
-	for _, p := range s.Products {
-		audit.AddProduct(p)
+	for r, g := range s.Goods {
+		audit.AddResource(r, g.Counts, g.Version)
+	}
+	for r, c := range s.Calendars {
+		audit.AddResource(r, c.Bookings, c.Version)
 	}
 	for _, e := range s.entries {
 		audit.AddEntry(e)
 	}
-	for _, o := range s.orders {
-		audit.AddOrder(o)
+	for _, o := range s.Orders {
+		if audit.AddOrder(o); o.Status == stock.OrderHeld {
+			audit.AddHold(stock.Hold{OrderID: o.ID, ExpiresAt: o.ExpiresAt}, o.Resources()[0])
+		}
 	}
-	return audit.Violations()
+	for _, c := range s.Claims {
+		audit.AddClaim(c)
+	}
+	for _, b := range s.Bookings {
+		audit.AddBooking(b)
+	}
+	return audit.Finish()
 }
 
 func request(t *testing.T, key string, cmd stock.Command) stock.Request {
@@ -60,10 +84,13 @@ func request(t *testing.T, key string, cmd stock.Command) stock.Request {
 	return req
 }
 
-func create(id string, units int64) stock.Command { return stock.CreateProduct{ID: id, Stock: units} }
-func buy(lines ...stock.Line) stock.Command       { return stock.PlaceOrder{Lines: lines} }
-func a(n int64) stock.Line                        { return stock.Line{ProductID: "a", Quantity: n} }
-func b(n int64) stock.Line                        { return stock.Line{ProductID: "b", Quantity: n} }
+func create(id string, units int64) stock.Command {
+	return stock.CreateGoods{Resource: stock.KindProduct.Resource(id), Settings: stock.Settings{Published: true}, Stock: units}
+}
+
+func buy(lines ...stock.Line) stock.Command { return stock.PlaceOrder{ID: rand.Text(), Lines: lines} }
+func a(n int64) stock.Line                  { return stock.Line{ProductID: "a", Quantity: n} }
+func b(n int64) stock.Line                  { return stock.Line{ProductID: "b", Quantity: n} }
 
 const ok stock.Code = ""
 
@@ -108,24 +135,24 @@ func TestRules(t *testing.T) {
 		},
 		"the second of two editors is refused": {
 			{create("a", 7), ok, 7, 0, 1},
-			{stock.Adjust{ID: "a", Set: new(int64(6)), ExpectedVersion: new(int64(1))}, ok, 6, 0, 2},
-			{stock.Adjust{ID: "a", Set: new(int64(5)), ExpectedVersion: new(int64(1))}, stock.VersionConflict, 6, 0, 2},
+			{stock.Adjust{Resource: "product/a", Set: new(int64(6)), ExpectedVersion: new(int64(1))}, ok, 6, 0, 2},
+			{stock.Adjust{Resource: "product/a", Set: new(int64(5)), ExpectedVersion: new(int64(1))}, stock.VersionConflict, 6, 0, 2},
 		},
 		"adjustments keep counts in range": {
-			{stock.Adjust{ID: "a", Delta: 1}, stock.NotFound, 0, 0, 0},
+			{stock.Adjust{Resource: "product/a", Delta: 1}, stock.NotFound, 0, 0, 0},
 			{create("a", 3), ok, 3, 0, 1},
-			{stock.Adjust{ID: "a", Delta: -4}, stock.InsufficientStock, 3, 0, 1},
-			{stock.Adjust{ID: "a", Delta: -3}, ok, 0, 0, 2},
-			{stock.Adjust{ID: "a", Delta: 1e15}, ok, 1e15, 0, 3},
+			{stock.Adjust{Resource: "product/a", Delta: -4}, stock.InsufficientStock, 3, 0, 1},
+			{stock.Adjust{Resource: "product/a", Delta: -3}, ok, 0, 0, 2},
+			{stock.Adjust{Resource: "product/a", Delta: 1e15}, ok, 1e15, 0, 3},
 			{buy(a(1)), ok, 1e15 - 1, 1, 4},
-			{stock.Adjust{ID: "a", Delta: 1}, stock.LimitReached, 1e15 - 1, 1, 4},
+			{stock.Adjust{Resource: "product/a", Delta: 1}, stock.LimitReached, 1e15 - 1, 1, 4},
 		},
 		"only a real change raises the version": {
-			{stock.EditProduct{ID: "a"}, stock.NotFound, 0, 0, 0},
+			{stock.EditGoods{Resource: "product/a"}, stock.NotFound, 0, 0, 0},
 			{create("a", 3), ok, 3, 0, 1},
-			{stock.EditProduct{ID: "a", Name: new("Kettle")}, ok, 3, 0, 2},
-			{stock.EditProduct{ID: "a", Name: new("Kettle")}, ok, 3, 0, 2},
-			{stock.Adjust{ID: "a", Set: new(int64(3)), ExpectedVersion: new(int64(2))}, ok, 3, 0, 2},
+			{stock.EditGoods{Resource: "product/a", Name: new("Kettle")}, ok, 3, 0, 2},
+			{stock.EditGoods{Resource: "product/a", Name: new("Kettle")}, ok, 3, 0, 2},
+			{stock.Adjust{Resource: "product/a", Set: new(int64(3)), ExpectedVersion: new(int64(2))}, ok, 3, 0, 2},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -137,7 +164,7 @@ func TestRules(t *testing.T) {
 				reply := single.run(req)[0]
 				requests, replies = append(requests, req), append(replies, reply)
 
-				p := single.Products["product/a"]
+				p := single.Goods["product/a"]
 				if codeOf(reply) != s.want || p.Stock != s.stock || p.Sold != s.sold || p.Version != s.version {
 					t.Fatalf("step %d: got %q and %+v, want %+v", i, codeOf(reply), p, s)
 				}
@@ -158,7 +185,7 @@ func TestRefusalListsEveryLineThatCannotBeFilled(t *testing.T) {
 		request(t, "2", create("b", 9)),
 		request(t, "3", buy(a(3), b(1), stock.Line{ProductID: "c", Quantity: 4})),
 	)[2].Refusal
-	want := &stock.Refusal{Code: stock.NotFound, Detail: `there is no product "c"`, Lines: []stock.RefusedLine{
+	want := &stock.Refusal{Code: stock.NotFound, Detail: `product "c" does not exist`, Lines: []stock.RefusedLine{
 		{ProductID: "a", Code: stock.SoldOut, Requested: 3, Available: 2},
 		{ProductID: "c", Code: stock.NotFound, Requested: 4},
 	}}
@@ -175,11 +202,11 @@ func TestOneKeyHasOneAnswer(t *testing.T) {
 	}
 
 	first := s.run(order("k", "first", 1), order("k", "second", 1), order("late", "third", 1))
-	s.run(request(t, "restock", stock.Adjust{ID: "a", Delta: 5}))
+	s.run(request(t, "restock", stock.Adjust{Resource: "product/a", Delta: 5}))
 	again := s.run(order("k", "fourth", 1), order("late", "fifth", 1), order("k", "sixth", 2))
 
-	if first[0].Replayed || len(s.orders) != 1 {
-		t.Errorf("got %+v and orders %+v, want one fresh order", first[0], s.orders)
+	if first[0].Replayed || len(s.Orders) != 1 {
+		t.Errorf("got %+v and orders %+v, want one fresh order", first[0], s.Orders)
 	}
 	for _, r := range []stock.Reply{first[1], again[0]} {
 		if !r.Replayed || r.Order.ID != "first" {
@@ -198,42 +225,7 @@ func TestDecideLeavesItsStateAlone(t *testing.T) {
 	s := newShop()
 	s.run(request(t, "create", create("a", 1)))
 	stock.Decide(s.State, []stock.Request{request(t, "buy", buy(a(1)))})
-	if p := s.Products["product/a"]; p.Stock != 1 || len(s.Answers) != 1 {
+	if p := s.Goods["product/a"]; p.Stock != 1 || len(s.Answers) != 1 {
 		t.Errorf("an uncommitted batch left %+v and %d answers", p, len(s.Answers))
-	}
-}
-
-func TestAuditNamesEachKindOfDamage(t *testing.T) {
-	edit := func(f func(*stock.Product)) func(*shop) {
-		return func(s *shop) {
-			p := s.Products["product/a"]
-			f(&p)
-			s.Products["product/a"] = p
-		}
-	}
-	for name, c := range map[string]struct {
-		damage func(*shop)
-		want   []string
-	}{
-		"product deleted":   {func(s *shop) { clear(s.Products) }, []string{"missing_resource"}},
-		"stock raised":      {edit(func(p *stock.Product) { p.Stock++ }), []string{"units_not_conserved", "ledger_mismatch"}},
-		"stock below zero":  {edit(func(p *stock.Product) { p.Stock, p.Sold = -1, 4 }), []string{"negative_count", "ledger_mismatch", "orders_mismatch"}},
-		"version raised":    {edit(func(p *stock.Product) { p.Version++ }), []string{"ledger_gap"}},
-		"order deleted":     {func(s *shop) { s.orders = nil }, []string{"orders_mismatch"}},
-		"order sold twice":  {func(s *shop) { s.orders = append(s.orders, s.orders[0]) }, []string{"orders_mismatch", "oversold"}},
-		"sale's entry lost": {func(s *shop) { s.entries = s.entries[:1] }, []string{"ledger_mismatch", "ledger_gap"}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newShop()
-			s.run(request(t, "create", create("a", 3)), request(t, "buy", buy(a(2))))
-			c.damage(s)
-			var got []string
-			for _, v := range s.audit() {
-				got = append(got, v.Rule)
-			}
-			if diff := cmp.Diff(c.want, got); diff != "" {
-				t.Error(diff)
-			}
-		})
 	}
 }

@@ -17,28 +17,43 @@ func (c Counts) plus(d Counts) Counts {
 	return Counts{Stock: c.Stock + d.Stock, Held: c.Held + d.Held, Sold: c.Sold + d.Sold}
 }
 
+func (c Counts) minus(d Counts) Counts {
+	return Counts{Stock: c.Stock - d.Stock, Held: c.Held - d.Held, Sold: c.Sold - d.Sold}
+}
+
 func (c Counts) total() int64 { return c.Stock + c.Held + c.Sold }
 
 // An EntryKind says what caused a ledger entry.
 type EntryKind string
 
-// The kinds of ledger entry. Only Created and Adjusted put units in or take them
-// out; the rest move units between counts.
+// The kinds of ledger entry. Only the first two put units in or take them
+// out; the rest move units between counts. A calendar has no stock: its held and
+// sold count pending and approved bookings.
 const (
-	Created  EntryKind = "created"
-	Adjusted EntryKind = "adjusted"
-	Edited   EntryKind = "edited"
-	Ordered  EntryKind = "ordered"
+	EntryCreated   EntryKind = "created"
+	EntryAdjusted  EntryKind = "adjusted"
+	EntryEdited    EntryKind = "edited"
+	EntryOrdered   EntryKind = "ordered"
+	EntryConfirmed EntryKind = "confirmed"
+	EntryCancelled EntryKind = "cancelled"
+	EntryExpired   EntryKind = "expired"
+	EntryReturned  EntryKind = "returned"
+	EntryClaimed   EntryKind = "claimed"
+	EntryBooked    EntryKind = "booked"
+	EntryApproved  EntryKind = "approved"
+	EntryRejected  EntryKind = "rejected"
 )
 
 // An Entry records the change that gave a resource one of its versions.
 type Entry struct {
-	Resource Resource  `json:"-"`
-	Version  int64     `json:"version"`
-	Kind     EntryKind `json:"kind"`
-	Change   Counts    `json:"change" doc:"What was added to each count."`
-	Stock    int64     `json:"stock" doc:"The stock afterwards."`
-	OrderID  string    `json:"order_id,omitzero"`
-	Reason   string    `json:"reason,omitzero"`
-	At       time.Time `json:"at"`
+	Resource  Resource  `json:"-"`
+	Version   int64     `json:"version"`
+	Kind      EntryKind `json:"kind"`
+	Change    Counts    `json:"change" doc:"What was added to each count."`
+	Stock     int64     `json:"stock" doc:"The stock afterwards."`
+	OrderID   string    `json:"order_id,omitzero"`
+	ClaimID   string    `json:"claim_id,omitzero"`
+	BookingID string    `json:"-"`
+	Reason    string    `json:"reason,omitzero"`
+	At        time.Time `json:"at"`
 }

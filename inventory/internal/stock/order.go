@@ -8,17 +8,25 @@ import (
 // An OrderStatus is where an order stands.
 type OrderStatus string
 
-// Confirmed means that an order's units are sold.
-const Confirmed OrderStatus = "confirmed"
+// A held order becomes one of the other three. A confirmed one can be cancelled.
+const (
+	OrderHeld      OrderStatus = "held"
+	OrderConfirmed OrderStatus = "confirmed"
+	OrderCancelled OrderStatus = "cancelled"
+	OrderExpired   OrderStatus = "expired"
+)
 
 // An Order is a purchase of one or more products.
 type Order struct {
 	ID        string      `json:"id"`
 	Reference string      `json:"reference,omitzero" doc:"The caller's own order number."`
-	Status    OrderStatus `json:"status"`
+	Status    OrderStatus `json:"status" enum:"held,confirmed,cancelled,expired"`
 	UserID    string      `json:"user_id,omitzero"`
 	Items     []Item      `json:"items"`
+	ClaimID   string      `json:"claim_id,omitzero"`
+	CouponID  string      `json:"coupon_id,omitzero" doc:"Of the claim."`
 	CreatedAt time.Time   `json:"created_at"`
+	ExpiresAt time.Time   `json:"expires_at,omitzero" doc:"Of a held or expired order."`
 }
 
 // An Item is an order's one line for a product.
@@ -26,6 +34,89 @@ type Item struct {
 	ProductID string `json:"product_id"`
 	Quantity  int64  `json:"quantity"`
 	Returned  int64  `json:"returned"`
+	Restocked int64  `json:"restocked,omitzero" doc:"How many of the returned went back into stock."`
+}
+
+func (i Item) resource() Resource { return KindProduct.Resource(i.ProductID) }
+
+// Resources returns those that the order hangs on.
+func (o Order) Resources() []Resource {
+	var resources []Resource
+	for _, item := range o.Items {
+		resources = append(resources, item.resource())
+	}
+	if o.ClaimID != "" {
+		resources = append(resources, KindCoupon.Resource(o.CouponID))
+	}
+	return resources
+}
+
+func (o Order) live() bool { return o.Status == OrderHeld || o.Status == OrderConfirmed }
+
+// lapsed reports whether the order's hold has run out, swept up yet or not.
+func (o Order) lapsed(now time.Time) bool {
+	return o.Status == OrderExpired || o.Status == OrderHeld && !now.Before(o.ExpiresAt)
+}
+
+func (o Order) item(productID string) int {
+	return slices.IndexFunc(o.Items, func(i Item) bool { return i.ProductID == productID })
+}
+
+// share returns what the order, as it stands, has done to a product's counts.
+// Every change to an order moves the difference between two of these.
+func (o Order) share(productID string) Counts {
+	i := o.item(productID)
+	if i < 0 {
+		return Counts{}
+	}
+	item := o.Items[i]
+	c := Counts{Sold: item.Returned - item.Restocked}
+	switch kept := item.Quantity - item.Returned; o.Status {
+	case OrderHeld:
+		c.Held += kept
+	case OrderConfirmed:
+		c.Sold += kept
+	case OrderCancelled, OrderExpired:
+	}
+	c.Stock = -c.total()
+	return c
+}
+
+// AddTo adds what the order counts against its user's limits, times n.
+func (o Order) AddTo(usage Usage, n int64) {
+	if o.UserID != "" && o.live() {
+		for _, item := range o.Items {
+			usage[unitsOf(item, o.UserID)] += n * (item.Quantity - item.Returned)
+		}
+	}
+}
+
+func unitsOf(item Item, userID string) Use {
+	return Use{Resource: item.resource(), Measure: UnitsOfUser, Of: userID}
+}
+
+// changeOrder writes an order's next state, and brings its products and its claim
+// into line with it.
+func (d *draft) changeOrder(before, after Order, kind EntryKind) Outcome {
+	for _, item := range after.Items {
+		d.move(item, after.share(item.ProductID).minus(before.share(item.ProductID)), kind, after.ID)
+	}
+	return Outcome{Order: d.recordOrder(after)}
+}
+
+func (d *draft) move(item Item, change Counts, kind EntryKind, orderID string) {
+	// The ledger is also the index of a product's orders, so it gets every new one.
+	if change != (Counts{}) || kind == EntryOrdered {
+		r := item.resource()
+		d.postGoods(d.Goods[r], Entry{Resource: r, Kind: kind, Change: change, OrderID: orderID})
+	}
+}
+
+func (d *draft) recordOrder(o Order) *Order {
+	if claim, ok := d.claim(o.ClaimID); ok {
+		d.putClaim(claim.in(o))
+	}
+	return d.putOrder(o)
 }
 
 // A Line asks for a quantity of a product.
@@ -34,82 +125,17 @@ type Line struct {
 	Quantity  int64  `json:"quantity"`
 }
 
-// PlaceOrder buys all of its lines or none. Lines for one product are added up.
-type PlaceOrder struct {
-	ID        string `json:"-"` // for the order, if one is made
-	UserID    string `json:"user_id,omitzero"`
-	Reference string `json:"reference,omitzero"`
-	Lines     []Line `json:"lines"`
-}
-
-// Resources implements [Command].
-func (c PlaceOrder) Resources() []Resource {
-	items := itemsOf(c.Lines)
-	resources := make([]Resource, len(items))
-	for i, item := range items {
-		resources[i] = ProductResource(item.ProductID)
-	}
-	return resources
-}
-
-func (c PlaceOrder) apply(d *draft) Outcome {
-	order := Order{
-		ID: c.ID, Reference: c.Reference, Status: Confirmed, UserID: c.UserID,
-		Items: itemsOf(c.Lines), CreatedAt: d.now,
-	}
-	var refused []RefusedLine
-	for _, item := range order.Items {
-		line := RefusedLine{ProductID: item.ProductID, Requested: item.Quantity}
-		if line.Code, line.Available = d.obstacle(item); line.Code != "" {
-			refused = append(refused, line)
-		}
-	}
-	if refused != nil {
-		return refuseLines(refused)
-	}
-	for _, item := range order.Items {
-		sale := Counts{Stock: -item.Quantity, Sold: item.Quantity}
-		d.post(d.Products[ProductResource(item.ProductID)], Entry{Kind: Ordered, Change: sale, OrderID: order.ID})
-	}
-	d.Orders = append(d.Orders, order)
-	return Outcome{Order: &order}
-}
-
-// obstacle returns why item cannot be sold, if it cannot, and how many units could be.
-func (d *draft) obstacle(item Item) (code Code, available int64) {
-	p, ok := d.Products[ProductResource(item.ProductID)]
-	switch {
-	case !ok:
-		return NotFound, 0
-	case p.Stock < item.Quantity:
-		return SoldOut, p.Stock
-	}
-	return "", p.Stock
-}
-
-// precedence picks the code of a refusal whose lines have several.
-var precedence = []Code{NotFound, SoldOut}
-
-func refuseLines(lines []RefusedLine) Outcome {
-	first := slices.MinFunc(lines, func(a, b RefusedLine) int {
-		return slices.Index(precedence, a.Code) - slices.Index(precedence, b.Code)
-	})
-	out := noProduct(first.ProductID)
-	if first.Code == SoldOut {
-		out = refuse(SoldOut, "product %q has %d left, and %d were asked for", first.ProductID, first.Available, first.Requested)
-	}
-	out.Refusal.Lines = lines
-	return out
-}
-
+// itemsOf adds up the lines for each product.
 func itemsOf(lines []Line) []Item {
-	items := make([]Item, 0, len(lines))
+	o := Order{Items: make([]Item, 0, len(lines))}
 	for _, line := range lines {
-		if i := slices.IndexFunc(items, func(item Item) bool { return item.ProductID == line.ProductID }); i >= 0 {
-			items[i].Quantity += line.Quantity
+		if i := o.item(line.ProductID); i >= 0 {
+			o.Items[i].Quantity += line.Quantity
 		} else {
-			items = append(items, Item{ProductID: line.ProductID, Quantity: line.Quantity})
+			o.Items = append(o.Items, Item{ProductID: line.ProductID, Quantity: line.Quantity})
 		}
 	}
-	return items
+	return o.Items
 }
+
+func noOrder(id string) Outcome { return refuse(NotFound, "there is no order %q", id) }

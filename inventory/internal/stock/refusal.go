@@ -8,18 +8,30 @@ type Code string
 // The reasons to refuse a command.
 const (
 	NotFound            Code = "not_found"
+	Invalid             Code = "invalid"
+	IdempotencyMismatch Code = "idempotency_mismatch"
 	AlreadyExists       Code = "already_exists"
 	VersionConflict     Code = "version_conflict"
 	InsufficientStock   Code = "insufficient_stock"
+	NotPublished        Code = "not_published"
+	NotStarted          Code = "not_started"
+	Ended               Code = "ended"
 	LimitReached        Code = "limit_reached"
 	SoldOut             Code = "sold_out"
-	IdempotencyMismatch Code = "idempotency_mismatch"
+	ClaimUnavailable    Code = "claim_unavailable"
+	HoldExpired         Code = "hold_expired"
+	InvalidState        Code = "invalid_state"
+	DuplicateKey        Code = "duplicate_key"
+	Closed              Code = "closed"
+	TooSoon             Code = "too_soon"
+	TooFar              Code = "too_far"
 )
 
 // A Refusal says why a command changed nothing.
 type Refusal struct {
 	Code   Code          `json:"code"`
 	Detail string        `json:"detail"`
+	Field  string        `json:"field,omitzero"` // of the command, for Invalid
 	Lines  []RefusedLine `json:"lines,omitempty"`
 }
 
@@ -34,3 +46,12 @@ type RefusedLine struct {
 func refuse(code Code, format string, args ...any) Outcome {
 	return Outcome{Refusal: &Refusal{Code: code, Detail: fmt.Sprintf(format, args...)}}
 }
+
+// invalid refuses a value that only the state shows to be bad.
+func invalid(field, format string, args ...any) Outcome {
+	out := refuse(Invalid, format, args...)
+	out.Refusal.Field = field
+	return out
+}
+
+func absent(r Resource) Outcome { return refuse(NotFound, "there is no %v", r) }

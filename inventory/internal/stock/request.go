@@ -16,9 +16,10 @@ func digest(text []byte) Digest {
 
 // A Request is a command under an idempotency key.
 type Request struct {
-	Key         Digest
+	Key         Digest // zero if no answer is to be kept
 	Fingerprint Digest // tells a retry from another request under the same key
 	Command     Command
+	Needs
 }
 
 // NewRequest puts a command under a key. The verb tells apart commands whose
@@ -28,14 +29,23 @@ func NewRequest(key, verb string, cmd Command) (Request, error) {
 	if err != nil {
 		return Request{}, fmt.Errorf("fingerprinting %s: %w", verb, err)
 	}
-	return Request{Key: digest([]byte(key)), Fingerprint: digest(append(fields, verb...)), Command: cmd}, nil
+	req := Unkeyed(cmd)
+	req.Key, req.Fingerprint = digest([]byte(key)), digest(append(fields, verb...))
+	return req, nil
 }
 
-// An Outcome is what became of a command. Exactly one field is set.
+// Unkeyed returns the request for a command that is safe to repeat, and whose
+// answer nobody will ask for again.
+func Unkeyed(cmd Command) Request { return Request{Command: cmd, Needs: cmd.needs()} }
+
+// An Outcome is what became of a command. At most one field is set.
 type Outcome struct {
-	Refusal *Refusal `json:"refusal,omitzero"`
-	Product *Product `json:"product,omitzero"`
-	Order   *Order   `json:"order,omitzero"`
+	Refusal  *Refusal        `json:"refusal,omitzero"`
+	Goods    *Goods          `json:"goods,omitzero"`
+	Order    *Order          `json:"order,omitzero"`
+	Claim    *Claim          `json:"claim,omitzero"`
+	Calendar *EditedCalendar `json:"calendar,omitzero"`
+	Booking  *Booking        `json:"booking,omitzero"`
 }
 
 // An Answer is the one outcome that a key will ever have. Refusals are kept too,

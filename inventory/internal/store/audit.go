@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
@@ -21,14 +22,16 @@ func (s *Store) Audit(ctx context.Context) ([]stock.Violation, error) {
 	defer tx.Rollback() //nolint:errcheck // It wrote nothing.
 
 	audit := stock.NewAudit()
-	if err := resources.each(ctx, tx, func(r resourceRow) { audit.AddProduct(r.Product) }, ""); err != nil {
+	err = errors.Join(
+		resources.each(ctx, tx, func(r resourceRow) { audit.AddResource(r.name, r.counts, r.version) }, ""),
+		ledger.each(ctx, tx, audit.AddEntry, ""),
+		orders.each(ctx, tx, audit.AddOrder, ""),
+		holds.each(ctx, tx, func(h holdRow) { audit.AddHold(h.Hold, h.names()[0]) }, ""),
+		claims.each(ctx, tx, audit.AddClaim, ""),
+		bookings.each(ctx, tx, audit.AddBooking, ""),
+	)
+	if err != nil {
 		return nil, err
 	}
-	if err := ledger.each(ctx, tx, audit.AddEntry, ""); err != nil {
-		return nil, err
-	}
-	if err := orders.each(ctx, tx, audit.AddOrder, ""); err != nil {
-		return nil, err
-	}
-	return audit.Violations(), nil
+	return audit.Finish(), nil
 }

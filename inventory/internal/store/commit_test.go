@@ -30,7 +30,7 @@ func TestStaleRefusalIsNotCommitted(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		run(t, s, create("a", 0))
 		soldOut := decide(t, s, buy("a", 1))
-		run(t, s, stock.Adjust{ID: "a", Delta: 5})
+		run(t, s, stock.Adjust{Resource: "product/a", Delta: 5})
 		wantError(t, s.Commit(t.Context(), soldOut), store.ErrConflict)
 		wantCounts(t, s, "a", stock.Counts{Stock: 5})
 	})
@@ -81,7 +81,7 @@ func TestAuditSeesABlindWriteOversell(t *testing.T) {
 			wantError(t, s.Commit(t.Context(), w), nil)
 		}
 		violations, err := s.Audit(t.Context())
-		if err != nil || len(violations) != 2 || violations[1].Rule != "oversold" {
+		if err != nil || len(violations) != 2 || violations[0].Rule != "oversold" {
 			t.Errorf("got %v, %v", violations, err)
 		}
 	})
@@ -104,9 +104,9 @@ func TestEverythingComesBackAsItWasWritten(t *testing.T) {
 			order := buy(id, 1e12-1)
 			order.UserID, order.Reference = id, id
 			requests := []stock.Request{
-				request(t, "create "+id, stock.CreateProduct{ID: id, Settings: stock.Settings{Name: "\x00\n" + id}, Stock: 1e12}),
+				request(t, "create "+id, stock.CreateGoods{Resource: stock.KindProduct.Resource(id), Settings: stock.Settings{Name: "\x00\n" + id, Published: true}, Stock: 1e12}),
 				request(t, "order "+id, order),
-				request(t, "adjust "+id, stock.Adjust{ID: id, Delta: 7, Reason: strings.Repeat("🛒", 999) + "\x00"}),
+				request(t, "adjust "+id, stock.Adjust{Resource: stock.KindProduct.Resource(id), Delta: 7, Reason: strings.Repeat("🛒", 999) + "\x00"}),
 			}
 			w := decideRequests(t, s, requests...)
 			wantError(t, s.Commit(t.Context(), w), nil)
@@ -115,15 +115,18 @@ func TestEverythingComesBackAsItWasWritten(t *testing.T) {
 			}
 
 			again := decideRequests(t, s, requests...).Loaded
-			got := stock.Changes{Products: again.Products}
+			got := stock.Changes{Records: again.Records}
 			for _, req := range requests {
 				got.Answers = append(got.Answers, again.Answers[req.Key])
 			}
 			var err error
-			got.Entries, _, err = s.Ledger(t.Context(), stock.ProductResource(id), store.Page{Limit: 9})
+			got.Entries, _, err = s.Ledger(t.Context(), stock.KindProduct.Resource(id), store.Page{Limit: 9})
 			wantError(t, err, nil)
-			got.Orders, _, err = s.Orders(t.Context(), store.OrderFilter{UserID: id, ProductID: id, Reference: id}, store.Page{Limit: 9})
+			found, _, err := s.Orders(t.Context(), store.OrderFilter{UserID: id, ProductID: id, Reference: id}, store.Page{Limit: 9})
 			wantError(t, err, nil)
+			for _, o := range found {
+				got.Orders[o.ID] = o
+			}
 			if diff := cmp.Diff(w.Changes, got); diff != "" {
 				t.Errorf("%q:\n%s", id, diff)
 			}
@@ -191,7 +194,7 @@ func TestListsPageWithoutGapsOrRepeats(t *testing.T) {
 			{UserID: "u1", ProductID: "a"}:        "3",
 			{Reference: "2", ProductID: "a"}:      "2",
 			{ProductID: "a", Status: "cancelled"}: "",
-			{Status: stock.Confirmed}:             "0 1 2 3 4",
+			{Status: stock.OrderConfirmed}:        "0 1 2 3 4",
 			{ProductID: "B"}:                      "",
 		} {
 			got := walk(t, func(p store.Page) ([]stock.Order, string, error) { return s.Orders(t.Context(), filter, p) },
@@ -201,8 +204,10 @@ func TestListsPageWithoutGapsOrRepeats(t *testing.T) {
 			}
 		}
 		for want, ids := range map[string][]string{"B a ab b": nil, "a b": {"b", "missing", "a"}} {
-			got := walk(t, func(p store.Page) ([]stock.Product, string, error) { return s.Products(t.Context(), ids, p) },
-				func(p stock.Product) string { return p.ID })
+			got := walk(t, func(p store.Page) ([]stock.Goods, string, error) {
+				return s.ListGoods(t.Context(), stock.KindProduct, ids, p)
+			},
+				func(p stock.Goods) string { return p.ID })
 			if got != want {
 				t.Errorf("products %q: got %q, want %q", ids, got, want)
 			}

@@ -2,18 +2,57 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/pkg/lock"
 )
 
+// Locate completes a request's resources with those that its records hang on.
+// That takes no lock, since it never changes. A record that does not exist is
+// dropped from the request's needs, so that no later load can find it unguarded.
+func (s *Store) Locate(ctx context.Context, needs *stock.Needs) error {
+	if len(needs.Orders)+len(needs.Claims)+len(needs.Bookings) == 0 {
+		return nil
+	}
+	if err := locate(ctx, s.reader, orders, &needs.Orders, needs, func(o stock.Order) string { return o.ID }); err != nil {
+		return err
+	}
+	if err := locate(ctx, s.reader, claims, &needs.Claims, needs, func(c stock.Claim) string { return c.ID }); err != nil {
+		return err
+	}
+	if err := locate(ctx, s.reader, bookings, &needs.Bookings, needs, func(b stock.Booking) string { return b.ID }); err != nil {
+		return err
+	}
+	if len(needs.Resources) == 0 {
+		needs.Resources = []stock.Resource{stock.Nothing}
+	}
+	needs.Resources = slices.Compact(slices.Sorted(slices.Values(needs.Resources)))
+	return nil
+}
+
+func locate[T interface{ Resources() []stock.Resource }](ctx context.Context, q querier, v view[T], ids *[]string, needs *stock.Needs, idOf func(T) string) error {
+	wanted := distinct(*ids)
+	*ids = nil
+	return v.eachIn(ctx, q, func(record T) {
+		*ids = append(*ids, idOf(record))
+		needs.Resources = append(needs.Resources, record.Resources()...)
+	}, "id", wanted, "")
+}
+
 // Loaded is the state that a batch is decided on, and the revisions that its
 // commit will depend on.
 type Loaded struct {
 	stock.State
-	rows map[stock.Resource]resourceRow
+	rows map[stock.Resource]loadedRow
+}
+
+type loadedRow struct {
+	guard
+	version int64
 }
 
 // Fence returns the highest fence that any of the resources has accepted.
@@ -25,42 +64,71 @@ func (l *Loaded) Fence() lock.Fence {
 	return highest
 }
 
-// Load reads what it takes to decide at least one request.
+// Load reads what it takes to decide requests that have been located.
 //
 // It needs no transaction, because it reads the revisions first: whatever changes
 // between two of its queries also raises a revision, and fails the commit.
 func (s *Store) Load(ctx context.Context, requests []stock.Request) (*Loaded, error) {
-	var names []stock.Resource
-	for _, req := range requests {
-		names = append(names, req.Command.Resources()...)
+	var all stock.Needs
+	var keys []any
+	for i, req := range requests {
+		all.Resources = append(all.Resources, req.Resources...)
+		all.Orders = append(all.Orders, req.Orders...)
+		all.Claims = append(all.Claims, req.Claims...)
+		all.Bookings = append(all.Bookings, req.Bookings...)
+		if req.Key != (stock.Digest{}) {
+			keys = append(keys, requests[i].Key[:])
+		}
 	}
-	slices.Sort(names)
-	names = slices.Compact(names)
-
 	l := &Loaded{
-		State: stock.State{
-			Products: make(map[stock.Resource]stock.Product, len(names)),
-			Answers:  map[stock.Digest]stock.Answer{},
-		},
-		rows: make(map[stock.Resource]resourceRow, len(names)),
-	}
-	list, args := in(names, func(r stock.Resource) any { return string(r) })
-	err := resources.each(ctx, s.writer, func(row resourceRow) {
-		name := row.Resource()
-		l.rows[name], l.Products[name] = row, row.Product
-	}, "WHERE name IN "+list, args...)
-	if err != nil {
-		return nil, fmt.Errorf("loading resources: %w", err)
+		State: stock.State{Records: stock.NewRecords(), Usage: stock.Usage{}, Answers: map[stock.Digest]stock.Answer{}},
+		rows:  map[stock.Resource]loadedRow{},
 	}
 
-	list, args = in(requests, func(req stock.Request) any { return req.Key[:] })
-	err = answers.each(ctx, s.writer, func(a stock.Answer) { l.Answers[a.Key] = a }, "WHERE key_digest IN "+list, args...)
-	if err != nil {
-		return nil, fmt.Errorf("loading answers: %w", err)
+	err := resources.eachIn(ctx, s.writer, l.addResource, "name", distinct(all.Resources), "")
+	if err == nil {
+		err = answers.eachIn(ctx, s.writer, func(a stock.Answer) { l.Answers[a.Key] = a }, "key_digest", keys, "")
 	}
-
-	if err := s.writer.QueryRowContext(ctx, "SELECT "+s.nowMillis).Scan((*millis)(&l.Now)); err != nil {
-		return nil, fmt.Errorf("loading the time: %w", err)
+	if err == nil {
+		err = l.loadRecords(ctx, s.writer, all)
+	}
+	if err == nil {
+		l.Now, err = s.now(ctx, s.writer)
+	}
+	if err == nil {
+		err = countUsage(ctx, s.writer, l.Usage, l.Uses(requests), l.Now)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("loading a batch: %w", err)
 	}
 	return l, nil
+}
+
+func (l *Loaded) addResource(row resourceRow) {
+	l.rows[row.name] = loadedRow{row.guard, row.version}
+	if row.isCalendar() {
+		l.Calendars[row.name] = row.calendar
+	} else {
+		l.Goods[row.name] = row.goods
+	}
+}
+
+func (l *Loaded) loadRecords(ctx context.Context, q querier, needs stock.Needs) error {
+	err := orders.eachIn(ctx, q, func(o stock.Order) {
+		if l.Orders[o.ID] = o; o.ClaimID != "" {
+			needs.Claims = append(needs.Claims, o.ClaimID)
+		}
+	}, "id", distinct(needs.Orders), "")
+	if err != nil {
+		return err
+	}
+	if err := claims.eachIn(ctx, q, func(c stock.Claim) { l.Claims[c.ID] = c }, "id", distinct(needs.Claims), ""); err != nil {
+		return err
+	}
+	return bookings.eachIn(ctx, q, func(b stock.Booking) { l.Bookings[b.ID] = b }, "id", distinct(needs.Bookings), "")
+}
+
+func (s *Store) now(ctx context.Context, db *sql.DB) (now time.Time, err error) {
+	err = db.QueryRowContext(ctx, "SELECT "+s.nowMillis).Scan((*millis)(&now))
+	return now, err
 }

@@ -6,44 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
-
-// Product returns a product, or [ErrNotFound].
-func (s *Store) Product(ctx context.Context, id string) (stock.Product, error) {
-	row, err := resources.one(ctx, s.reader, "name", string(stock.ProductResource(id)))
-	return row.Product, missing(err, "product", id)
-}
-
-// Products lists products in order of id: those with these ids, or else all.
-func (s *Store) Products(ctx context.Context, ids []string, page Page) (products []stock.Product, next string, err error) {
-	var f filter
-	if len(ids) > 0 {
-		list, args := in(ids, func(id string) any { return string(stock.ProductResource(id)) })
-		f.add("name IN "+list, args...)
-	}
-	rows, next, err := paged(ctx, s.reader, resources, f, "name", func(r resourceRow) string { return string(r.Resource()) }, page)
-	return project(rows, func(r resourceRow) stock.Product { return r.Product }), next, err
-}
-
-// Ledger lists a resource's entries, oldest first, or returns [ErrNotFound].
-func (s *Store) Ledger(ctx context.Context, resource stock.Resource, page Page) (entries []stock.Entry, next string, err error) {
-	if _, err := resources.one(ctx, s.reader, "name", string(resource)); err != nil {
-		kind, id, _ := strings.Cut(string(resource), "/")
-		return nil, "", missing(err, kind, id)
-	}
-	var f filter
-	f.equal("resource", string(resource))
-	return paged(ctx, s.reader, ledger, f, "version", func(e stock.Entry) int64 { return e.Version }, page)
-}
-
-// Order returns an order, or [ErrNotFound].
-func (s *Store) Order(ctx context.Context, id string) (stock.Order, error) {
-	order, err := orders.one(ctx, s.reader, "id", id)
-	return order, missing(err, "order", id)
-}
 
 // missing says what an [ErrNotFound] is about.
 func missing(err error, kind, id string) error {
@@ -51,6 +16,51 @@ func missing(err error, kind, id string) error {
 		return fmt.Errorf("%s %q was %w", kind, id, err)
 	}
 	return err
+}
+
+func (s *Store) resource(ctx context.Context, r stock.Resource) (resourceRow, error) {
+	row, err := resources.one(ctx, s.reader, "name", string(r))
+	kind, id := r.Split()
+	return row, missing(err, string(kind), id)
+}
+
+// resources lists those of a kind in order of id: those with these ids, or else all.
+func (s *Store) resources(ctx context.Context, kind stock.Kind, ids []string, page Page) ([]resourceRow, string, error) {
+	var f filter
+	f.add("name > ? AND name < ?", string(kind)+"/", string(kind)+"0") // the byte after a slash
+	if len(ids) > 0 {
+		names := distinct(project(ids, kind.Resource))
+		f.add("name IN "+placeholders(len(names)), names...)
+	}
+	return paged(ctx, s.reader, resources, f, "name", func(r resourceRow) string { return string(r.name) }, page)
+}
+
+// Goods returns a product or a coupon, or [ErrNotFound].
+func (s *Store) Goods(ctx context.Context, r stock.Resource) (stock.Goods, error) {
+	row, err := s.resource(ctx, r)
+	return row.goods, err
+}
+
+// ListGoods lists products or coupons in order of id: those with these ids, or else all.
+func (s *Store) ListGoods(ctx context.Context, kind stock.Kind, ids []string, page Page) (found []stock.Goods, next string, err error) {
+	rows, next, err := s.resources(ctx, kind, ids, page)
+	return project(rows, func(r resourceRow) stock.Goods { return r.goods }), next, err
+}
+
+// Ledger lists a resource's entries, oldest first, or returns [ErrNotFound].
+func (s *Store) Ledger(ctx context.Context, r stock.Resource, page Page) (entries []stock.Entry, next string, err error) {
+	if _, err := s.resource(ctx, r); err != nil {
+		return nil, "", err
+	}
+	var f filter
+	f.equal("resource", string(r))
+	return paged(ctx, s.reader, ledger, f, "version", func(e stock.Entry) int64 { return e.Version }, page)
+}
+
+// Order returns an order, or [ErrNotFound].
+func (s *Store) Order(ctx context.Context, id string) (stock.Order, error) {
+	order, err := orders.one(ctx, s.reader, "id", id)
+	return order, missing(err, "order", id)
 }
 
 // An OrderFilter picks the orders that match all of its fields that are set.
@@ -65,11 +75,14 @@ func (s *Store) Orders(ctx context.Context, by OrderFilter, page Page) (found []
 	f.equal("status", string(by.Status))
 	f.equal("user_id", by.UserID)
 	f.equal("reference", by.Reference)
+	if by.Status == stock.OrderHeld {
+		f.add("id IN (SELECT order_id FROM holds)")
+	}
 	if by.ProductID != "" {
-		if by.UserID == "" && by.Reference == "" {
-			return s.ordersOf(ctx, stock.ProductResource(by.ProductID), f, page)
+		if by.UserID == "" && by.Reference == "" && by.Status != stock.OrderHeld {
+			return s.ordersOf(ctx, stock.KindProduct.Resource(by.ProductID), f, page)
 		}
-		// A user or a reference has few orders, so look inside each. The match is
+		// The other filters leave few orders, so look inside each. The match is
 		// exact: JSON has a bare quote only at the ends of a string.
 		id, err := json.Marshal(by.ProductID)
 		if err != nil {
@@ -86,7 +99,7 @@ type ledgerOrder struct {
 }
 
 var ledgerOrders = view[ledgerOrder]{
-	query: "SELECT " + orderColumns + ", version FROM ledger JOIN orders ON id = order_id",
+	query: "SELECT " + orderColumns + ", version FROM ledger JOIN orders ON id = record_id",
 	scan: func(rows *sql.Rows) (o ledgerOrder, err error) {
 		err = rows.Scan(append(orderFields(&o.Order), &o.version)...)
 		return o, err
@@ -97,7 +110,78 @@ var ledgerOrders = view[ledgerOrder]{
 // sale a row.
 func (s *Store) ordersOf(ctx context.Context, product stock.Resource, f filter, page Page) ([]stock.Order, string, error) {
 	f.equal("resource", string(product))
-	f.equal("kind", string(stock.Ordered))
+	f.equal("kind", string(stock.EntryOrdered))
 	rows, next, err := paged(ctx, s.reader, ledgerOrders, f, "version", func(o ledgerOrder) int64 { return o.version }, page)
 	return project(rows, func(o ledgerOrder) stock.Order { return o.Order }), next, err
+}
+
+// Claim returns a claim, or [ErrNotFound].
+func (s *Store) Claim(ctx context.Context, id string) (stock.Claim, error) {
+	claim, err := claims.one(ctx, s.reader, "id", id)
+	return claim, missing(err, "claim", id)
+}
+
+// A ClaimFilter picks the claims that match all of its fields that are set.
+type ClaimFilter struct {
+	UserID, CouponID string
+	Status           stock.ClaimStatus
+}
+
+// Claims lists claims, oldest first.
+func (s *Store) Claims(ctx context.Context, by ClaimFilter, page Page) (found []stock.Claim, next string, err error) {
+	var f filter
+	f.equal("user_id", by.UserID)
+	f.equal("coupon_id", by.CouponID)
+	f.equal("status", string(by.Status))
+	return paged(ctx, s.reader, claims, f, "id", func(c stock.Claim) string { return c.ID }, page)
+}
+
+// Calendar returns a calendar, or [ErrNotFound].
+func (s *Store) Calendar(ctx context.Context, id string) (stock.Calendar, error) {
+	row, err := s.resource(ctx, stock.KindCalendar.Resource(id))
+	return row.calendar, err
+}
+
+// Calendars lists calendars in order of id: those with these ids, or else all.
+func (s *Store) Calendars(ctx context.Context, ids []string, page Page) (found []stock.Calendar, next string, err error) {
+	rows, next, err := s.resources(ctx, stock.KindCalendar, ids, page)
+	return project(rows, func(r resourceRow) stock.Calendar { return r.calendar }), next, err
+}
+
+// Day returns what can be booked on a date, or [ErrNotFound].
+func (s *Store) Day(ctx context.Context, calendarID string, date stock.Date) (stock.Day, error) {
+	calendar, err := s.Calendar(ctx, calendarID)
+	if err != nil {
+		return stock.Day{}, err
+	}
+	now, err := s.now(ctx, s.reader)
+	if err != nil {
+		return stock.Day{}, err
+	}
+	usage, places := stock.Usage{}, stock.Use{Resource: stock.KindCalendar.Resource(calendarID), Measure: stock.PlacesTaken, Date: date}
+	err = countUsage(ctx, s.reader, usage, []stock.Use{places}, now)
+	return calendar.Day(now, date, usage), err
+}
+
+// Booking returns a booking, or [ErrNotFound].
+func (s *Store) Booking(ctx context.Context, id string) (stock.Booking, error) {
+	booking, err := bookings.one(ctx, s.reader, "id", id)
+	return booking, missing(err, "booking", id)
+}
+
+// A BookingFilter picks the bookings that match all of its fields that are set.
+type BookingFilter struct {
+	CalendarID, UserID string
+	Date               stock.Date
+	Status             stock.BookingStatus
+}
+
+// Bookings lists bookings, oldest first.
+func (s *Store) Bookings(ctx context.Context, by BookingFilter, page Page) (found []stock.Booking, next string, err error) {
+	var f filter
+	f.equal("calendar_id", by.CalendarID)
+	f.equal("user_id", by.UserID)
+	f.equal("day", string(by.Date))
+	f.equal("status", string(by.Status))
+	return paged(ctx, s.reader, bookings, f, "id", func(b stock.Booking) string { return b.ID }, page)
 }

@@ -1,69 +1,115 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
+	"encoding/json"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/pkg/lock"
 )
 
 // Each table's columns, with the function that writes them and the view that
-// reads them, in the same order.
+// reads them, in the same order. Columns that are only written come last.
 
 const resourceColumns = "name, revision, fence, version, stock, held, sold, settings, created_ms"
 
-// A resourceRow is a resource with what guards it.
-type resourceRow struct {
-	stock.Product
+// A guard is what protects a resource's row.
+type guard struct {
 	revision int64
 	fence    lock.Fence
 }
 
-func resourceValues(r *resourceRow) []any {
-	return []any{
-		string(r.Resource()), r.revision, int64(r.fence), r.Version,
-		r.Stock, r.Held, r.Sold, asJSON(&r.Settings), r.CreatedAt.UnixMilli(),
-	}
+// A resourceRow is goods or a calendar, as its name says.
+type resourceRow struct {
+	name stock.Resource
+	guard
+	version  int64
+	counts   stock.Counts
+	goods    stock.Goods
+	calendar stock.Calendar
+}
+
+func (r *resourceRow) isCalendar() bool {
+	kind, _ := r.name.Split()
+	return kind == stock.KindCalendar
+}
+
+func goodsValues(name stock.Resource, by guard, g *stock.Goods) []any {
+	return []any{string(name), by.revision, int64(by.fence), g.Version, g.Stock, g.Held, g.Sold, asJSON(&g.Settings), g.CreatedAt.UnixMilli()}
+}
+
+func calendarValues(name stock.Resource, by guard, c *stock.Calendar) []any {
+	n := c.Bookings
+	return []any{string(name), by.revision, int64(by.fence), c.Version, n.Stock, n.Held, n.Sold, asJSON(&c.Schedule), c.CreatedAt.UnixMilli()}
 }
 
 var resources = view[resourceRow]{
 	query: "SELECT " + resourceColumns + " FROM resources",
 	scan: func(rows *sql.Rows) (r resourceRow, err error) {
-		err = rows.Scan(&r.ID, &r.revision, (*int64)(&r.fence), &r.Version,
-			&r.Stock, &r.Held, &r.Sold, asJSON(&r.Settings), (*millis)(&r.CreatedAt))
-		r.ID = strings.TrimPrefix(r.ID, stock.ProductPrefix)
+		var settings sql.RawBytes
+		var created time.Time
+		err = rows.Scan(&r.name, &r.revision, (*int64)(&r.fence), &r.version,
+			&r.counts.Stock, &r.counts.Held, &r.counts.Sold, &settings, (*millis)(&created))
+		if err != nil {
+			return r, err
+		}
+		_, id := r.name.Split()
+		if r.isCalendar() {
+			r.calendar = stock.Calendar{ID: id, Bookings: r.counts, Version: r.version, CreatedAt: created}
+			err = json.Unmarshal(settings, &r.calendar.Schedule)
+		} else {
+			r.goods = stock.Goods{ID: id, Counts: r.counts, Version: r.version, CreatedAt: created}
+			err = json.Unmarshal(settings, &r.goods.Settings)
+		}
 		return r, err
 	},
 }
 
-// The fence that an entry was written under follows these.
-const entryColumns = "resource, version, kind, stock_change, held_change, sold_change, stock, order_id, reason, at_ms"
+const entryColumns = "resource, version, kind, stock_change, held_change, sold_change, stock, record_id, reason, at_ms"
 
 func entryValues(e *stock.Entry, fence lock.Fence) []any {
 	return []any{
 		string(e.Resource), e.Version, string(e.Kind), e.Change.Stock, e.Change.Held, e.Change.Sold,
-		e.Stock, optional(e.OrderID), optional(e.Reason), e.At.UnixMilli(), int64(fence),
+		e.Stock, optional(cmp.Or(e.OrderID, e.ClaimID, e.BookingID)), optional(e.Reason), e.At.UnixMilli(), int64(fence),
 	}
 }
 
 var ledger = view[stock.Entry]{
 	query: "SELECT " + entryColumns + " FROM ledger",
 	scan: func(rows *sql.Rows) (e stock.Entry, err error) {
+		var record optional
 		err = rows.Scan(&e.Resource, &e.Version, &e.Kind, &e.Change.Stock, &e.Change.Held, &e.Change.Sold,
-			&e.Stock, (*optional)(&e.OrderID), (*optional)(&e.Reason), (*millis)(&e.At))
+			&e.Stock, &record, (*optional)(&e.Reason), (*millis)(&e.At))
+		switch kind, _ := e.Resource.Split(); kind {
+		case stock.KindProduct:
+			e.OrderID = string(record)
+		case stock.KindCoupon:
+			e.ClaimID = string(record)
+		case stock.KindCalendar:
+			e.BookingID = string(record)
+		}
 		return e, err
 	},
 }
 
-const orderColumns = "id, status, user_id, reference, items, created_ms"
+const orderColumns = "id, status, user_id, reference, items, claim_id, coupon_id, created_ms, expires_ms"
 
 func orderValues(o *stock.Order) []any {
-	return []any{o.ID, string(o.Status), optional(o.UserID), optional(o.Reference), asJSON(&o.Items), o.CreatedAt.UnixMilli()}
+	return []any{
+		o.ID, string(o.Status), optional(o.UserID), optional(o.Reference), asJSON(&o.Items),
+		optional(o.ClaimID), optional(o.CouponID), o.CreatedAt.UnixMilli(), millis(o.ExpiresAt),
+	}
 }
 
 func orderFields(o *stock.Order) []any {
-	return []any{&o.ID, &o.Status, (*optional)(&o.UserID), (*optional)(&o.Reference), asJSON(&o.Items), (*millis)(&o.CreatedAt)}
+	return []any{
+		&o.ID, &o.Status, (*optional)(&o.UserID), (*optional)(&o.Reference), asJSON(&o.Items),
+		(*optional)(&o.ClaimID), (*optional)(&o.CouponID), (*millis)(&o.CreatedAt), (*millis)(&o.ExpiresAt),
+	}
 }
 
 var orders = view[stock.Order]{
@@ -74,7 +120,66 @@ var orders = view[stock.Order]{
 	},
 }
 
-// The time of the answer follows these.
+const holdColumns = "order_id, expires_ms, resources"
+
+func holdValues(o *stock.Order) []any {
+	names := project(o.Resources(), func(r stock.Resource) string { return string(r) })
+	return []any{o.ID, o.ExpiresAt.UnixMilli(), strings.Join(slices.Sorted(slices.Values(names)), "\n")}
+}
+
+type holdRow struct {
+	stock.Hold
+	resources string // one to a line
+}
+
+func (h holdRow) names() []stock.Resource {
+	return project(strings.Split(h.resources, "\n"), func(name string) stock.Resource { return stock.Resource(name) })
+}
+
+var holds = view[holdRow]{
+	query: "SELECT " + holdColumns + " FROM holds",
+	scan: func(rows *sql.Rows) (h holdRow, err error) {
+		err = rows.Scan(&h.OrderID, (*millis)(&h.ExpiresAt), &h.resources)
+		return h, err
+	},
+}
+
+const claimColumns = "id, coupon_id, user_id, status, order_id, created_ms"
+
+func claimValues(c *stock.Claim) []any {
+	return []any{c.ID, c.CouponID, c.UserID, string(c.Status), optional(c.OrderID), c.CreatedAt.UnixMilli()}
+}
+
+var claims = view[stock.Claim]{
+	query: "SELECT " + claimColumns + " FROM claims",
+	scan: func(rows *sql.Rows) (c stock.Claim, err error) {
+		err = rows.Scan(&c.ID, &c.CouponID, &c.UserID, &c.Status, (*optional)(&c.OrderID), (*millis)(&c.CreatedAt))
+		return c, err
+	},
+}
+
+const bookingColumns = "id, calendar_id, user_id, day, slot_id, status, unique_key, details, review_stages, reviews, capacity, created_ms"
+
+func bookingValues(b *stock.Booking) []any {
+	var liveKey optional
+	if b.Live() {
+		liveKey = optional(b.UniqueKey)
+	}
+	return []any{
+		b.ID, b.CalendarID, b.UserID, string(b.Date), b.SlotID, string(b.Status), optional(b.UniqueKey), optional(b.Details),
+		int64(b.ReviewStages), asJSON(&b.Reviews), b.Capacity, b.CreatedAt.UnixMilli(), liveKey,
+	}
+}
+
+var bookings = view[stock.Booking]{
+	query: "SELECT " + bookingColumns + " FROM bookings",
+	scan: func(rows *sql.Rows) (b stock.Booking, err error) {
+		err = rows.Scan(&b.ID, &b.CalendarID, &b.UserID, &b.Date, &b.SlotID, &b.Status, (*optional)(&b.UniqueKey),
+			(*[]byte)(&b.Details), &b.ReviewStages, asJSON(&b.Reviews), &b.Capacity, (*millis)(&b.CreatedAt))
+		return b, err
+	},
+}
+
 const answerColumns = "key_digest, fingerprint, outcome"
 
 func answerValues(a *stock.Answer, nowMillis int64) []any {

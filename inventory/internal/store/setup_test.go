@@ -52,7 +52,9 @@ func (db database) mustOpen(t *testing.T) *store.Store {
 	return s
 }
 
-func create(id string, units int64) stock.Command { return stock.CreateProduct{ID: id, Stock: units} }
+func create(id string, units int64) stock.Command {
+	return stock.CreateGoods{Resource: stock.KindProduct.Resource(id), Settings: stock.Settings{Published: true}, Stock: units}
+}
 
 func buy(id string, units int64) stock.PlaceOrder {
 	return stock.PlaceOrder{ID: uuid.Must(uuid.NewV7()).String(), Lines: []stock.Line{{ProductID: id, Quantity: units}}}
@@ -79,6 +81,9 @@ func decide(t *testing.T, s *store.Store, commands ...stock.Command) store.Write
 
 func decideRequests(t *testing.T, s *store.Store, requests ...stock.Request) store.Write {
 	t.Helper()
+	for i := range requests {
+		wantError(t, s.Locate(t.Context(), &requests[i].Needs), nil)
+	}
 	loaded, err := s.Load(t.Context(), requests)
 	if err != nil {
 		t.Fatal(err)
@@ -102,10 +107,17 @@ func wantError(t *testing.T, got, want error) {
 // wantCounts also wants a clean audit.
 func wantCounts(t *testing.T, s *store.Store, id string, want stock.Counts) {
 	t.Helper()
-	if p, err := s.Product(t.Context(), id); err != nil || p.Counts != want {
+	if p, err := s.Goods(t.Context(), stock.KindProduct.Resource(id)); err != nil || p.Counts != want {
 		t.Errorf("product %q has %+v (%v), want %+v", id, p.Counts, err, want)
 	}
 	if violations, err := s.Audit(t.Context()); err != nil || len(violations) > 0 {
 		t.Errorf("audit: %v, %v", violations, err)
 	}
+}
+
+func zone(t *testing.T, name string) stock.Zone {
+	t.Helper()
+	z, err := stock.ParseZone(name)
+	wantError(t, err, nil)
+	return z
 }

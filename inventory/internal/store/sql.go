@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -59,17 +60,31 @@ func (v view[T]) one(ctx context.Context, q querier, column, value string) (row 
 // placeholders returns "(?,?,…)" for n > 0 arguments.
 func placeholders(n int) string { return "(" + strings.Repeat(",?", n)[1:] + ")" }
 
-// in returns the right side of an IN for at least one value, and its arguments.
-func in[T any](values []T, arg func(T) any) (string, []any) {
-	args := make([]any, len(values))
-	for i, v := range values {
-		args[i] = arg(v)
+// maxList is the most values in one IN.
+const maxList = 1000
+
+// eachIn calls f for every row whose column has one of the values, which may be
+// none or many. The tail follows the IN.
+func (v view[T]) eachIn(ctx context.Context, q querier, f func(T), column string, values []any, tail string, args ...any) error {
+	for some := range slices.Chunk(values, maxList) {
+		if err := v.each(ctx, q, f, "WHERE "+column+" IN "+placeholders(len(some))+" "+tail, append(some, args...)...); err != nil {
+			return err
+		}
 	}
-	return placeholders(len(args)), args
+	return nil
 }
 
-// millis is a time in a column of milliseconds.
+// distinct returns texts as arguments, each once.
+func distinct[S ~string](texts []S) []any {
+	return project(slices.Compact(slices.Sorted(slices.Values(texts))), func(s S) any { return string(s) })
+}
+
+// millis is a time in a column of milliseconds, where NULL stands for none.
 type millis time.Time
+
+func (m millis) Value() (driver.Value, error) {
+	return sql.NullInt64{Int64: time.Time(m).UnixMilli(), Valid: !time.Time(m).IsZero()}.Value()
+}
 
 func (m *millis) Scan(src any) error {
 	var ms sql.NullInt64

@@ -19,7 +19,7 @@ import (
 
 var sqliteDialect = dialect{
 	nowMillis: "CAST(ROUND(unixepoch('subsec') * 1000) AS INTEGER)",
-	upsert:    "ON CONFLICT (name) DO UPDATE SET",
+	upsert:    "ON CONFLICT DO UPDATE SET",
 	proposed:  "excluded.%s",
 	maxRows:   32, // the driver binds parameters in quadratic time
 	snapshot:  sql.TxOptions{ReadOnly: true},

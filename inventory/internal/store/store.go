@@ -59,7 +59,7 @@ func newStore(d dialect, writer, reader *sql.DB) *Store {
 type dialect struct {
 	nowMillis string // an expression for the database's time
 
-	// upsert follows INSERT … VALUES to update the resource that is already
+	// upsert follows INSERT … VALUES to update the row that is already
 	// there, and proposed is a format that names a column of the new row.
 	upsert, proposed string
 

@@ -26,7 +26,7 @@ CREATE TABLE IF NOT EXISTS ledger (
   held_change  BIGINT NOT NULL,
   sold_change  BIGINT NOT NULL,
   stock        BIGINT NOT NULL,
-  order_id     VARBINARY(36),
+  record_id    VARBINARY(36), -- the order, claim or booking
   reason       VARCHAR(1000),
   at_ms        BIGINT NOT NULL,
   fence        BIGINT NOT NULL,
@@ -39,9 +39,50 @@ CREATE TABLE IF NOT EXISTS orders (
   user_id    VARBINARY(512),
   reference  VARBINARY(512),
   items      MEDIUMTEXT NOT NULL,
+  claim_id   VARBINARY(36),
+  coupon_id  VARBINARY(512),
   created_ms BIGINT NOT NULL,
+  expires_ms BIGINT,
   KEY orders_by_user (user_id),
   KEY orders_by_reference (reference)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- Held orders only, so that other sales pay for no index on expiry.
+CREATE TABLE IF NOT EXISTS holds (
+  order_id   VARBINARY(36) NOT NULL PRIMARY KEY,
+  expires_ms BIGINT NOT NULL,
+  resources  MEDIUMTEXT NOT NULL,
+  KEY holds_by_expiry (expires_ms)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS claims (
+  id         VARBINARY(36) NOT NULL PRIMARY KEY,
+  coupon_id  VARBINARY(512) NOT NULL,
+  user_id    VARBINARY(512) NOT NULL,
+  status     VARBINARY(16) NOT NULL,
+  order_id   VARBINARY(36),
+  created_ms BIGINT NOT NULL,
+  KEY claims_by_user (user_id, coupon_id)
+) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+CREATE TABLE IF NOT EXISTS bookings (
+  id            VARBINARY(36) NOT NULL PRIMARY KEY,
+  calendar_id   VARBINARY(512) NOT NULL,
+  user_id       VARBINARY(512) NOT NULL,
+  day           VARBINARY(10) NOT NULL,
+  slot_id       VARBINARY(512) NOT NULL,
+  status        VARBINARY(16) NOT NULL,
+  unique_key    VARBINARY(512),
+  details       MEDIUMTEXT,
+  review_stages BIGINT NOT NULL,
+  reviews       MEDIUMTEXT NOT NULL,
+  capacity      BIGINT NOT NULL,
+  created_ms    BIGINT NOT NULL,
+  live_key      VARBINARY(512), -- unique_key, while pending or approved
+  UNIQUE KEY one_live_booking_a_key (live_key, calendar_id),
+  KEY bookings_by_slot (calendar_id, day, slot_id, status),
+  KEY bookings_by_status (calendar_id, status),
+  KEY bookings_by_user (user_id)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
 CREATE TABLE IF NOT EXISTS answers (

@@ -22,7 +22,7 @@ CREATE TABLE ledger (
   held_change  INTEGER NOT NULL,
   sold_change  INTEGER NOT NULL,
   stock        INTEGER NOT NULL,
-  order_id     TEXT,
+  record_id    TEXT, -- the order, claim or booking
   reason       TEXT,
   at_ms        INTEGER NOT NULL,
   fence        INTEGER NOT NULL,
@@ -35,10 +35,51 @@ CREATE TABLE orders (
   user_id    TEXT,
   reference  TEXT,
   items      TEXT NOT NULL,
-  created_ms INTEGER NOT NULL
+  claim_id   TEXT,
+  coupon_id  TEXT,
+  created_ms INTEGER NOT NULL,
+  expires_ms INTEGER
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX orders_by_user ON orders (user_id) WHERE user_id IS NOT NULL;
 CREATE INDEX orders_by_reference ON orders (reference) WHERE reference IS NOT NULL;
+
+-- Held orders only, so that other sales pay for no index on expiry.
+CREATE TABLE holds (
+  order_id   TEXT NOT NULL PRIMARY KEY,
+  expires_ms INTEGER NOT NULL,
+  resources  TEXT NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX holds_by_expiry ON holds (expires_ms);
+
+CREATE TABLE claims (
+  id         TEXT NOT NULL PRIMARY KEY,
+  coupon_id  TEXT NOT NULL,
+  user_id    TEXT NOT NULL,
+  status     TEXT NOT NULL,
+  order_id   TEXT,
+  created_ms INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX claims_by_user ON claims (user_id, coupon_id);
+
+CREATE TABLE bookings (
+  id            TEXT NOT NULL PRIMARY KEY,
+  calendar_id   TEXT NOT NULL,
+  user_id       TEXT NOT NULL,
+  day           TEXT NOT NULL,
+  slot_id       TEXT NOT NULL,
+  status        TEXT NOT NULL,
+  unique_key    TEXT,
+  details       TEXT,
+  review_stages INTEGER NOT NULL,
+  reviews       TEXT NOT NULL,
+  capacity      INTEGER NOT NULL,
+  created_ms    INTEGER NOT NULL,
+  live_key      TEXT -- unique_key, while pending or approved
+) STRICT, WITHOUT ROWID;
+CREATE UNIQUE INDEX one_live_booking_a_key ON bookings (live_key, calendar_id);
+CREATE INDEX bookings_by_slot ON bookings (calendar_id, day, slot_id, status);
+CREATE INDEX bookings_by_status ON bookings (calendar_id, status);
+CREATE INDEX bookings_by_user ON bookings (user_id);
 
 CREATE TABLE answers (
   key_digest  BLOB NOT NULL PRIMARY KEY,

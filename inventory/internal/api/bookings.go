@@ -1,0 +1,114 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/httpapi"
+	"github.com/lockstock/lockstock/pkg/ident"
+)
+
+const maxDetailsBytes = 16 << 10
+
+func (s *server) addBookings() {
+	tags := []string{"Bookings"}
+	booking := func(o stock.Outcome) *stock.Booking { return o.Booking }
+
+	command[book](s, huma.Operation{
+		OperationID: "book", Method: http.MethodPost, Path: "/v1/calendars/{id}/bookings", DefaultStatus: http.StatusCreated,
+		Summary: "Take a place in a slot", Tags: tags,
+	}, booking)
+	command[reviewBooking](s, huma.Operation{
+		OperationID: "review-booking", Method: http.MethodPost, Path: "/v1/bookings/{id}/reviews",
+		Summary: "Decide a pending booking's next stage", Tags: tags,
+	}, booking)
+	command[cancelBooking](s, huma.Operation{
+		OperationID: "cancel-booking", Method: http.MethodPost, Path: "/v1/bookings/{id}/cancel",
+		Summary: "Free a booking's place", Tags: tags,
+	}, booking)
+
+	query(s, huma.Operation{OperationID: "list-bookings", Path: "/v1/bookings", Summary: "List bookings, oldest first", Tags: tags}, s.listBookings)
+	query(s, huma.Operation{OperationID: "get-booking", Path: "/v1/bookings/{id}", Summary: "Get a booking", Tags: tags},
+		func(ctx context.Context, in *Subject) (stock.Booking, error) {
+			return s.Store.Booking(ctx, string(in.ID))
+		})
+}
+
+type book struct {
+	Keyed
+	Subject
+	Body struct {
+		UserID    id              `json:"user_id"`
+		Date      stock.Date      `json:"date" format:"date" doc:"In the calendar's time zone."`
+		SlotID    id              `json:"slot_id"`
+		UniqueKey *string         `json:"unique_key,omitempty" doc:"Trimmed and upper-cased, it is unique among the calendar's pending and approved bookings."`
+		Details   json.RawMessage `json:"details,omitempty" doc:"Any JSON of up to 16 KiB, for the reviewers."`
+	}
+}
+
+func (in book) command(*server) (stock.Command, error) {
+	b := in.Body
+	cmd := stock.Book{ID: newID(), CalendarID: string(in.ID), UserID: string(b.UserID), Date: b.Date, SlotID: string(b.SlotID), Details: b.Details}
+	if b.UniqueKey != nil { // a blank one must not be a way round the rule
+		cmd.UniqueKey = stock.NormalKey(*b.UniqueKey)
+		if err := ident.Check(cmd.UniqueKey, maxIDLength); err != nil {
+			return nil, httpapi.Invalid("body.unique_key", err.Error())
+		}
+	}
+	if len(b.Details) > maxDetailsBytes {
+		return nil, httpapi.Invalid("body.details", fmt.Sprintf("has %d bytes, and the limit is %d", len(b.Details), maxDetailsBytes))
+	}
+	return cmd, nil
+}
+
+type reviewBooking struct {
+	Keyed
+	Subject
+	Body struct {
+		Stage    int            `json:"stage" minimum:"1" maximum:"20"`
+		Decision stock.Decision `json:"decision" enum:"approve,reject"`
+		Reviewer id             `json:"reviewer"`
+		Reason   string         `json:"reason,omitempty" maxLength:"1000"`
+	}
+}
+
+func (in reviewBooking) command(*server) (stock.Command, error) {
+	b := in.Body
+	review := stock.Review{Stage: b.Stage, Decision: b.Decision, Reviewer: string(b.Reviewer), Reason: b.Reason}
+	return stock.ReviewBooking{BookingID: string(in.ID), Review: review}, nil
+}
+
+type cancelBooking struct {
+	Keyed
+	Subject
+	Body *struct{}
+}
+
+func (in cancelBooking) command(*server) (stock.Command, error) {
+	return stock.CancelBooking{BookingID: string(in.ID)}, nil
+}
+
+type bookingQuery struct {
+	CalendarID id                  `query:"calendar_id"`
+	UserID     id                  `query:"user_id"`
+	Date       stock.Date          `query:"date" format:"date"`
+	Status     stock.BookingStatus `query:"status" enum:"pending,approved,rejected,cancelled"`
+	httpapi.Paging
+}
+
+type bookingList struct {
+	Bookings []stock.Booking `json:"bookings"`
+	httpapi.Next
+}
+
+func (s *server) listBookings(ctx context.Context, in *bookingQuery) (out bookingList, err error) {
+	by := store.BookingFilter{CalendarID: string(in.CalendarID), UserID: string(in.UserID), Date: in.Date, Status: in.Status}
+	out.Bookings, out.NextCursor, err = s.Store.Bookings(ctx, by, store.Page(in.Paging))
+	return out, err
+}

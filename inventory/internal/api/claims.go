@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/httpapi"
+)
+
+func (s *server) addClaims() {
+	tags := []string{"Claims"}
+	claim := func(o stock.Outcome) *stock.Claim { return o.Claim }
+
+	command[claimCoupon](s, huma.Operation{
+		OperationID: "claim-coupon", Method: http.MethodPost, Path: "/v1/coupons/{id}/claims", DefaultStatus: http.StatusCreated,
+		Summary: "Take one of a coupon for a user", Tags: tags,
+	}, claim)
+	command[redeemClaim](s, huma.Operation{
+		OperationID: "redeem-claim", Method: http.MethodPost, Path: "/v1/claims/{id}/redeem",
+		Summary: "Spend a claim outside any order", Tags: tags,
+	}, claim)
+
+	query(s, huma.Operation{OperationID: "list-claims", Path: "/v1/claims", Summary: "List claims, oldest first", Tags: tags}, s.listClaims)
+	query(s, huma.Operation{OperationID: "get-claim", Path: "/v1/claims/{id}", Summary: "Get a claim", Tags: tags},
+		func(ctx context.Context, in *Subject) (stock.Claim, error) { return s.Store.Claim(ctx, string(in.ID)) })
+}
+
+type claimCoupon struct {
+	Keyed
+	Subject
+	Body struct {
+		UserID   id `json:"user_id"`
+		Category id `json:"category,omitempty" doc:"A coupon of another category is not found."`
+	}
+}
+
+func (in claimCoupon) command(*server) (stock.Command, error) {
+	return stock.ClaimCoupon{ID: newID(), CouponID: string(in.ID), UserID: string(in.Body.UserID), Category: string(in.Body.Category)}, nil
+}
+
+type redeemClaim struct {
+	Keyed
+	Subject
+	Body struct {
+		UserID id `json:"user_id" doc:"Must be the claim's owner."`
+	}
+}
+
+func (in redeemClaim) command(*server) (stock.Command, error) {
+	return stock.Redeem{ClaimID: string(in.ID), UserID: string(in.Body.UserID)}, nil
+}
+
+type claimQuery struct {
+	UserID   id                `query:"user_id"`
+	CouponID id                `query:"coupon_id"`
+	Status   stock.ClaimStatus `query:"status" enum:"claimed,held,redeemed"`
+	httpapi.Paging
+}
+
+type claimList struct {
+	Claims []stock.Claim `json:"claims"`
+	httpapi.Next
+}
+
+func (s *server) listClaims(ctx context.Context, in *claimQuery) (out claimList, err error) {
+	by := store.ClaimFilter{UserID: string(in.UserID), CouponID: string(in.CouponID), Status: in.Status}
+	out.Claims, out.NextCursor, err = s.Store.Claims(ctx, by, store.Page(in.Paging))
+	return out, err
+}

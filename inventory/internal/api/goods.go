@@ -1,0 +1,212 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/httpapi"
+)
+
+// A shelf is products or coupons, which share their routes.
+type shelf interface {
+	kind() stock.Kind
+}
+
+type (
+	products struct{}
+	coupons  struct{}
+)
+
+func (products) kind() stock.Kind { return stock.KindProduct }
+func (coupons) kind() stock.Kind  { return stock.KindCoupon }
+
+func resourceOf[S shelf](of id) stock.Resource {
+	var s S
+	return s.kind().Resource(string(of))
+}
+
+// addGoods adds a shelf's routes. Its bodies differ in small ways, and list makes
+// the page that is named for it.
+func addGoods[S shelf, Create, Edit change, List any](s *server, tag string, list func([]stock.Goods, httpapi.Next) List) {
+	var on S
+	name, tags := string(on.kind()), []string{tag}
+	all := "/v1/" + name + "s"
+	goods := func(o stock.Outcome) *stock.Goods { return o.Goods }
+
+	command[Create](s, huma.Operation{
+		OperationID: "create-" + name, Method: http.MethodPost, Path: all, DefaultStatus: http.StatusCreated,
+		Summary: "Create a " + name, Tags: tags,
+	}, goods)
+	command[Edit](s, huma.Operation{
+		OperationID: "edit-" + name, Method: http.MethodPatch, Path: all + "/{id}",
+		Summary: "Change a " + name + "'s settings, with effect at once", Tags: tags,
+	}, goods)
+	command[adjustment[S]](s, huma.Operation{
+		OperationID: "adjust-" + name, Method: http.MethodPost, Path: all + "/{id}/adjustments", DefaultStatus: http.StatusCreated,
+		Summary: "Add to, take from or set a " + name + "'s stock", Tags: tags,
+	}, goods)
+
+	query(s, huma.Operation{OperationID: "list-" + name + "s", Path: all, Summary: "List " + name + "s by id", Tags: tags},
+		func(ctx context.Context, in *resourceQuery) (List, error) {
+			found, next, err := s.Store.ListGoods(ctx, on.kind(), in.IDs, store.Page(in.Paging))
+			return list(found, httpapi.Next{NextCursor: next}), err
+		})
+	query(s, huma.Operation{OperationID: "get-" + name, Path: all + "/{id}", Summary: "Get a " + name, Tags: tags},
+		func(ctx context.Context, in *Subject) (stock.Goods, error) {
+			return s.Store.Goods(ctx, resourceOf[S](in.ID))
+		})
+	query(s, huma.Operation{OperationID: "get-" + name + "-ledger", Path: all + "/{id}/ledger", Summary: "List a " + name + "'s changes, oldest first", Tags: tags},
+		func(ctx context.Context, in *ledgerQuery) (out entryList, err error) {
+			out.Entries, out.NextCursor, err = s.Store.Ledger(ctx, resourceOf[S](in.ID), store.Page(in.Paging))
+			return out, err
+		})
+}
+
+type productList struct {
+	Products []stock.Goods `json:"products"`
+	httpapi.Next
+}
+
+type couponList struct {
+	Coupons []stock.Goods `json:"coupons"`
+	httpapi.Next
+}
+
+func (s *server) addShelves() {
+	addGoods[products, createProduct, editProduct](s, "Products", func(g []stock.Goods, n httpapi.Next) productList { return productList{g, n} })
+	addGoods[coupons, createCoupon, editCoupon](s, "Coupons", func(g []stock.Goods, n httpapi.Next) couponList { return couponList{g, n} })
+}
+
+// NewGoods is what creating a product and a coupon share.
+type NewGoods struct {
+	ID        id      `json:"id"`
+	Name      string  `json:"name" minLength:"1" maxLength:"1000"`
+	Stock     int64   `json:"stock" minimum:"0" maximum:"1000000000000"`
+	Published *bool   `json:"published,omitempty" doc:"The default is true."`
+	StartsAt  instant `json:"starts_at,omitempty"`
+	EndsAt    instant `json:"ends_at,omitempty"`
+}
+
+func (g NewGoods) create(r stock.Resource, category id, limit int64) stock.Command {
+	return stock.CreateGoods{Resource: r, Stock: g.Stock, Settings: stock.Settings{
+		Name: g.Name, Category: string(category), PerUserLimit: limit,
+		Published: g.Published == nil || *g.Published, StartsAt: time.Time(g.StartsAt), EndsAt: time.Time(g.EndsAt),
+	}}
+}
+
+type createProduct struct {
+	Keyed
+	Body struct {
+		NewGoods
+		PerUserLimit int64 `json:"per_user_limit,omitempty" minimum:"1" maximum:"1000000000000" doc:"Counts held and bought units."`
+	}
+}
+
+func (in createProduct) command(*server) (stock.Command, error) {
+	return in.Body.create(resourceOf[products](in.Body.ID), "", in.Body.PerUserLimit), nil
+}
+
+type createCoupon struct {
+	Keyed
+	Body struct {
+		NewGoods
+		PerUserLimit int64 `json:"per_user_limit" minimum:"1" maximum:"1000000000000"`
+		Category     id    `json:"category,omitempty"`
+	}
+}
+
+func (in createCoupon) command(*server) (stock.Command, error) {
+	return in.Body.create(resourceOf[coupons](in.Body.ID), in.Body.Category, in.Body.PerUserLimit), nil
+}
+
+// GoodsEdit is what editing a product and a coupon share.
+type GoodsEdit struct {
+	Name      *string            `json:"name,omitempty" minLength:"1" maxLength:"1000"`
+	Published *bool              `json:"published,omitempty"`
+	StartsAt  clearable[instant] `json:"starts_at,omitempty"`
+	EndsAt    clearable[instant] `json:"ends_at,omitempty"`
+}
+
+func (e GoodsEdit) edit(r stock.Resource, category *string, limit *int64) stock.Command {
+	return stock.EditGoods{
+		Resource: r, Name: e.Name, Published: e.Published, Category: category, PerUserLimit: limit,
+		StartsAt: (*time.Time)(e.StartsAt.Value), EndsAt: (*time.Time)(e.EndsAt.Value),
+	}
+}
+
+type editProduct struct {
+	Keyed
+	Subject
+	Body struct {
+		GoodsEdit
+		PerUserLimit clearable[int64] `json:"per_user_limit,omitempty" minimum:"1" maximum:"1000000000000"`
+	}
+}
+
+func (in editProduct) command(*server) (stock.Command, error) {
+	return in.Body.edit(resourceOf[products](in.ID), nil, in.Body.PerUserLimit.Value), nil
+}
+
+type editCoupon struct {
+	Keyed
+	Subject
+	Body struct {
+		GoodsEdit
+		PerUserLimit *int64        `json:"per_user_limit,omitempty" minimum:"1" maximum:"1000000000000"`
+		Category     clearable[id] `json:"category,omitempty"`
+	}
+}
+
+func (in editCoupon) command(*server) (stock.Command, error) {
+	return in.Body.edit(resourceOf[coupons](in.ID), (*string)(in.Body.Category.Value), in.Body.PerUserLimit), nil
+}
+
+type adjustmentBody struct {
+	Delta           *int64 `json:"delta,omitempty" minimum:"-1000000000000" maximum:"1000000000000" doc:"Units to add or, if negative, to remove."`
+	Set             *int64 `json:"set,omitempty" minimum:"0" maximum:"1000000000000" doc:"The new stock, in place of delta."`
+	ExpectedVersion *int64 `json:"expected_version,omitempty" minimum:"1" doc:"Refuse at any other version. Required with set."`
+	Reason          string `json:"reason,omitempty" maxLength:"1000"`
+}
+
+type adjustment[S shelf] struct {
+	Keyed
+	Subject
+	Body adjustmentBody
+}
+
+func (in adjustment[S]) command(*server) (stock.Command, error) {
+	b := in.Body
+	cmd := stock.Adjust{Resource: resourceOf[S](in.ID), Set: b.Set, ExpectedVersion: b.ExpectedVersion, Reason: b.Reason}
+	switch {
+	case (b.Delta == nil) == (b.Set == nil):
+		return nil, httpapi.Invalid("body", "give either delta or set")
+	case b.Set != nil && b.ExpectedVersion == nil:
+		return nil, httpapi.Invalid("body.expected_version", "is required with set, which would otherwise undo the sales made since the stock was read")
+	case b.Set != nil:
+	case *b.Delta == 0:
+		return nil, httpapi.Invalid("body.delta", "must not be zero")
+	default:
+		cmd.Delta = *b.Delta
+	}
+	return cmd, nil
+}
+
+type resourceQuery struct {
+	IDs []string `query:"id,explode" maxItems:"100" doc:"Only these. Those that do not exist are left out."`
+	httpapi.Paging
+}
+
+type ledgerQuery struct {
+	Subject
+	httpapi.Paging
+}
+
+type entryList struct {
+	Entries []stock.Entry `json:"entries"`
+	httpapi.Next
+}

@@ -1,0 +1,149 @@
+package stock
+
+import (
+	"slices"
+	"time"
+)
+
+// liveHold returns an order, and a refusal unless it is held and still in time.
+func (d *draft) liveHold(id string) (Order, Outcome) {
+	switch o, ok := d.order(id); {
+	case !ok:
+		return o, noOrder(id)
+	case o.lapsed(d.now):
+		return o, refuse(HoldExpired, "the hold of order %q ran out at %s", id, o.ExpiresAt.Format(time.RFC3339))
+	case o.Status != OrderHeld:
+		return o, refuse(InvalidState, "order %q is %s, not held", id, o.Status)
+	default:
+		return o, Outcome{}
+	}
+}
+
+// settled returns the order with a status that does not expire.
+func (o Order) settled(status OrderStatus) Order {
+	o.Status, o.ExpiresAt = status, time.Time{}
+	return o
+}
+
+// Confirm sells a held order's units, even if the sale has since ended or been
+// paused. Repeating it changes nothing.
+type Confirm struct {
+	OrderID string `json:"order_id"`
+}
+
+func (c Confirm) needs() Needs { return Needs{Orders: ids(c.OrderID)} }
+
+func (c Confirm) apply(d *draft) Outcome {
+	switch o, refused := d.liveHold(c.OrderID); {
+	case o.Status == OrderConfirmed:
+		return Outcome{Order: &o}
+	case refused.Refusal != nil:
+		return refused
+	default:
+		return d.changeOrder(o, o.settled(OrderConfirmed), EntryConfirmed)
+	}
+}
+
+// Cancel gives back an order's claim, and those of its units that have not been
+// returned. Repeating it changes nothing.
+type Cancel struct {
+	OrderID string `json:"order_id"`
+
+	// AllowConfirmed keeps a late cancel of an abandoned basket from reselling
+	// goods that have been paid for.
+	AllowConfirmed bool `json:"allow_confirmed,omitzero"`
+}
+
+func (c Cancel) needs() Needs { return Needs{Orders: ids(c.OrderID)} }
+
+func (c Cancel) apply(d *draft) Outcome {
+	switch o, ok := d.order(c.OrderID); {
+	case !ok:
+		return noOrder(c.OrderID)
+	case !o.live():
+		return Outcome{Order: &o}
+	case o.lapsed(d.now):
+		return d.expire(o)
+	case o.Status == OrderConfirmed && !c.AllowConfirmed:
+		return refuse(InvalidState, "order %q is confirmed, and cancelling it takes allow_confirmed", o.ID)
+	default:
+		return d.changeOrder(o, o.settled(OrderCancelled), EntryCancelled)
+	}
+}
+
+// Extend makes a hold last for Hold from now, but no more than Max from its start.
+type Extend struct {
+	OrderID string        `json:"order_id"`
+	Hold    time.Duration `json:"hold"`
+	Max     time.Duration `json:"-"`
+}
+
+func (c Extend) needs() Needs { return Needs{Orders: ids(c.OrderID)} }
+
+func (c Extend) apply(d *draft) Outcome {
+	o, refused := d.liveHold(c.OrderID)
+	if refused.Refusal != nil {
+		return refused
+	}
+	o.ExpiresAt = d.now.Add(min(c.Hold, o.CreatedAt.Add(c.Max).Sub(d.now)))
+	return Outcome{Order: d.putOrder(o)}
+}
+
+// Expire frees those of the orders whose holds have run out. It has no outcome.
+type Expire struct {
+	OrderIDs  []string
+	Resources []Resource // all that they hang on
+}
+
+func (c Expire) needs() Needs { return Needs{Resources: c.Resources, Orders: c.OrderIDs} }
+
+func (c Expire) apply(d *draft) Outcome {
+	for _, id := range c.OrderIDs {
+		if o, _ := d.order(id); o.Status == OrderHeld && o.lapsed(d.now) {
+			d.expire(o)
+		}
+	}
+	return Outcome{}
+}
+
+func (d *draft) expire(o Order) Outcome {
+	expired := o
+	expired.Status = OrderExpired
+	return d.changeOrder(o, expired, EntryExpired)
+}
+
+// Return takes back part of a confirmed order. Without Restock, the units stay sold.
+type Return struct {
+	OrderID string `json:"order_id"`
+	Lines   []Line `json:"lines"`
+	Restock bool   `json:"restock,omitzero"`
+}
+
+func (c Return) needs() Needs { return Needs{Orders: ids(c.OrderID)} }
+
+func (c Return) apply(d *draft) Outcome {
+	before, ok := d.order(c.OrderID)
+	if !ok {
+		return noOrder(c.OrderID)
+	}
+	if before.Status != OrderConfirmed {
+		return refuse(InvalidState, "order %q is %s, not confirmed", before.ID, before.Status)
+	}
+	after := before
+	after.Items = slices.Clone(before.Items)
+	for _, back := range itemsOf(c.Lines) {
+		i := after.item(back.ProductID)
+		if i < 0 {
+			return refuse(InvalidState, "order %q has no %v", after.ID, back.resource())
+		}
+		item := &after.Items[i]
+		if kept := item.Quantity - item.Returned; back.Quantity > kept {
+			return refuse(InvalidState, "order %q has %d of %v left to return, not %d", after.ID, kept, item.resource(), back.Quantity)
+		}
+		item.Returned += back.Quantity
+		if c.Restock {
+			item.Restocked += back.Quantity
+		}
+	}
+	return d.changeOrder(before, after, EntryReturned)
+}

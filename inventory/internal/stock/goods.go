@@ -1,0 +1,147 @@
+package stock
+
+import (
+	"fmt"
+	"time"
+)
+
+// Goods are a product or a coupon: something given out by the unit.
+type Goods struct {
+	ID string `json:"id"`
+	Settings
+	Counts
+	Version   int64     `json:"version" doc:"Rises by one with each change."`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Settings are the part of goods that can be edited freely. Times are in UTC.
+type Settings struct {
+	Name         string    `json:"name"`
+	Category     string    `json:"category,omitzero" doc:"Of a coupon."`
+	Published    bool      `json:"published"`
+	StartsAt     time.Time `json:"starts_at,omitzero"`
+	EndsAt       time.Time `json:"ends_at,omitzero"`
+	PerUserLimit int64     `json:"per_user_limit,omitzero"`
+}
+
+func (s *Settings) windowIsEmpty() bool { return !s.EndsAt.IsZero() && !s.EndsAt.After(s.StartsAt) }
+
+func emptyWindow() Outcome { return invalid("ends_at", "must be after starts_at") }
+
+// obstacle returns why a user who has some units cannot take more, if they cannot,
+// and how many they could take.
+func (g *Goods) obstacle(now time.Time, has, wants int64) (code Code, available int64, why string) {
+	switch left := max(g.PerUserLimit-has, 0); {
+	case !g.Published:
+		return NotPublished, 0, "is not published"
+	case now.Before(g.StartsAt):
+		return NotStarted, 0, "is not available until " + g.StartsAt.Format(time.RFC3339)
+	case !g.EndsAt.IsZero() && !now.Before(g.EndsAt):
+		return Ended, 0, "was available until " + g.EndsAt.Format(time.RFC3339)
+	case g.PerUserLimit > 0 && wants > left:
+		return LimitReached, min(left, g.Stock), fmt.Sprintf("is limited to %d for each user, and this user has %d", g.PerUserLimit, has)
+	case wants > g.Stock:
+		return SoldOut, g.Stock, fmt.Sprintf("has %d left, fewer than the %d asked for", g.Stock, wants)
+	}
+	return "", 0, ""
+}
+
+func (d *draft) postGoods(g Goods, e Entry) *Goods {
+	d.post(e, &g.Counts, &g.Version)
+	d.Goods[e.Resource] = g
+	return &g
+}
+
+// CreateGoods adds a product or a coupon with its opening stock.
+type CreateGoods struct {
+	Resource Resource `json:"resource"`
+	Settings Settings `json:"settings"`
+	Stock    int64    `json:"stock"`
+}
+
+func (c CreateGoods) needs() Needs { return Needs{Resources: []Resource{c.Resource}} }
+
+func (c CreateGoods) apply(d *draft) Outcome {
+	if _, ok := d.Goods[c.Resource]; ok {
+		return refuse(AlreadyExists, "%v already exists", c.Resource)
+	}
+	if c.Settings.windowIsEmpty() {
+		return emptyWindow()
+	}
+	_, id := c.Resource.Split()
+	g := Goods{ID: id, Settings: c.Settings, CreatedAt: d.now}
+	return Outcome{Goods: d.postGoods(g, Entry{Resource: c.Resource, Kind: EntryCreated, Change: Counts{Stock: c.Stock}})}
+}
+
+// EditGoods changes the settings that it names. A zero value clears one.
+type EditGoods struct {
+	Resource     Resource   `json:"resource"`
+	Name         *string    `json:"name,omitzero"`
+	Category     *string    `json:"category,omitzero"`
+	Published    *bool      `json:"published,omitzero"`
+	StartsAt     *time.Time `json:"starts_at,omitempty"`
+	EndsAt       *time.Time `json:"ends_at,omitempty"`
+	PerUserLimit *int64     `json:"per_user_limit,omitzero"`
+}
+
+func (c EditGoods) needs() Needs { return Needs{Resources: []Resource{c.Resource}} }
+
+func (c EditGoods) apply(d *draft) Outcome {
+	g, ok := d.Goods[c.Resource]
+	if !ok {
+		return absent(c.Resource)
+	}
+	before := g.Settings
+	edit(&g.Name, c.Name)
+	edit(&g.Category, c.Category)
+	edit(&g.Published, c.Published)
+	edit(&g.StartsAt, c.StartsAt)
+	edit(&g.EndsAt, c.EndsAt)
+	edit(&g.PerUserLimit, c.PerUserLimit)
+	switch {
+	case g.windowIsEmpty():
+		return emptyWindow()
+	case g.Settings == before:
+		return Outcome{Goods: &g}
+	}
+	return Outcome{Goods: d.postGoods(g, Entry{Resource: c.Resource, Kind: EntryEdited})}
+}
+
+func edit[T any](field, value *T) {
+	if value != nil {
+		*field = *value
+	}
+}
+
+// Adjust puts units into stock or takes them out.
+type Adjust struct {
+	Resource        Resource `json:"resource"`
+	Delta           int64    `json:"delta,omitzero"`
+	Set             *int64   `json:"set,omitzero"` // the new stock, in place of Delta
+	ExpectedVersion *int64   `json:"expected_version,omitzero"`
+	Reason          string   `json:"reason,omitzero"`
+}
+
+func (c Adjust) needs() Needs { return Needs{Resources: []Resource{c.Resource}} }
+
+func (c Adjust) apply(d *draft) Outcome {
+	g, ok := d.Goods[c.Resource]
+	if !ok {
+		return absent(c.Resource)
+	}
+	delta := c.Delta
+	if c.Set != nil {
+		delta = *c.Set - g.Stock
+	}
+	switch {
+	case c.ExpectedVersion != nil && *c.ExpectedVersion != g.Version:
+		return refuse(VersionConflict, "%v is at version %d, not %d", c.Resource, g.Version, *c.ExpectedVersion)
+	case g.Stock+delta < 0:
+		return refuse(InsufficientStock, "%v has %d in stock, too few to remove %d", c.Resource, g.Stock, -delta)
+	case g.total()+delta > maxUnits:
+		return refuse(LimitReached, "%v cannot take more than %d units in all", c.Resource, int64(maxUnits))
+	case delta == 0:
+		return Outcome{Goods: &g}
+	}
+	return Outcome{Goods: d.postGoods(g, Entry{Resource: c.Resource, Kind: EntryAdjusted, Change: Counts{Stock: delta}, Reason: c.Reason})}
+}

@@ -1,0 +1,109 @@
+package stock
+
+import (
+	"slices"
+	"time"
+)
+
+// PlaceOrder buys or holds all of its lines, or none.
+type PlaceOrder struct {
+	ID        string        `json:"-"` // for the order, if one is made
+	UserID    string        `json:"user_id,omitzero"`
+	Reference string        `json:"reference,omitzero"`
+	Lines     []Line        `json:"lines"`
+	Hold      time.Duration `json:"hold,omitzero"` // zero confirms at once
+	ClaimID   string        `json:"claim_id,omitzero"`
+
+	// Replaces is the user's held order, which is cancelled if and only if this one
+	// succeeds. Its units and its claim count as available.
+	Replaces string `json:"replaces,omitzero"`
+}
+
+func (c PlaceOrder) needs() Needs {
+	n := Needs{Orders: ids(c.Replaces), Claims: ids(c.ClaimID)}
+	for _, item := range itemsOf(c.Lines) {
+		use := unitsOf(item, c.UserID)
+		n.Resources = append(n.Resources, use.Resource)
+		if c.UserID != "" {
+			n.Uses = append(n.Uses, use)
+		}
+	}
+	return n
+}
+
+func (c PlaceOrder) apply(d *draft) Outcome {
+	order := Order{
+		ID: c.ID, Reference: c.Reference, Status: OrderConfirmed, UserID: c.UserID,
+		Items: itemsOf(c.Lines), ClaimID: c.ClaimID, CreatedAt: d.now,
+	}
+	if c.Hold > 0 {
+		order.Status, order.ExpiresAt = OrderHeld, d.now.Add(c.Hold)
+	}
+
+	var old Order
+	if c.Replaces != "" {
+		var refused Outcome
+		if old, refused = d.liveHold(c.Replaces); old.UserID != c.UserID {
+			return refuse(NotFound, "this user has no order %q", c.Replaces)
+		} else if refused.Refusal != nil {
+			return refused
+		}
+	}
+	if refused := d.checkItems(order, old); refused.Refusal != nil {
+		return refused
+	}
+	if c.ClaimID != "" {
+		claim, ok := d.claim(c.ClaimID)
+		if c.ClaimID == old.ClaimID {
+			claim.Status = ClaimClaimed
+		}
+		if !ok || !claim.spendableBy(c.UserID) {
+			return claimUnavailable(c.ClaimID)
+		}
+		order.CouponID = claim.CouponID
+	}
+
+	// A product in both baskets changes once, by the difference.
+	for _, item := range order.Items {
+		d.move(item, order.share(item.ProductID).minus(old.share(item.ProductID)), EntryOrdered, order.ID)
+	}
+	if c.Replaces != "" {
+		for _, item := range old.Items {
+			if order.item(item.ProductID) < 0 {
+				d.move(item, Counts{}.minus(old.share(item.ProductID)), EntryCancelled, old.ID)
+			}
+		}
+		d.recordOrder(old.settled(OrderCancelled))
+	}
+	return Outcome{Order: d.recordOrder(order)}
+}
+
+// precedence picks the code of a refusal whose lines have several.
+var precedence = []Code{NotFound, NotPublished, NotStarted, Ended, LimitReached, SoldOut}
+
+// checkItems refuses an order that cannot be filled, even with the units of the
+// hold that it replaces.
+func (d *draft) checkItems(order, replaced Order) (refused Outcome) {
+	var lines []RefusedLine
+	for _, item := range order.Items {
+		use := unitsOf(item, order.UserID)
+		line, why := RefusedLine{ProductID: item.ProductID, Code: NotFound, Requested: item.Quantity}, "does not exist"
+		if g, ok := d.Goods[use.Resource]; ok {
+			if g.PerUserLimit > 0 && order.UserID == "" {
+				return invalid("user_id", "is required, because %v has a limit for each user", use.Resource)
+			}
+			freed := replaced.share(item.ProductID).Held
+			g.Stock += freed
+			line.Code, line.Available, why = g.obstacle(d.now, d.usage[use]-freed, item.Quantity)
+		}
+		if line.Code == "" {
+			continue
+		}
+		if lines == nil || slices.Index(precedence, line.Code) < slices.Index(precedence, refused.Refusal.Code) {
+			refused = refuse(line.Code, "%v %s", use.Resource, why)
+		}
+		lines = append(lines, line)
+		refused.Refusal.Lines = lines
+	}
+	return refused
+}

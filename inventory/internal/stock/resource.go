@@ -1,0 +1,63 @@
+package stock
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A Kind is a kind of limited stock.
+type Kind string
+
+// The kinds of resource.
+const (
+	KindProduct  Kind = "product"
+	KindCoupon   Kind = "coupon"
+	KindCalendar Kind = "calendar"
+)
+
+// A Resource is the unit of exclusion, and the name of the lock that guards it:
+// a product with its orders, a coupon with its claims, or a calendar with its
+// bookings. It is the whole calendar because a user's limit spans its slots.
+type Resource string
+
+// Nothing is the resource of a command whose only subject does not exist. Its
+// refusal is still committed, and every commit has a lock.
+const Nothing Resource = "nothing"
+
+// Resource returns the resource of this kind with an id.
+func (k Kind) Resource(id string) Resource { return Resource(string(k) + "/" + id) }
+
+// Split returns a resource's kind and id.
+func (r Resource) Split() (Kind, string) {
+	kind, id, _ := strings.Cut(string(r), "/")
+	return Kind(kind), id
+}
+
+// String returns the resource as messages name it.
+func (r Resource) String() string {
+	kind, id := r.Split()
+	return string(kind) + " " + strconv.Quote(id)
+}
+
+// A Measure is something that a rule puts a limit on.
+type Measure int
+
+// The measures.
+const (
+	UnitsOfUser   Measure = iota // of a product, in live orders and not returned
+	ClaimsOfUser                 // of a coupon
+	PendingOfUser                // bookings of a calendar
+	HoldersOfKey                 // live bookings with a unique key
+	PlacesTaken                  // live bookings of a slot on a date
+)
+
+// A Use is one count that a rule compares with a limit.
+type Use struct {
+	Resource Resource
+	Measure  Measure
+	Of       string // the user, the key or the slot
+	Date     Date   // for PlacesTaken; asking with none asks for all from today on
+}
+
+// Usage is counts. One that is absent is zero.
+type Usage map[Use]int64

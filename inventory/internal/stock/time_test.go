@@ -1,0 +1,81 @@
+package stock_test
+
+import (
+	"crypto/rand"
+	"testing"
+	"time"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+)
+
+func (s *shop) want(t *testing.T, want stock.Code, cmd stock.Command) stock.Reply {
+	t.Helper()
+	reply := s.run(request(t, rand.Text(), cmd))[0]
+	if codeOf(reply) != want {
+		t.Errorf("at %v, %+v\n got %+v\nwant %q", s.Now, cmd, reply.Refusal, want)
+	}
+	return reply
+}
+
+func TestHoldEndsAtItsTimeWhetherSweptOrNot(t *testing.T) {
+	s := newShop()
+	s.want(t, ok, create("a", 3))
+	s.want(t, ok, stock.EditGoods{Resource: "product/a", EndsAt: new(s.Now.Add(time.Second))})
+	for _, id := range []string{"prompt", "late", "swept"} {
+		s.want(t, ok, stock.PlaceOrder{ID: id, Lines: []stock.Line{a(1)}, Hold: time.Minute})
+	}
+
+	s.Now = s.Now.Add(time.Minute - time.Millisecond)
+	s.want(t, ok, stock.Expire{OrderIDs: []string{"prompt", "late", "swept"}})
+	s.want(t, ok, stock.Confirm{OrderID: "prompt"}) // though the sale has ended
+
+	s.Now = s.Now.Add(time.Millisecond)
+	s.want(t, ok, stock.Expire{OrderIDs: []string{"prompt", "swept"}})
+	for _, id := range []string{"late", "swept"} {
+		s.want(t, stock.HoldExpired, stock.Confirm{OrderID: id})
+		s.want(t, stock.HoldExpired, stock.Extend{OrderID: id, Hold: time.Minute, Max: time.Hour})
+		s.want(t, stock.HoldExpired, stock.PlaceOrder{Lines: []stock.Line{a(1)}, Replaces: id})
+		if got := s.want(t, ok, stock.Cancel{OrderID: id}).Order.Status; got != stock.OrderExpired {
+			t.Errorf("cancelling %s gave a %s order", id, got)
+		}
+	}
+	if got := s.Goods["product/a"].Counts; got != (stock.Counts{Stock: 2, Sold: 1}) || len(s.audit()) > 0 {
+		t.Errorf("got %+v and %v", got, s.audit())
+	}
+}
+
+func TestDatesAreTheCalendarsOwn(t *testing.T) {
+	s := newShop()
+	s.Now = time.Date(2030, 9, 25, 15, 59, 0, 0, time.UTC) // a Wednesday, 23:59 in Shanghai
+	zone, err := stock.ParseZone("Asia/Shanghai")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.want(t, ok, stock.CreateCalendar{ID: "k", Schedule: stock.Schedule{
+		TimeZone: zone, Slots: []stock.Slot{{ID: "am", Start: "09:00", End: "12:00", Capacity: 99}},
+		LeadDays: 1, HorizonDays: 100, ClosedWeekdays: []string{"saturday", "sunday"},
+	}})
+	dates := func(want map[stock.Date]stock.Code) {
+		t.Helper()
+		for date, code := range want {
+			s.want(t, code, stock.Book{ID: rand.Text(), CalendarID: "k", UserID: "u", Date: date, SlotID: "am"})
+		}
+	}
+	dates(map[stock.Date]stock.Code{"2030-09-25": stock.TooSoon, "2030-09-26": ok, "2030-09-28": stock.Closed, "2031-01-03": ok, "2031-01-06": stock.TooFar})
+
+	s.Now = s.Now.Add(time.Minute)
+	affected := s.want(t, ok, stock.SetHolidays{CalendarID: "k", Year: 2030, Days: []stock.Holiday{
+		{Name: "National Day", Date: "2030-09-29"}, {Name: "National Day", Date: "2030-10-01", Off: true},
+	}}).Calendar.Affected
+	if affected != 1 {
+		t.Errorf("%d bookings are affected, want the one in 2031", affected)
+	}
+	dates(map[stock.Date]stock.Code{"2030-09-26": stock.TooSoon, "2030-09-29": stock.Closed, "2030-10-01": stock.Closed, "2030-12-31": ok, "2031-01-03": stock.Closed})
+
+	s.want(t, ok, stock.EditCalendar{ID: "k", OpenInLieu: new(true), LeadDays: new(0)})
+	s.want(t, ok, stock.SetHolidays{CalendarID: "k", Year: 2031, Days: []stock.Holiday{{Name: "New Year", Date: "2030-12-31", Off: true}}})
+	dates(map[stock.Date]stock.Code{"2030-09-26": ok, "2030-09-28": stock.Closed, "2030-09-29": ok, "2030-12-31": stock.Closed, "2031-01-03": ok})
+
+	s.Now = s.Now.Add(12 * time.Hour)
+	dates(map[stock.Date]stock.Code{"2030-09-26": stock.TooSoon})
+}

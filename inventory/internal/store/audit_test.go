@@ -1,0 +1,106 @@
+package store_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+)
+
+// busyShop has one of everything: product a with a confirmed order and a held one
+// that holds a claim of coupon c, and calendar k with two bookings.
+func busyShop(t *testing.T, s *store.Store) {
+	t.Helper()
+	date, lines := stock.DateOf(time.Now().AddDate(0, 0, 7)), []stock.Line{{ProductID: "a", Quantity: 2}}
+	run(t, s,
+		create("a", 5),
+		stock.CreateGoods{Resource: "coupon/c", Settings: stock.Settings{Published: true, PerUserLimit: 1}, Stock: 5},
+		stock.CreateCalendar{ID: "k", Schedule: stock.Schedule{TimeZone: zone(t, "Asia/Shanghai"), Slots: slots(1), HorizonDays: 90, ReviewStages: 1}},
+		stock.ClaimCoupon{ID: "claim", CouponID: "c", UserID: "u"},
+		stock.Book{ID: "first", CalendarID: "k", UserID: "u", Date: date, SlotID: "am", UniqueKey: "one"},
+		stock.Book{ID: "second", CalendarID: "k", UserID: "u", Date: date, SlotID: "pm", UniqueKey: "two"},
+	)
+	run(t, s,
+		stock.PlaceOrder{ID: "bought", UserID: "u", Lines: lines},
+		stock.PlaceOrder{ID: "held", UserID: "u", Lines: lines, Hold: time.Hour, ClaimID: "claim"},
+	)
+	wantCounts(t, s, "a", stock.Counts{Stock: 1, Held: 2, Sold: 2})
+}
+
+func TestAuditReportsDamageDoneByRawSQL(t *testing.T) {
+	tables := []string{"resources", "ledger", "orders", "holds", "claims", "bookings"}
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		exec := func(query string) {
+			t.Helper()
+			_, err := store.DB(s).ExecContext(t.Context(), query)
+			wantError(t, err, nil)
+		}
+		busyShop(t, s)
+		for _, table := range tables {
+			exec("CREATE TABLE saved_" + table + " AS SELECT * FROM " + table)
+		}
+
+		for _, c := range []struct{ damage, table, want string }{
+			{"DELETE FROM resources WHERE name = 'product/a'", "resources", "product/a missing_resource"},
+			{"UPDATE resources SET stock = 9 WHERE name = 'product/a'", "resources", "product/a units_not_conserved"},
+			{"UPDATE resources SET stock = 5, sold = 0 WHERE name = 'coupon/c'", "resources", "coupon/c ledger_mismatch"},
+			{"DELETE FROM ledger WHERE record_id = 'first'", "ledger", "calendar/k ledger_gap"},
+			{"DELETE FROM orders WHERE id = 'bought'", "orders", "product/a records_mismatch"},
+			{`UPDATE orders SET items = '[{"product_id":"a","quantity":4}]' WHERE id = 'bought'`, "orders", "product/a oversold"},
+			{`UPDATE orders SET items = '[{"product_id":"a","quantity":2,"returned":3}]' WHERE id = 'bought'`, "orders", "product/a over_returned"},
+			{"UPDATE orders SET claim_id = 'claim', coupon_id = 'c' WHERE id = 'bought'", "orders", "coupon/c claim_mismatch"},
+			{"DELETE FROM holds", "holds", "product/a hold_mismatch"},
+			{"UPDATE holds SET expires_ms = expires_ms + 1", "holds", "coupon/c hold_mismatch"},
+			{"UPDATE claims SET status = 'claimed', order_id = NULL", "claims", "coupon/c claim_mismatch"},
+			{"UPDATE claims SET user_id = 'thief'", "claims", "coupon/c claim_mismatch"},
+			{"INSERT INTO claims VALUES ('extra', 'c', 'v', 'claimed', NULL, 0)", "claims", "coupon/c records_mismatch"},
+			{"UPDATE bookings SET status = 'cancelled' WHERE id = 'first'", "bookings", "calendar/k records_mismatch"},
+			{"UPDATE bookings SET slot_id = 'am'", "bookings", "calendar/k overbooked"},
+			{"UPDATE bookings SET unique_key = 'ONE'", "bookings", "calendar/k duplicate_key"},
+			{"UPDATE bookings SET status = 'approved'", "bookings", "calendar/k review_mismatch"},
+		} {
+			exec(c.damage)
+			violations, err := s.Audit(t.Context())
+			wantError(t, err, nil)
+			if !slices.ContainsFunc(violations, func(v stock.Violation) bool { return string(v.Resource)+" "+v.Rule == c.want }) {
+				t.Errorf("%s\n got %v\nwant %s", c.damage, violations, c.want)
+			}
+			exec("DELETE FROM " + c.table)
+			exec("INSERT INTO " + c.table + " SELECT * FROM saved_" + c.table)
+			wantCounts(t, s, "a", stock.Counts{Stock: 1, Held: 2, Sold: 2})
+		}
+	})
+}
+
+func TestDatabaseRefusesASecondLiveBookingWithAKey(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		busyShop(t, s)
+		if _, err := store.DB(s).ExecContext(t.Context(), "UPDATE bookings SET live_key = 'ONE'"); err == nil {
+			t.Error("two live bookings have one key")
+		}
+	})
+}
+
+func TestOnlyOldAnswersArePrunedAFewAtATime(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		run(t, s, create("a", 9), buy("a", 1), buy("a", 1), buy("a", 1), buy("a", 1))
+		_, err := store.DB(s).ExecContext(t.Context(), "UPDATE answers SET created_ms = created_ms - 2 * 3600000")
+		wantError(t, err, nil)
+		recent := request(t, "recent", buy("a", 1))
+		wantError(t, s.Commit(t.Context(), decideRequests(t, s, recent)), nil)
+
+		var cursor stock.Digest
+		total, steps := 0, 0
+		for ; steps == 0 || cursor != (stock.Digest{}); steps++ {
+			var pruned int
+			pruned, cursor, err = s.PruneAnswers(t.Context(), time.Hour, cursor, 4)
+			wantError(t, err, nil)
+			total += pruned
+		}
+		if kept := decideRequests(t, s, recent).Loaded.Answers; total != 5 || steps != 2 || len(kept) != 1 {
+			t.Errorf("pruned %d in %d steps and kept %d, want 5 in 2 and the recent one", total, steps, len(kept))
+		}
+	})
+}

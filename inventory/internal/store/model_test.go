@@ -1,0 +1,323 @@
+package store_test
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+)
+
+// A model is the rules written naively, one command at a time. It keeps no counts
+// and no ledger: whatever a rule needs, it adds up from all the records.
+type model struct {
+	now      time.Time
+	putIn    map[stock.Resource]int64
+	settings map[stock.Resource]stock.Settings
+	orders   []*modelOrder
+	claims   []*modelClaim
+	bookings []*modelBooking
+	capacity int64 // of each slot
+}
+
+type modelOrder struct {
+	id, user, claim, status     string
+	created, expires            time.Time
+	bought, returned, restocked map[string]int64
+}
+
+type modelClaim struct {
+	id, user string
+	redeemed bool // outside any order
+}
+
+type modelBooking struct {
+	stock.Book
+	status   string
+	approved int
+}
+
+func (o *modelOrder) live() bool   { return o.status == "held" || o.status == "confirmed" }
+func (b *modelBooking) live() bool { return b.status == "pending" || b.status == "approved" }
+
+func find[T any](all []*T, match func(*T) bool) *T {
+	if i := slices.IndexFunc(all, match); i >= 0 {
+		return all[i]
+	}
+	return nil
+}
+
+func count[T any](all []*T, match func(*T) bool) (n int64) {
+	for _, record := range all {
+		if match(record) {
+			n++
+		}
+	}
+	return n
+}
+
+func (m *model) counts(r stock.Resource) (c stock.Counts) {
+	kind, id := r.Split()
+	if kind == stock.KindCoupon {
+		c.Sold = int64(len(m.claims))
+	}
+	for _, o := range m.orders {
+		switch o.status {
+		case "held":
+			c.Held += o.bought[id]
+		case "confirmed":
+			c.Sold += o.bought[id] - o.restocked[id]
+		default:
+			c.Sold += o.returned[id] - o.restocked[id]
+		}
+	}
+	c.Stock = m.putIn[r] - c.Held - c.Sold
+	return c
+}
+
+// apply returns a refusal's code, or else the status of the record, if there is one.
+func (m *model) apply(command stock.Command) string {
+	switch c := command.(type) {
+	case stock.Adjust:
+		if m.counts(c.Resource).Stock+c.Delta < 0 {
+			return "insufficient_stock"
+		}
+		m.putIn[c.Resource] += c.Delta
+	case stock.EditGoods:
+		m.settings[c.Resource] = stock.Settings{Published: *c.Published, PerUserLimit: *c.PerUserLimit}
+	case stock.EditCalendar:
+		m.capacity = (*c.Slots)[0].Capacity
+	case stock.Expire:
+		for _, o := range m.orders {
+			if slices.Contains(c.OrderIDs, o.id) && m.lapsed(o) {
+				o.status = "expired"
+			}
+		}
+	case stock.PlaceOrder:
+		return m.place(c)
+	case stock.Confirm:
+		return m.onOrder(c.OrderID, m.confirm)
+	case stock.Cancel:
+		return m.onOrder(c.OrderID, func(o *modelOrder) string { return m.cancel(o, c) })
+	case stock.Extend:
+		return m.onOrder(c.OrderID, func(o *modelOrder) string { return m.extend(o, c) })
+	case stock.Return:
+		return m.onOrder(c.OrderID, func(o *modelOrder) string { return takeBack(o, c) })
+	case stock.ClaimCoupon:
+		return m.claim(c)
+	case stock.Redeem:
+		return m.redeem(c)
+	case stock.Book:
+		return m.book(c)
+	case stock.ReviewBooking:
+		return m.onBooking(c.BookingID, func(b *modelBooking) string { return review(b, c.Review) })
+	case stock.CancelBooking:
+		return m.onBooking(c.BookingID, cancelBooking)
+	}
+	return ""
+}
+
+func (m *model) onOrder(id string, do func(*modelOrder) string) string {
+	if o := find(m.orders, func(o *modelOrder) bool { return o.id == id }); o != nil {
+		return do(o)
+	}
+	return "not_found"
+}
+
+func (m *model) lapsed(o *modelOrder) bool {
+	return o.status == "expired" || o.status == "held" && !o.expires.After(m.now)
+}
+
+func (m *model) unlessHeld(o *modelOrder) string {
+	switch {
+	case m.lapsed(o):
+		return "hold_expired"
+	case o.status != "held":
+		return "invalid_state"
+	}
+	return ""
+}
+
+func (m *model) confirm(o *modelOrder) string {
+	if code := m.unlessHeld(o); code != "" && o.status != "confirmed" {
+		return code
+	}
+	o.status = "confirmed"
+	return o.status
+}
+
+func (m *model) cancel(o *modelOrder, c stock.Cancel) string {
+	switch {
+	case m.lapsed(o):
+		o.status = "expired"
+	case o.status == "confirmed" && !c.AllowConfirmed:
+		return "invalid_state"
+	default:
+		o.status = "cancelled"
+	}
+	return o.status
+}
+
+func (m *model) extend(o *modelOrder, c stock.Extend) string {
+	if code := m.unlessHeld(o); code != "" {
+		return code
+	}
+	o.expires = slices.MinFunc([]time.Time{m.now.Add(c.Hold), o.created.Add(c.Max)}, time.Time.Compare)
+	return o.status
+}
+
+func sum(lines []stock.Line) map[string]int64 {
+	units := map[string]int64{}
+	for _, l := range lines {
+		units[l.ProductID] += l.Quantity
+	}
+	return units
+}
+
+func takeBack(o *modelOrder, c stock.Return) string {
+	for id, n := range sum(c.Lines) {
+		if o.status != "confirmed" || o.returned[id]+n > o.bought[id] {
+			return "invalid_state"
+		}
+	}
+	for id, n := range sum(c.Lines) {
+		if o.returned[id] += n; c.Restock {
+			o.restocked[id] += n
+		}
+	}
+	return o.status
+}
+
+// place cancels the order that is replaced first, and undoes that if it must.
+func (m *model) place(c stock.PlaceOrder) (answer string) {
+	if c.Replaces != "" {
+		old := find(m.orders, func(o *modelOrder) bool { return o.id == c.Replaces && o.user == c.UserID })
+		if old == nil {
+			return "not_found"
+		}
+		if code := m.unlessHeld(old); code != "" {
+			return code
+		}
+		old.status = "cancelled"
+		defer func() {
+			if answer != "held" && answer != "confirmed" {
+				old.status = "held"
+			}
+		}()
+	}
+
+	var codes []string
+	for id, n := range sum(c.Lines) {
+		var has int64
+		for _, o := range m.orders {
+			if o.user == c.UserID && o.live() {
+				has += o.bought[id] - o.returned[id]
+			}
+		}
+		codes = append(codes, m.obstacle(stock.KindProduct.Resource(id), has, n))
+	}
+	for _, code := range []string{"not_found", "not_published", "limit_reached", "sold_out"} {
+		if slices.Contains(codes, code) {
+			return code
+		}
+	}
+	if c.ClaimID != "" && m.spendable(c.ClaimID, c.UserID) == nil {
+		return "claim_unavailable"
+	}
+
+	o := &modelOrder{
+		id: c.ID, user: c.UserID, claim: c.ClaimID, status: "confirmed", created: m.now, expires: m.now.Add(c.Hold),
+		bought: sum(c.Lines), returned: map[string]int64{}, restocked: map[string]int64{},
+	}
+	if c.Hold > 0 {
+		o.status = "held"
+	}
+	m.orders = append(m.orders, o)
+	return o.status
+}
+
+func (m *model) obstacle(r stock.Resource, has, wants int64) string {
+	switch s, ok := m.settings[r]; {
+	case !ok:
+		return "not_found"
+	case !s.Published:
+		return "not_published"
+	case s.PerUserLimit > 0 && has+wants > s.PerUserLimit:
+		return "limit_reached"
+	case wants > m.counts(r).Stock:
+		return "sold_out"
+	}
+	return ""
+}
+
+func (m *model) claim(c stock.ClaimCoupon) string {
+	has := count(m.claims, func(claim *modelClaim) bool { return claim.user == c.UserID })
+	if code := m.obstacle(stock.KindCoupon.Resource(c.CouponID), has, 1); code != "" {
+		return code
+	}
+	m.claims = append(m.claims, &modelClaim{id: c.ID, user: c.UserID})
+	return "claimed"
+}
+
+func (m *model) spendable(id, user string) *modelClaim {
+	if find(m.orders, func(o *modelOrder) bool { return o.claim == id && o.live() }) != nil {
+		return nil
+	}
+	return find(m.claims, func(c *modelClaim) bool { return c.id == id && c.user == user && !c.redeemed })
+}
+
+func (m *model) redeem(c stock.Redeem) string {
+	if find(m.claims, func(claim *modelClaim) bool { return claim.id == c.ClaimID }) == nil {
+		return "not_found"
+	}
+	claim := m.spendable(c.ClaimID, c.UserID)
+	if claim == nil {
+		return "claim_unavailable"
+	}
+	claim.redeemed = true
+	return "redeemed"
+}
+
+func (m *model) book(c stock.Book) string {
+	sameKey := func(b *modelBooking) bool {
+		return c.UniqueKey != "" && strings.EqualFold(strings.TrimSpace(b.UniqueKey), strings.TrimSpace(c.UniqueKey))
+	}
+	switch {
+	case count(m.bookings, func(b *modelBooking) bool { return b.live() && b.Date == c.Date && b.SlotID == c.SlotID }) >= m.capacity:
+		return "sold_out"
+	case count(m.bookings, func(b *modelBooking) bool { return b.status == "pending" && b.UserID == c.UserID }) >= maxPending:
+		return "limit_reached"
+	case count(m.bookings, func(b *modelBooking) bool { return b.live() && sameKey(b) }) > 0:
+		return "duplicate_key"
+	}
+	m.bookings = append(m.bookings, &modelBooking{Book: c, status: "pending"})
+	return "pending"
+}
+
+func (m *model) onBooking(id string, do func(*modelBooking) string) string {
+	if b := find(m.bookings, func(b *modelBooking) bool { return b.ID == id }); b != nil {
+		return do(b)
+	}
+	return "not_found"
+}
+
+func review(b *modelBooking, r stock.Review) string {
+	switch {
+	case b.status != "pending" || r.Stage != b.approved+1:
+		return "invalid_state"
+	case r.Decision == stock.Reject:
+		b.status = "rejected"
+	case r.Stage == reviewStages:
+		b.status = "approved"
+	}
+	b.approved++
+	return b.status
+}
+
+func cancelBooking(b *modelBooking) string {
+	if b.status == "rejected" {
+		return "invalid_state"
+	}
+	b.status = "cancelled"
+	return b.status
+}

@@ -1,0 +1,130 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+)
+
+// A statement is SQL around a list of rows. With no rows it is not sent.
+type statement struct {
+	head, tail string
+	rows       [][]any
+}
+
+func insertInto(table, columns string) *statement {
+	return &statement{head: "INSERT INTO " + table + " (" + columns + ") VALUES "}
+}
+
+// orUpdate makes an insert set these columns in the rows that already exist.
+func (st *statement) orUpdate(d *dialect, columns ...string) *statement {
+	assignments := project(columns, func(c string) string { return c + " = " + fmt.Sprintf(d.proposed, c) })
+	st.tail = " " + d.upsert + " " + strings.Join(assignments, ", ")
+	return st
+}
+
+// blindly makes an insert overwrite whatever is in its way.
+func (st *statement) blindly() {
+	st.head, st.tail = strings.Replace(st.head, "INSERT", "REPLACE", 1), ""
+}
+
+func (st *statement) add(values []any) { st.rows = append(st.rows, values) }
+
+func (st *statement) run(ctx context.Context, tx *sql.Tx, maxRows int) error {
+	for rows := range slices.Chunk(st.rows, maxRows) {
+		list := strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:]
+		if _, err := tx.ExecContext(ctx, st.head+list+st.tail, slices.Concat(rows...)...); err != nil { //nolint:gosec // The SQL is made of constants.
+			return fmt.Errorf("%.24s…: %w", st.head, err)
+		}
+	}
+	return nil
+}
+
+// statements returns the whole of a write. The resources come first and in order,
+// so that a stale write stops early and two writes seldom deadlock.
+func (d *dialect) statements(w Write) []*statement {
+	guarded, takeovers := d.resourceStatements(w)
+	answered := insertInto("answers", answerColumns+", created_ms")
+	for i := range w.Changes.Answers {
+		answered.add(answerValues(&w.Changes.Answers[i], w.Loaded.Now.UnixMilli()))
+	}
+	entries := insertInto("ledger", entryColumns+", fence")
+	for i := range w.Changes.Entries {
+		entries.add(entryValues(&w.Changes.Entries[i], w.Fence))
+	}
+	if w.Blind {
+		guarded.blindly()
+		entries.blindly()
+	}
+
+	was, is := w.Loaded.Records, w.Changes.Records
+	return slices.Concat(
+		[]*statement{guarded, takeovers, answered, entries},
+		recordStatements(d, "orders", orderColumns, was.Orders, is.Orders, orderValues, "status", "items", "expires_ms"),
+		d.holdStatements(was.Orders, is.Orders),
+		recordStatements(d, "claims", claimColumns, was.Claims, is.Claims, claimValues, "status", "order_id"),
+		recordStatements(d, "bookings", bookingColumns+", live_key", was.Bookings, is.Bookings, bookingValues, "status", "reviews", "live_key"),
+	)
+}
+
+// resourceStatements has the check that makes the inventory safe. It is a
+// compare-and-set of many rows at once: a row that is not at the revision just
+// before the proposed one gets a NULL revision, which the table refuses. So does a
+// row that appeared after it was found missing.
+func (d *dialect) resourceStatements(w Write) (guarded, takeovers *statement) {
+	guarded = insertInto("resources", resourceColumns).orUpdate(d, "fence", "version", "stock", "held", "sold", "settings")
+	guarded.tail += ", revision = CASE WHEN revision + 1 = " + fmt.Sprintf(d.proposed, "revision") + " THEN revision + 1 END"
+	takeovers = insertInto("takeovers", "resource, revision, after_version, old_fence, new_fence, at_ms")
+
+	names := slices.AppendSeq(slices.Collect(maps.Keys(w.Changes.Goods)), maps.Keys(w.Changes.Calendars))
+	slices.Sort(names)
+	for _, name := range names {
+		old := w.Loaded.rows[name] // a new resource had revision 0
+		next := guard{revision: old.revision + 1, fence: w.Fence}
+		if g, ok := w.Changes.Goods[name]; ok {
+			guarded.add(goodsValues(name, next, &g))
+		} else {
+			guarded.add(calendarValues(name, next, new(w.Changes.Calendars[name])))
+		}
+		if w.Takeover && old.fence > next.fence {
+			takeovers.add([]any{string(name), next.revision, old.version, int64(old.fence), int64(next.fence), w.Loaded.Now.UnixMilli()})
+		}
+	}
+	return guarded, takeovers
+}
+
+// recordStatements updates before it inserts, so that a unique key can pass from
+// one record to another. A new record gets a plain insert, which a duplicate fails.
+func recordStatements[T any](d *dialect, table, columns string, was, is map[string]T, values func(*T) []any, mutable ...string) []*statement {
+	if len(is) == 0 {
+		return nil
+	}
+	updated, inserted := insertInto(table, columns).orUpdate(d, mutable...), insertInto(table, columns)
+	for _, id := range slices.Sorted(maps.Keys(is)) {
+		st := inserted
+		if _, ok := was[id]; ok {
+			st = updated
+		}
+		st.add(values(new(is[id])))
+	}
+	return []*statement{updated, inserted}
+}
+
+// holdStatements keeps the list of holds in step with the orders.
+func (d *dialect) holdStatements(was, is map[string]stock.Order) []*statement {
+	held := insertInto("holds", holdColumns).orUpdate(d, "expires_ms")
+	ended := &statement{head: "DELETE FROM holds WHERE order_id IN (", tail: ")"}
+	for id, o := range is {
+		if o.Status == stock.OrderHeld {
+			held.add(holdValues(&o))
+		} else if was[id].Status == stock.OrderHeld {
+			ended.add([]any{id})
+		}
+	}
+	return []*statement{held, ended}
+}
