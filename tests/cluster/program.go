@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// A program is a server that comes from outside the Go module.
+// A program is a server or a tool that comes from outside the Go module.
 type program struct {
 	title   string
 	binary  string
@@ -31,7 +31,26 @@ var (
 	// It has no binary: see zooKeeperClasspath. The system service is in another
 	// package, zookeeperd.
 	zooKeeperJars = program{title: "ZooKeeper", debian: []string{"zookeeper"}}
+
+	// The walk-throughs in docs/ use these.
+	shellTools = []program{
+		{title: "curl", binary: "curl", debian: []string{"curl"}, conda: "curl"},
+		{title: "jq", binary: "jq", debian: []string{"jq"}, conda: "jq"},
+	}
 )
+
+// ShellToolsPath returns a PATH that has curl and jq.
+func ShellToolsPath() (string, error) {
+	path := os.Getenv("PATH")
+	for _, tool := range shellTools {
+		found, err := tool.find()
+		if err != nil {
+			return "", err
+		}
+		path += string(filepath.ListSeparator) + filepath.Dir(found)
+	}
+	return path, nil
+}
 
 // zooKeeperClasspath finds the release unpacked at $ZOOKEEPER_HOME, or else Debian's.
 func zooKeeperClasspath() (string, error) {

@@ -5,12 +5,14 @@ package e2e
 import (
 	"context"
 	"log"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/tests/cluster"
@@ -58,9 +60,10 @@ type plan struct {
 // A deployment is replicas behind nginx, on a database of their own.
 type deployment struct {
 	replicas  cluster.Group
-	client    *shop.Client // through nginx
-	locker    *lock.Locker // on the replicas' lock store, if they have one
-	lockFlags []string     // that name that store
+	client    *shop.Client            // through nginx
+	api       *inventoryclient.Client // the same way
+	locker    *lock.Locker            // on the replicas' lock store, if they have one
+	lockFlags []string                // that name that store
 }
 
 func deploy(t *testing.T, p plan) *deployment {
@@ -84,6 +87,10 @@ func deploy(t *testing.T, p plan) *deployment {
 	nginx, err := c.Nginx(t.Context(), d.replicas.Addrs()...)
 	check(t, err)
 	d.client = newClient(t, nginx.Addr)
+	transport := &http.Transport{MaxIdleConnsPerHost: 128}
+	t.Cleanup(transport.CloseIdleConnections)
+	d.api, err = inventoryclient.New(inventoryclient.Config{URLs: []string{"http://" + nginx.Addr}, HTTP: &http.Client{Transport: transport}})
+	check(t, err)
 	return &d
 }
 

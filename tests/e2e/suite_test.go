@@ -43,8 +43,8 @@ func TestThreeReplicasBehindNginx(t *testing.T) {
 		plan     plan
 		promises []promise
 	}{
-		{"redis", plan{replicas: 3, backend: "redis"}, lockStrategy},
-		{"etcd", plan{replicas: 3, backend: "etcd"}, lockStrategy},
+		{"redis", plan{replicas: 3, backend: "redis"}, slices.Concat(everyKind, lockStrategy)},
+		{"etcd", plan{replicas: 3, backend: "etcd"}, slices.Concat(everyKind, lockStrategy)},
 		{"zookeeper", plan{replicas: 3, backend: "zookeeper"}, lockStrategy},
 		{"lockd", plan{replicas: 3, backend: "lockd"}, lockStrategy},
 	} {

@@ -1,0 +1,252 @@
+//go:build !short
+
+package e2e
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	inventory "github.com/lockstock/lockstock/pkg/inventoryclient"
+)
+
+// everyKind is what holds, coupons and bookings promise.
+var everyKind = []promise{
+	{"a raced hold ends in exactly one way", racedHoldsEndOnce},
+	{"holds expire after a restart, and beside a blocked product", holdsExpire},
+	{"a coupon is claimed within its limits and spent once", couponsKeepTheirLimits},
+	{"a subsidy office is never overbooked", officeKeepsItsLimits},
+}
+
+// race makes n calls at once, and counts their refusals by code. Success is "".
+func race[T any](t *testing.T, n int, call func(i int) (*T, error)) (won []*T, codes map[inventory.Code]int) {
+	t.Helper()
+	var mu sync.Mutex
+	var calls sync.WaitGroup
+	codes = map[inventory.Code]int{}
+	for i := range n {
+		calls.Go(func() {
+			result, err := call(i)
+			code, _ := errors.AsType[inventory.Code](err)
+			mu.Lock()
+			defer mu.Unlock()
+			if codes[code]++; err == nil {
+				won = append(won, result)
+			}
+		})
+	}
+	calls.Wait()
+	return won, codes
+}
+
+// wantWinners races n calls, of which all but winners must get one refusal.
+func wantWinners[T any](t *testing.T, n, winners int, refusal inventory.Code, call func(i int) (*T, error)) []*T {
+	t.Helper()
+	won, got := race(t, n, call)
+	want := map[inventory.Code]int{"": winners, refusal: n - winners}
+	if winners == n {
+		want = map[inventory.Code]int{"": n}
+	} else if winners == 0 {
+		delete(want, "")
+	}
+	if len(won) != winners || !maps.Equal(got, want) {
+		t.Fatalf("got answers %v, want %v", got, want)
+	}
+	return won
+}
+
+func wantCleanAudit(t *testing.T, d *deployment) {
+	t.Helper()
+	if audit, err := d.api.Audit(t.Context()); err != nil || !audit.OK {
+		t.Errorf("audit: %+v, %v", audit, err)
+	}
+}
+
+func counts(t *testing.T, shelf inventory.Shelf, id string) inventory.Counts {
+	t.Helper()
+	goods, err := shelf.Get(t.Context(), id)
+	check(t, err)
+	return goods.Counts
+}
+
+func hold(t *testing.T, d *deployment, productID string, seconds int64) (*inventory.Order, error) {
+	t.Helper()
+	return d.api.PlaceOrder(t.Context(), inventory.NewOrder{Items: []inventory.Line{{ProductID: productID, Quantity: 1}}, HoldSeconds: seconds})
+}
+
+func racedHoldsEndOnce(t *testing.T, d *deployment) {
+	const holds = 90
+	id := newProduct(t, d.client, holds)
+	orders := wantWinners(t, holds, holds, "", func(int) (*inventory.Order, error) { return hold(t, d, id, 3) })
+
+	// Each order gets two confirms and two cancels, at a moment from well before its
+	// end to just after. The sweeps of three replicas are the expiry.
+	told := make([]inventory.Status, 4*holds)
+	race(t, len(told), func(i int) (*inventory.Order, error) {
+		order, send := orders[i/4], d.api.ConfirmOrder
+		if (i+i/4)%2 == 0 {
+			send = d.api.CancelHold
+		}
+		time.Sleep(time.Until(order.ExpiresAt.Add(time.Duration(i/4-holds*9/10) * 25 * time.Millisecond)))
+		answer, err := send(t.Context(), order.ID)
+		switch {
+		case err == nil:
+			told[i] = answer.Status
+		case errors.Is(err, inventory.ErrHoldExpired):
+			told[i] = inventory.Expired
+		case !errors.Is(err, inventory.ErrInvalidState): // the other kind of call won
+			t.Error(err)
+		}
+		return answer, err
+	})
+
+	ended := map[inventory.Status]int64{}
+	for i, order := range orders {
+		final, err := d.api.Order(t.Context(), order.ID)
+		check(t, err)
+		ended[final.Status]++
+		agreeing := 0
+		for _, status := range told[4*i : 4*i+4] {
+			if status == final.Status {
+				agreeing++
+			} else if status != "" {
+				t.Errorf("order %s is %s, but a caller was told %s", order.ID, final.Status, status)
+			}
+		}
+		if agreeing < 2 {
+			t.Errorf("order %s is %s, but its callers were told %q", order.ID, final.Status, told[4*i:4*i+4])
+		}
+	}
+	t.Log("the holds ended as", ended)
+	sold := ended[inventory.Confirmed]
+	if sold == 0 || ended[inventory.Cancelled] == 0 || ended[inventory.Expired] == 0 || ended[inventory.Held] > 0 {
+		t.Errorf("the holds ended as %v, want some in each of the three ways", ended)
+	}
+	if got, want := counts(t, d.api.Products(), id), (inventory.Counts{Stock: holds - sold, Sold: sold}); got != want {
+		t.Errorf("the product has %+v, want %+v", got, want)
+	}
+	wantCleanAudit(t, d)
+}
+
+func holdsExpire(t *testing.T, d *deployment) {
+	blocked, free := newProduct(t, d.client, 1), newProduct(t, d.client, 1)
+	_, err := hold(t, d, blocked, 2)
+	check(t, err)
+	outside, err := d.locker.Acquire(t.Context(), "product/"+blocked)
+	check(t, err)
+	order, err := hold(t, d, free, 2)
+	check(t, err)
+	for _, replica := range d.replicas {
+		_, err := replica.Stop(t.Context())
+		check(t, err)
+	}
+	check(t, d.replicas.Start(t.Context()))
+
+	awaitExpiry := func(id string, due time.Time) {
+		t.Helper()
+		await(t, "the hold to expire", func() bool { return counts(t, d.api.Products(), id) == inventory.Counts{Stock: 1} })
+		// The ledger has the moment itself, without the time that it took to look.
+		for entry, err := range d.api.Products().Ledger(t.Context(), id) {
+			check(t, err)
+			if late := entry.At.Sub(due); late > 2*time.Second {
+				t.Errorf("a hold was %s %v late", entry.Kind, late)
+			}
+		}
+	}
+	time.Sleep(time.Until(order.ExpiresAt))
+	awaitExpiry(free, time.Now())
+	check(t, outside.Release(t.Context()))
+	awaitExpiry(blocked, time.Now())
+	wantCleanAudit(t, d)
+}
+
+func couponsKeepTheirLimits(t *testing.T, d *deployment) {
+	newCoupon := func() string {
+		coupon, err := d.api.Coupons().Create(t.Context(), inventory.NewGoods{ID: rand.Text(), Name: "x", Stock: 100, PerUserLimit: 1})
+		check(t, err)
+		return coupon.ID
+	}
+	coupon, user := newCoupon(), rand.Text()
+	claim := wantWinners(t, 100, 1, inventory.ErrLimitReached, func(int) (*inventory.Claim, error) {
+		return d.api.ClaimCoupon(t.Context(), coupon, inventory.NewClaim{UserID: user})
+	})[0]
+
+	// The two baskets share no product, so only the coupon's lock is between them.
+	products := []string{newProduct(t, d.client, 1), newProduct(t, d.client, 1)}
+	order := wantWinners(t, 2, 1, inventory.ErrClaimUnavailable, func(i int) (*inventory.Order, error) {
+		return d.api.PlaceOrder(t.Context(), inventory.NewOrder{UserID: user, ClaimID: claim.ID, Items: []inventory.Line{{ProductID: products[i], Quantity: 1}}})
+	})[0]
+	if spent, err := d.api.Claim(t.Context(), claim.ID); err != nil || spent.Status != inventory.Redeemed || spent.OrderID != order.ID {
+		t.Errorf("the claim is %+v (%v), want it redeemed by order %s", spent, err, order.ID)
+	}
+
+	coupon = newCoupon()
+	wantWinners(t, 2000, 100, inventory.ErrSoldOut, func(i int) (*inventory.Claim, error) {
+		return d.api.ClaimCoupon(t.Context(), coupon, inventory.NewClaim{UserID: fmt.Sprint("user", i)})
+	})
+	if got := counts(t, d.api.Coupons(), coupon); got != (inventory.Counts{Sold: 100}) {
+		t.Errorf("the coupon has %+v", got)
+	}
+	wantCleanAudit(t, d)
+}
+
+// newOffice returns a calendar, and the dates of a Monday to Sunday at least a week
+// away. The Wednesday is a holiday.
+func newOffice(t *testing.T, d *deployment) (id string, week []string) {
+	t.Helper()
+	schedule := inventory.Schedule{
+		TimeZone: "Asia/Shanghai", LeadDays: new(3), ClosedWeekdays: []string{"saturday", "sunday"},
+		MaxPendingPerUser: inventory.Set[int64](3), ReviewStages: new(2),
+	}
+	for hour := 10; hour < 15; hour++ {
+		schedule.Slots = append(schedule.Slots, inventory.Slot{ID: fmt.Sprint(hour), Start: fmt.Sprint(hour, ":00"), End: fmt.Sprint(hour+1, ":00"), Capacity: 50})
+	}
+	office, err := d.api.CreateCalendar(t.Context(), rand.Text(), schedule)
+	check(t, err)
+
+	today := time.Now()
+	for day := range 7 {
+		week = append(week, today.AddDate(0, 0, 15-int(today.Weekday())+day).Format(time.DateOnly))
+	}
+	for _, year := range []int{today.Year(), today.Year() + 1} {
+		holidays := inventory.Holidays{Year: year, Days: []inventory.Holiday{{Name: "x", Date: fmt.Sprint(year, "-07-01")}}}
+		if strings.HasPrefix(week[2], fmt.Sprint(year)) {
+			holidays.Days[0] = inventory.Holiday{Name: "holiday", Date: week[2], IsOffDay: true}
+		}
+		_, err := d.api.SetHolidays(t.Context(), office.ID, holidays)
+		check(t, err)
+	}
+	return office.ID, week
+}
+
+func officeKeepsItsLimits(t *testing.T, d *deployment) {
+	office, week := newOffice(t, d)
+	book := func(user, date string, hour int, vin string) (*inventory.Booking, error) {
+		return d.api.Book(t.Context(), office, inventory.NewBooking{UserID: user, Date: date, SlotID: fmt.Sprint(hour), UniqueKey: vin})
+	}
+	wantWinners(t, 3, 0, inventory.ErrClosed, func(i int) (*inventory.Booking, error) { return book("early", week[[]int{2, 5, 6}[i]], 10, "") })
+	booked := wantWinners(t, 300, 50, inventory.ErrSoldOut, func(i int) (*inventory.Booking, error) {
+		return book(fmt.Sprint("user", i), week[0], 10, fmt.Sprint("VIN", i))
+	})
+	wantWinners(t, 10, 3, inventory.ErrLimitReached, func(i int) (*inventory.Booking, error) {
+		return book("keen", week[3+i%2], 10+i/2, fmt.Sprint("KEEN", i))
+	})
+	wantWinners(t, 10, 1, inventory.ErrDuplicateKey, func(i int) (*inventory.Booking, error) {
+		const vin = "LSVABCDEFGH000001"
+		return book(fmt.Sprint("owner", i), week[1], 10+i%5, strings.ToLower(vin[:i])+vin[i:]+strings.Repeat(" ", i%2))
+	})
+
+	for stage, decision := range []inventory.Decision{inventory.Approve, inventory.Reject} {
+		wantWinners(t, 6, 1, inventory.ErrInvalidState, func(i int) (*inventory.Booking, error) {
+			return d.api.ReviewBooking(t.Context(), booked[0].ID, inventory.Review{Stage: stage + 1, Decision: decision, Reviewer: fmt.Sprint("desk", i)})
+		})
+	}
+	wantWinners(t, 6, 6, "", func(int) (*inventory.Booking, error) { return d.api.CancelBooking(t.Context(), booked[1].ID) })
+	wantWinners(t, 20, 2, inventory.ErrSoldOut, func(i int) (*inventory.Booking, error) { return book(fmt.Sprint("late", i), week[0], 10, "") })
+	wantCleanAudit(t, d)
+}

@@ -1,0 +1,2 @@
+// Package manual runs the walk-throughs in docs/ as they are written.
+package manual

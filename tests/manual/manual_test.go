@@ -1,0 +1,64 @@
+//go:build !short
+
+package manual
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// walkThrough returns the first shell block after a heading, and its comments,
+// which are what it prints.
+func walkThrough(t *testing.T, page, heading string) (script, output string) {
+	t.Helper()
+	text, err := os.ReadFile("../../docs/" + page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, section, _ := strings.Cut(string(text), "\n## "+heading+"\n")
+	_, block, _ := strings.Cut(section, "```sh\n")
+	script, _, _ = strings.Cut(block, "```")
+	for line := range strings.Lines(script) {
+		if printed, ok := strings.CutPrefix(line, "# "); ok {
+			output += printed
+		}
+	}
+	if output == "" {
+		t.Fatalf("%s shows no output under %q", page, heading)
+	}
+	return script, output
+}
+
+func TestWalkThroughsPrintWhatTheyShow(t *testing.T) {
+	c := cluster.ForTest(t)
+	inventory, err := c.Inventory(t.Context(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	lockd, err := c.Lockd(t.Context(), 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	tools, err := cluster.ShellToolsPath()
+	if err != nil {
+		t.Fatal(err)
+	}
+	addresses := strings.NewReplacer("localhost:8080", inventory[0].Addr, "localhost:7070", lockd[0].Addr)
+
+	for page, heading := range map[string]string{
+		"checkout.md": "Walk-through", "coupons.md": "Walk-through", "appointments.md": "Walk-through", "locks.md": "The protocol in curl",
+	} {
+		t.Run(page, func(t *testing.T) {
+			script, want := walkThrough(t, page, heading)
+			shell := exec.CommandContext(t.Context(), "sh", "-eu", "-c", addresses.Replace(script))
+			shell.Env = []string{"PATH=" + tools}
+			if got, err := shell.CombinedOutput(); err != nil || string(got) != want {
+				t.Errorf("%v; it printed\n%s\nbut the page shows\n%s", err, got, want)
+			}
+		})
+	}
+}
