@@ -41,15 +41,15 @@ var (
 
 // ShellToolsPath returns a PATH that has curl and jq.
 func ShellToolsPath() (string, error) {
-	path := os.Getenv("PATH")
+	dirs := []string{os.Getenv("PATH")}
 	for _, tool := range shellTools {
 		found, err := tool.find()
 		if err != nil {
 			return "", err
 		}
-		path += string(filepath.ListSeparator) + filepath.Dir(found)
+		dirs = append(dirs, filepath.Dir(found))
 	}
-	return path, nil
+	return strings.Join(dirs, string(filepath.ListSeparator)), nil
 }
 
 // zooKeeperClasspath finds the release unpacked at $ZOOKEEPER_HOME, or else Debian's.

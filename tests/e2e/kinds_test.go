@@ -49,11 +49,7 @@ func wantWinners[T any](t *testing.T, n, winners int, refusal inventory.Code, ca
 	t.Helper()
 	won, got := race(t, n, call)
 	want := map[inventory.Code]int{"": winners, refusal: n - winners}
-	if winners == n {
-		want = map[inventory.Code]int{"": n}
-	} else if winners == 0 {
-		delete(want, "")
-	}
+	maps.DeleteFunc(want, func(_ inventory.Code, count int) bool { return count == 0 })
 	if len(won) != winners || !maps.Equal(got, want) {
 		t.Fatalf("got answers %v, want %v", got, want)
 	}

@@ -70,7 +70,7 @@ type ScheduleEdit struct {
 	HorizonDays       *int             `json:"horizon_days,omitempty" minimum:"0" maximum:"3650" doc:"The last is today plus this. The default is 90."`
 	ClosedWeekdays    []string         `json:"closed_weekdays,omitempty" maxItems:"7" enum:"monday,tuesday,wednesday,thursday,friday,saturday,sunday"`
 	OpenInLieu        *bool            `json:"open_in_lieu,omitempty" doc:"Open on the closed weekdays that a holiday file marks as worked. The default is false."`
-	MaxPendingPerUser clearable[int64] `json:"max_pending_per_user,omitempty" minimum:"1" maximum:"1000000000000"`
+	MaxPendingPerUser clearable[int64] `json:"max_pending_per_user,omitzero" minimum:"1" maximum:"1000000000000"`
 	ReviewStages      *int             `json:"review_stages,omitempty" minimum:"0" maximum:"20" doc:"With the default, 0, a booking is approved at once."`
 }
 

@@ -88,8 +88,8 @@ type NewGoods struct {
 	Name      string  `json:"name" minLength:"1" maxLength:"1000"`
 	Stock     int64   `json:"stock" minimum:"0" maximum:"1000000000000"`
 	Published *bool   `json:"published,omitempty" doc:"The default is true."`
-	StartsAt  instant `json:"starts_at,omitempty"`
-	EndsAt    instant `json:"ends_at,omitempty"`
+	StartsAt  instant `json:"starts_at,omitzero"`
+	EndsAt    instant `json:"ends_at,omitzero"`
 }
 
 func (g NewGoods) create(r stock.Resource, category id, limit int64) stock.Command {
@@ -128,8 +128,8 @@ func (in createCoupon) command(*server) (stock.Command, error) {
 type GoodsEdit struct {
 	Name      *string            `json:"name,omitempty" minLength:"1" maxLength:"1000"`
 	Published *bool              `json:"published,omitempty"`
-	StartsAt  clearable[instant] `json:"starts_at,omitempty"`
-	EndsAt    clearable[instant] `json:"ends_at,omitempty"`
+	StartsAt  clearable[instant] `json:"starts_at,omitzero"`
+	EndsAt    clearable[instant] `json:"ends_at,omitzero"`
 }
 
 func (e GoodsEdit) edit(r stock.Resource, category *string, limit *int64) stock.Command {
@@ -144,7 +144,7 @@ type editProduct struct {
 	Subject
 	Body struct {
 		GoodsEdit
-		PerUserLimit clearable[int64] `json:"per_user_limit,omitempty" minimum:"1" maximum:"1000000000000"`
+		PerUserLimit clearable[int64] `json:"per_user_limit,omitzero" minimum:"1" maximum:"1000000000000"`
 	}
 }
 
@@ -158,7 +158,7 @@ type editCoupon struct {
 	Body struct {
 		GoodsEdit
 		PerUserLimit *int64        `json:"per_user_limit,omitempty" minimum:"1" maximum:"1000000000000"`
-		Category     clearable[id] `json:"category,omitempty"`
+		Category     clearable[id] `json:"category,omitzero"`
 	}
 }
 

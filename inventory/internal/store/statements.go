@@ -38,7 +38,7 @@ func (st *statement) add(values []any) { st.rows = append(st.rows, values) }
 func (st *statement) run(ctx context.Context, tx *sql.Tx, maxRows int) error {
 	for rows := range slices.Chunk(st.rows, maxRows) {
 		list := strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:]
-		if _, err := tx.ExecContext(ctx, st.head+list+st.tail, slices.Concat(rows...)...); err != nil { //nolint:gosec // The SQL is made of constants.
+		if _, err := tx.ExecContext(ctx, st.head+list+st.tail, slices.Concat(rows...)...); err != nil {
 			return fmt.Errorf("%.24s…: %w", st.head, err)
 		}
 	}
