@@ -3,6 +3,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +13,7 @@ import (
 	"net/url"
 	"runtime/debug"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
@@ -57,8 +59,11 @@ func New(title, description string, log *slog.Logger) huma.API {
 // unmarshal is stricter than encoding/json, which alters broken UTF-8, and lets a
 // repeated key show validation one value and the handler another.
 func unmarshal(data []byte, v any) error {
-	err := json.Unmarshal(data, v)
-	if e, ok := errors.AsType[*json.SemanticError](err); ok { // validation has caught all but these
+	if !utf8.Valid(data) {
+		return errors.New("is not valid JSON: save it in the UTF-8 encoding")
+	}
+	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), v) // as Windows saves files
+	if e, ok := errors.AsType[*json.SemanticError](err); ok {          // validation has caught all but these
 		if e.JSONKind == '0' {
 			return fmt.Errorf("the number at %q is out of range, or is not written as a whole number", e.JSONPointer)
 		}

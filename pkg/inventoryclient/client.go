@@ -60,7 +60,10 @@ func New(cfg Config) (*Client, error) {
 			return nil, fmt.Errorf("inventoryclient: URL number %d is not of the form http://host:port", i+1)
 		}
 	}
-	cfg.HTTP = cmp.Or(cfg.HTTP, http.DefaultClient)
+	// Following a redirect turns a POST into a GET, whose answer would pass for success.
+	direct := *cmp.Or(cfg.HTTP, http.DefaultClient)
+	direct.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	cfg.HTTP = &direct
 	cfg.AttemptTimeout, cfg.Timeout = cmp.Or(cfg.AttemptTimeout, 15*time.Second), cmp.Or(cfg.Timeout, time.Minute)
 	return &Client{cfg: cfg}, nil
 }
@@ -123,6 +126,10 @@ func call[T any](ctx context.Context, c *Client, req request) (*T, error) {
 		}
 		answer, answered := errors.AsType[*Error](err)
 		if answered && answer.final() {
+			if failure.MayHaveApplied && !answer.coversEarlierAttempts() {
+				failure.Last, failure.Stopped = answer, errTurnedAway
+				return nil, failure
+			}
 			return nil, answer
 		}
 		failure.Last = err
@@ -172,6 +179,9 @@ func (c *Client) attempt(ctx context.Context, base string, req request) ([]byte,
 	}
 
 	answer := &Error{Detail: http.StatusText(res.StatusCode)}
+	if to := res.Header.Get("Location"); to != "" {
+		answer.Detail = fmt.Sprintf("redirected to %q; give the client that URL", to)
+	}
 	_ = json.Unmarshal(body, answer)                          // a load balancer's own errors are not JSON
 	seconds, _ := strconv.Atoi(res.Header.Get("Retry-After")) // and do not have this
 	answer.Status, answer.retryAfter = res.StatusCode, time.Duration(seconds)*time.Second

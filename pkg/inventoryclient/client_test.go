@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,6 +105,23 @@ func TestCallThatRunsOutOfTimeSaysWhetherItMayHaveApplied(t *testing.T) {
 	_, err = must(inventory.New(inventory.Config{URLs: []string{busy}, Timeout: 3 * time.Second})).PlaceOrder(t.Context(), oneUnit)
 	if !errors.Is(err, inventory.ErrBusy) || errors.Is(err, inventory.ErrOutcomeUnknown) {
 		t.Errorf("got %v, want busy", err)
+	}
+}
+
+func TestProxysAnswerIsNotTakenForTheServices(t *testing.T) {
+	base := startShop(t)
+	moved := serve(t, func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, base+"/v1/orders", http.StatusMovedPermanently)
+	})
+	_, err := connect(moved).PlaceOrder(t.Context(), oneUnit)
+	if answer, ok := errors.AsType[*inventory.Error](err); !ok || !strings.Contains(answer.Detail, base) {
+		t.Errorf("got %v, want the redirect named", err)
+	}
+
+	// The first attempt goes to the second URL.
+	_, err = connect(serve(t, http.NotFound), lossy(t, base, func() {})).PlaceOrder(t.Context(), oneUnit)
+	if !errors.Is(err, inventory.ErrOutcomeUnknown) {
+		t.Errorf("got %v after a lost answer, want the outcome unknown", err)
 	}
 }
 

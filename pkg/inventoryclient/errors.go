@@ -84,14 +84,23 @@ func (e *Error) final() bool {
 	return e.Status < http.StatusInternalServerError && e.Status != http.StatusRequestTimeout && e.Status != http.StatusTooManyRequests
 }
 
-// An UnsettledError is a call that ran out of time without a final answer. It
-// matches the context's error, and one of [ErrOutcomeUnknown], [ErrBusy] and
+// coversEarlierAttempts reports whether the service gave the answer, and would have
+// given it to every attempt. A proxy knows nothing of them, and a key can be revoked
+// between two.
+func (e *Error) coversEarlierAttempts() bool {
+	return e.Code != "" && e.Status != http.StatusUnauthorized && e.Status != http.StatusForbidden
+}
+
+var errTurnedAway = errors.New("the retry was turned away")
+
+// An UnsettledError is a call that ended without a final answer. It matches the
+// context's error if time ran out, and one of [ErrOutcomeUnknown], [ErrBusy] and
 // [ErrUnavailable].
 type UnsettledError struct {
 	Key            string // for [WithKey]; empty for a read
 	MayHaveApplied bool
 	Last           error // what the last attempt met
-	Stopped        error // the context's
+	Stopped        error // why there was no other
 }
 
 func (e *UnsettledError) code() Code {

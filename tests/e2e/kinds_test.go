@@ -19,6 +19,7 @@ import (
 var everyKind = []promise{
 	{"a raced hold ends in exactly one way", racedHoldsEndOnce},
 	{"holds expire after a restart, and beside a blocked product", holdsExpire},
+	{"many holds on a blocked product delay no other", manyBlockedHoldsDelayNoOther},
 	{"a coupon is claimed within its limits and spent once", couponsKeepTheirLimits},
 	{"a subsidy office is never overbooked", officeKeepsItsLimits},
 }
@@ -143,22 +144,49 @@ func holdsExpire(t *testing.T, d *deployment) {
 	}
 	check(t, d.replicas.Start(t.Context()))
 
-	awaitExpiry := func(id string, due time.Time) {
-		t.Helper()
-		await(t, "the hold to expire", func() bool { return counts(t, d.api.Products(), id) == inventory.Counts{Stock: 1} })
-		// The ledger has the moment itself, without the time that it took to look.
-		for entry, err := range d.api.Products().Ledger(t.Context(), id) {
-			check(t, err)
-			if late := entry.At.Sub(due); late > 2*time.Second {
-				t.Errorf("a hold was %s %v late", entry.Kind, late)
-			}
+	time.Sleep(time.Until(order.ExpiresAt))
+	wantPromptExpiry(t, d, free, time.Now())
+	check(t, outside.Release(t.Context()))
+	wantPromptExpiry(t, d, blocked, time.Now())
+	wantCleanAudit(t, d)
+}
+
+func manyBlockedHoldsDelayNoOther(t *testing.T, d *deployment) {
+	const baskets = 600
+	gift, free := newProduct(t, d.client, baskets), newProduct(t, d.client, 1)
+	ends := time.Now().Add(10 * time.Second)
+	wantWinners(t, baskets, baskets, "", func(int) (*inventory.Order, error) {
+		own, err := d.api.Products().Create(t.Context(), inventory.NewGoods{ID: rand.Text(), Name: "x", Stock: 1})
+		if err != nil {
+			return nil, err
+		}
+		return d.api.PlaceOrder(t.Context(), inventory.NewOrder{
+			Items: []inventory.Line{{ProductID: gift, Quantity: 1}, {ProductID: own.ID, Quantity: 1}}, HoldSeconds: max(int64(time.Until(ends).Seconds()), 1),
+		})
+	})
+	outside, err := d.locker.Acquire(t.Context(), "product/"+gift)
+	check(t, err)
+	time.Sleep(time.Until(ends))
+
+	order, err := hold(t, d, free, 2)
+	check(t, err)
+	wantPromptExpiry(t, d, free, order.ExpiresAt)
+	check(t, outside.Release(t.Context()))
+	await(t, "the blocked holds to expire", func() bool { return counts(t, d.api.Products(), gift).Held == 0 })
+	wantCleanAudit(t, d)
+}
+
+// wantPromptExpiry waits for the one unit of a product to be on sale again.
+func wantPromptExpiry(t *testing.T, d *deployment, id string, due time.Time) {
+	t.Helper()
+	await(t, "the hold to expire", func() bool { return counts(t, d.api.Products(), id) == inventory.Counts{Stock: 1} })
+	// The ledger has the moment itself, without the time that it took to look.
+	for entry, err := range d.api.Products().Ledger(t.Context(), id) {
+		check(t, err)
+		if late := entry.At.Sub(due); late > 2*time.Second {
+			t.Errorf("a hold was %s %v late", entry.Kind, late)
 		}
 	}
-	time.Sleep(time.Until(order.ExpiresAt))
-	awaitExpiry(free, time.Now())
-	check(t, outside.Release(t.Context()))
-	awaitExpiry(blocked, time.Now())
-	wantCleanAudit(t, d)
 }
 
 func couponsKeepTheirLimits(t *testing.T, d *deployment) {

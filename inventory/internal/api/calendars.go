@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -157,6 +159,8 @@ func (in setHolidays) command(*server) (stock.Command, error) {
 		return nil, httpapi.Invalid("body.year", fmt.Sprintf("is %d, but the path says %d", in.Body.Year, in.Year))
 	case len(in.Body.Days) == 0:
 		return nil, httpapi.Invalid("body.days", "is empty, as it is before a year's holidays are announced; loading it would open them all")
+	case !slices.ContainsFunc(in.Body.Days, func(d holidayFileDay) bool { return strings.HasPrefix(string(d.Date), strconv.Itoa(in.Year)) }):
+		return nil, httpapi.Invalid("body.days", fmt.Sprintf("has no day in %d; loading it would open that year's holidays", in.Year))
 	}
 	// A New Year holiday can begin in December, or end in January.
 	first, last := stock.Date(fmt.Sprint(in.Year-1, "-12-01")), stock.Date(fmt.Sprint(in.Year+1, "-01-31"))

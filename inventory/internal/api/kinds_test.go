@@ -129,16 +129,20 @@ func TestBookingIsReviewedAndOutlivesItsDayBeingClosed(t *testing.T) {
 	holidays := fmt.Sprint("PUT /v1/calendars/c/holidays/", day.Year())
 	file := `{"$schema":"x","year":` + fmt.Sprint(day.Year()) + `,"papers":[],"days":[%s]}`
 	s.do(holidays, fmt.Sprintf(file, "")).want(422, "body.days")
-	s.do(holidays, fmt.Sprintf(file, `{"name":"元旦","date":"`+date+`","isOffDay":true,"note":1}`)).want(200, `"affected_bookings":2`)
+	s.do(holidays, fmt.Sprintf(file, fmt.Sprintf(`{"name":"x","date":"%d-12-31","isOffDay":true}`, day.Year()-1))).want(422, "has no day in")
+	s.do(holidays, "\xff\xfe{\x00}\x00").want(400, "UTF-8")
+	s.do(holidays, "\uFEFF"+fmt.Sprintf(file, `{"name":"元旦","date":"`+date+`","isOffDay":true,"note":1}`)).want(200, `"affected_bookings":2`)
 	s.do("GET /v1/calendars/c/slots?date="+date, "").want(200, `"open":false,"code":"closed"`, "元旦", `"booked":2,"remaining":0`)
 	s.do("GET /v1/calendars/c/slots?date=2999-06-01", "").want(200, "holidays of 2999")
 	s.do("GET /v1/audit", "").want(200, `"ok":true`)
 
 	for body, cause := range map[string]string{
-		`{"time_zone":"Local"}`:          "body.time_zone",
-		`{"time_zone":"Mars/Olympus"}`:   "body.time_zone",
-		`{"closed_weekdays":["funday"]}`: "body.closed_weekdays[0]",
-		`{"lead_days":91}`:               "body.lead_days",
+		`{"time_zone":"Local"}`:                                             "body.time_zone",
+		`{"time_zone":"localtime"}`:                                         "body.time_zone",
+		`{"time_zone":"Asia//Shanghai"}`:                                    "body.time_zone",
+		`{"time_zone":"Mars/Olympus"}`:                                      "body.time_zone",
+		`{"closed_weekdays":["funday"]}`:                                    "body.closed_weekdays[0]",
+		`{"lead_days":91}`:                                                  "body.lead_days",
 		`{"slots":[{"id":"x","start":"9:00","end":"10:00","capacity":1}]}`:  "body.slots[0].start",
 		`{"slots":[{"id":"x","start":"10:00","end":"10:00","capacity":1}]}`: "body.slots[0].end",
 	} {

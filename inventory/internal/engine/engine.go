@@ -101,6 +101,13 @@ func (e *Engine) Submit(ctx context.Context, req stock.Request) (stock.Reply, er
 	}
 }
 
+// Blocked reports whether a command that needs r may be in for a long wait.
+func (e *Engine) Blocked(r stock.Resource) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.queue.blocked(r)
+}
+
 // Close refuses new commands and those that are still queued, and waits for the
 // batches that are writing.
 func (e *Engine) Close() {

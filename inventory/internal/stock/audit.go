@@ -141,6 +141,11 @@ func (a *Audit) AddBooking(b Booking) {
 	}
 }
 
+// AddMisfiledBooking reports a booking whose unique key is not indexed as it should be.
+func (a *Audit) AddMisfiledBooking(b Booking) {
+	a.violated(KindCalendar.Resource(b.CalendarID), "key_mismatch", "booking %q is %s, and the index of live keys disagrees about its key %q", b.ID, b.Status, b.UniqueKey)
+}
+
 func (a *Audit) addRecord(r Resource, share Counts) {
 	acc := entry(a.accounts, r)
 	acc.records = acc.records.plus(Counts{Held: share.Held, Sold: share.Sold})

@@ -85,7 +85,8 @@ func (c Extend) apply(d *draft) Outcome {
 	if refused.Refusal != nil {
 		return refused
 	}
-	o.ExpiresAt = d.now.Add(min(c.Hold, o.CreatedAt.Add(c.Max).Sub(d.now)))
+	longest := max(c.Max, o.ExpiresAt.Sub(o.CreatedAt)) // Max may have been lowered since
+	o.ExpiresAt = d.now.Add(min(c.Hold, o.CreatedAt.Add(longest).Sub(d.now)))
 	return Outcome{Order: d.putOrder(o)}
 }
 

@@ -3,6 +3,7 @@ package stock
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -25,10 +26,13 @@ func (d Date) plus(days int) Date { return DateOf(d.midnight().AddDate(0, 0, day
 // A Zone is a time zone, written as its IANA name.
 type Zone struct{ location *time.Location }
 
+// ianaName leaves out a host's own files, such as localtime, which differ among replicas.
+var ianaName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
+
 // ParseZone returns the zone with a name such as Asia/Shanghai.
 func ParseZone(name string) (Zone, error) {
 	location, err := time.LoadLocation(name)
-	if err != nil || name == "" || name == "Local" { // which would differ among replicas
+	if err != nil || !ianaName.MatchString(name) || name == "Local" {
 		return Zone{}, fmt.Errorf("%q is not a time zone such as Asia/Shanghai", name)
 	}
 	return Zone{location}, nil

@@ -44,6 +44,16 @@ func TestHoldEndsAtItsTimeWhetherSweptOrNot(t *testing.T) {
 	}
 }
 
+func TestExtendingUnderALowerCapDoesNotCutAHoldShort(t *testing.T) {
+	s := newShop()
+	s.want(t, ok, create("a", 1))
+	granted := s.want(t, ok, stock.PlaceOrder{ID: "o", Lines: []stock.Line{a(1)}, Hold: time.Hour}).Order.ExpiresAt
+	s.Now = s.Now.Add(30 * time.Minute)
+	if got := s.want(t, ok, stock.Extend{OrderID: "o", Hold: time.Hour, Max: time.Minute}).Order.ExpiresAt; !got.Equal(granted) {
+		t.Errorf("the hold ends at %v, want %v", got, granted)
+	}
+}
+
 func TestDatesAreTheCalendarsOwn(t *testing.T) {
 	s := newShop()
 	s.Now = time.Date(2030, 9, 25, 15, 59, 0, 0, time.UTC) // a Wednesday, 23:59 in Shanghai

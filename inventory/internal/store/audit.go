@@ -29,6 +29,8 @@ func (s *Store) Audit(ctx context.Context) ([]stock.Violation, error) {
 		holds.each(ctx, tx, func(h holdRow) { audit.AddHold(h.Hold, h.names()[0]) }, ""),
 		claims.each(ctx, tx, audit.AddClaim, ""),
 		bookings.each(ctx, tx, audit.AddBooking, ""),
+		bookings.each(ctx, tx, audit.AddMisfiledBooking,
+			"WHERE COALESCE(live_key, '') <> CASE WHEN "+liveBooking+" THEN COALESCE(unique_key, '') ELSE '' END"),
 	)
 	if err != nil {
 		return nil, err

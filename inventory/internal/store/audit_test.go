@@ -59,6 +59,7 @@ func TestAuditReportsDamageDoneByRawSQL(t *testing.T) {
 			{"UPDATE bookings SET status = 'cancelled' WHERE id = 'first'", "bookings", "calendar/k records_mismatch"},
 			{"UPDATE bookings SET slot_id = 'am'", "bookings", "calendar/k overbooked"},
 			{"UPDATE bookings SET unique_key = 'ONE'", "bookings", "calendar/k duplicate_key"},
+			{"UPDATE bookings SET live_key = NULL", "bookings", "calendar/k key_mismatch"},
 			{"UPDATE bookings SET status = 'approved'", "bookings", "calendar/k review_mismatch"},
 		} {
 			exec(c.damage)

@@ -8,25 +8,13 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
 
-// DueHolds returns the commands that would expire the holds that have run out,
-// by the set of resources that each needs. One takes at most limit orders.
-func (s *Store) DueHolds(ctx context.Context, limit int) (map[string]stock.Expire, error) {
+// DueHolds visits each hold that has run out, with the resources that it hangs on.
+func (s *Store) DueHolds(ctx context.Context, visit func(orderID string, resources []stock.Resource)) error {
 	now, err := s.now(ctx, s.writer)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	due := map[string]stock.Expire{}
-	err = holds.each(ctx, s.writer, func(h holdRow) {
-		cmd, ok := due[h.resources]
-		if !ok {
-			cmd.Resources = h.names()
-		}
-		if len(cmd.OrderIDs) < limit {
-			cmd.OrderIDs = append(cmd.OrderIDs, h.OrderID)
-			due[h.resources] = cmd
-		}
-	}, "WHERE expires_ms <= ?", now.UnixMilli())
-	return due, err
+	return holds.each(ctx, s.writer, func(h holdRow) { visit(h.OrderID, h.names()) }, "WHERE expires_ms <= ?", now.UnixMilli())
 }
 
 type answerAge struct {
