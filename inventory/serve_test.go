@@ -11,6 +11,8 @@ func TestBadSettingsStopTheStartAndAreNamed(t *testing.T) {
 	for flags, want := range map[string]string{
 		"--strategy unsafe-local":                               "--allow-unsafe",
 		"--strategy unsafe-none":                                "--allow-unsafe",
+		"--strategy unsafe-unfenced":                            "--allow-unsafe",
+		"--lock-on-unavailable wait":                            `--lock-on-unavailable "wait"`,
 		"--strategy fast":                                       `--strategy "fast"`,
 		"--db-driver postgres":                                  `--db-driver "postgres"`,
 		"--batch-max 0":                                         "--batch-max",

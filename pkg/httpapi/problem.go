@@ -72,6 +72,7 @@ var codes = map[int]string{
 	http.StatusUnsupportedMediaType:  "unsupported_media_type",
 	http.StatusUnprocessableEntity:   "invalid",
 	http.StatusInternalServerError:   "internal",
+	http.StatusServiceUnavailable:    "busy",
 }
 
 // fromHuma words the errors that are found before a handler runs. It leaves out

@@ -35,7 +35,7 @@ func init() {
 // New returns an API with no routes but /openapi.json. Its Adapter is the
 // [http.Handler]. A body may have 1 MiB, and unknown fields and query parameters
 // are refused.
-func New(title, description string, log *slog.Logger) huma.API {
+func New(title, description string, log *slog.Logger, middleware ...gin.HandlerFunc) huma.API {
 	router := gin.New()
 	// Route on the path as it was sent, so that an id can hold a slash.
 	router.UseEscapedPath, router.UnescapePathValues = true, false
@@ -43,6 +43,7 @@ func New(title, description string, log *slog.Logger) huma.API {
 	router.HandleMethodNotAllowed = true
 	router.ForwardedByClientIP = false
 	router.Use(recovery(log), unescapeParams, checkQuery)
+	router.Use(middleware...)
 	router.NoRoute(func(c *gin.Context) { abort(c, http.StatusNotFound, "there is no such route; see /openapi.json") })
 	router.NoMethod(func(c *gin.Context) { abort(c, http.StatusMethodNotAllowed, "see the Allow header") })
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -20,15 +21,19 @@ import (
 
 // A Service is what the routes are served from.
 type Service struct {
-	Engine *engine.Engine
-	Store  *store.Store
-	Log    *slog.Logger
+	Engine  *engine.Engine
+	Store   *store.Store
+	Log     *slog.Logger
+	Metrics *prometheus.Registry
 
 	// Ready returns why commands cannot be run now, if they cannot.
 	Ready func(context.Context) error
 
 	// Timeout bounds the time from a request's arrival to its answer.
 	Timeout time.Duration
+
+	// MaxRequests bounds the requests in progress.
+	MaxRequests int
 
 	// HoldMax bounds the time from an order's creation to the end of its hold.
 	HoldMax time.Duration
@@ -41,13 +46,15 @@ type server struct {
 
 // Handler returns the service's routes.
 func (svc Service) Handler() http.Handler {
-	s := &server{Service: svc, api: httpapi.New("Lockstock inventory", "Stock that never oversells.", svc.Log)}
+	bound := httpapi.Bound(svc.Timeout, svc.MaxRequests)
+	s := &server{Service: svc, api: httpapi.New("Lockstock inventory", "Stock that never oversells.", svc.Log, bound)}
 	s.addShelves()
 	s.addOrders()
 	s.addClaims()
 	s.addCalendars()
 	s.addBookings()
 	s.addAudit()
+	httpapi.AddMetrics(s.api, s.Metrics)
 	httpapi.AddProbes(s.api, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 		defer cancel()
@@ -60,8 +67,6 @@ func (svc Service) Handler() http.Handler {
 func query[In, Out any](s *server, op huma.Operation, read func(context.Context, *In) (Out, error)) {
 	op.Method = http.MethodGet
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*httpapi.Body[Out], error) {
-		ctx, cancel := context.WithTimeout(ctx, s.Timeout)
-		defer cancel()
 		out, err := read(ctx, in)
 		return &httpapi.Body[Out]{Body: out}, s.readFailure(err)
 	})

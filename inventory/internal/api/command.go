@@ -104,9 +104,6 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 	if err != nil {
 		return reply, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
-	defer cancel()
-
 	if err := s.Store.Locate(ctx, &req.Needs); err != nil {
 		return reply, s.readFailure(err)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
 )
@@ -39,6 +40,7 @@ func newShop(t *testing.T) *shop {
 	s.Service = api.Service{
 		Engine: engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, log),
 		Store:  db, Log: log, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
+		Metrics: httpapi.NewRegistry(), MaxRequests: 100,
 	}
 	s.handler = s.Handler()
 	t.Cleanup(func() {

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"time"
 
+	"github.com/lockstock/lockstock/inventory/internal/failpoint"
 	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/outage"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -45,9 +48,11 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 
 	e.admitted(b, time.Since(asked))
 	calls := e.take(b, e.batchMax)
-	replies, err := e.write(permit, calls)
+	failpoint.Reach(failpoint.Acquired, b.resources)
+	replies, err := e.write(b, permit, calls)
 	lost := permit.Context().Err() != nil
 	e.release(permit)
+	e.took(time.Since(asked))
 
 	switch {
 	case err == nil:
@@ -77,7 +82,7 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 // Running them again under the same keys also settles a commit that was not
 // acknowledged: either their answers are found, or new ones are committed and the
 // old commit can no longer apply. If that fails too, the doubt remains.
-func (e *Engine) write(permit guard.Permit, calls []*call) (replies []stock.Reply, err error) {
+func (e *Engine) write(b *batch, permit guard.Permit, calls []*call) (replies []stock.Reply, err error) {
 	if len(calls) == 0 {
 		return nil, nil
 	}
@@ -90,8 +95,9 @@ func (e *Engine) write(permit guard.Permit, calls []*call) (replies []stock.Repl
 
 	var doubt error
 	var doubted []stock.Reply
-	for range maxAttempts {
-		replies, err = e.attempt(ctx, permit, requests)
+	for try := range maxAttempts {
+		backOff(try)
+		replies, err = e.attempt(ctx, b, permit, requests)
 		for i := range min(len(doubted), len(replies)) { // an answer of this batch's own is no replay
 			replies[i].Replayed = replies[i].Replayed && doubted[i].Replayed
 		}
@@ -107,27 +113,40 @@ func (e *Engine) write(permit guard.Permit, calls []*call) (replies []stock.Repl
 	return nil, errors.Join(doubt, err)
 }
 
-func (e *Engine) attempt(ctx context.Context, permit guard.Permit, requests []stock.Request) ([]stock.Reply, error) {
+// backOff lets writers that no lock keeps apart fall out of step. The first
+// conflict is not waited on: it may be the only one.
+func backOff(try int) {
+	if try > 1 {
+		time.Sleep(rand.N(time.Millisecond << try))
+	}
+}
+
+func (e *Engine) attempt(ctx context.Context, b *batch, permit guard.Permit, requests []stock.Request) ([]stock.Reply, error) {
 	loaded, err := e.store.Load(ctx, requests)
 	if err != nil {
 		return nil, err
 	}
+	failpoint.Reach(failpoint.Loaded, b.resources)
 	replies, changes := stock.Decide(loaded.State, requests)
 	if changes.Empty() {
 		return replies, nil
 	}
 
 	w := store.Write{Loaded: loaded, Changes: changes, Fence: permit.Fence(), Blind: e.strategy.Blind}
-	if seen := loaded.Fence(); seen > w.Fence && !w.Blind {
+	if w.Outfenced() {
 		// Either a successor wrote that fence, or the lock store has been wiped or
 		// replaced since. Only in the second case can the lease still be renewed.
 		if err := permit.Renew(ctx); err != nil {
 			return nil, fmt.Errorf("%w: %w", store.ErrFenced, err)
 		}
 		w.Takeover = true
-		e.log.Warn("taking over from a higher fence", "stored", seen, "fence", w.Fence)
+		e.log.Warn("taking over from a higher fence", "stored", loaded.Fence(), "fence", w.Fence)
 	}
-	return replies, e.store.Commit(ctx, w)
+	if err := e.store.Commit(ctx, w); err != nil {
+		return replies, err
+	}
+	failpoint.Reach(failpoint.Committed, b.resources)
+	return replies, nil
 }
 
 // release does not let a slow lock store keep buyers from answers that are
@@ -142,7 +161,9 @@ func (e *Engine) release(permit guard.Permit) {
 
 // fail tells callers the kind of failure, and the log its cause.
 func (e *Engine) fail(calls []*call, kind, cause error) {
-	e.log.Error("batch failed", "answer", kind.Error(), "commands", len(calls), "error", cause)
+	if len(calls) > 0 && !errors.Is(cause, outage.ErrDown) {
+		e.log.Error("batch failed", "answer", kind.Error(), "commands", len(calls), "error", cause)
+	}
 	for _, c := range calls {
 		c.finish(stock.Reply{}, kind)
 	}

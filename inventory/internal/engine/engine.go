@@ -75,6 +75,7 @@ type Engine struct {
 	running  int    // batches
 	leader   *batch // while it runs, commands gather for the next
 	patience time.Duration
+	pace     time.Duration // of recent batches, from asking for locks to releasing them
 	closed   bool
 }
 
@@ -86,11 +87,11 @@ func New(db Store, strategy guard.Strategy, limits Limits, log *slog.Logger) *En
 	}
 }
 
-// Submit runs a request whose resources are complete, and returns its reply, or, no later than ctx ends, one of
-// [ErrBusy], [ErrUnavailable] and [ErrOutcomeUnknown].
+// Submit runs a request whose resources are complete. It returns its reply or, no
+// later than ctx ends, one of [ErrBusy], [ErrUnavailable] and [ErrOutcomeUnknown].
 func (e *Engine) Submit(ctx context.Context, req stock.Request) (stock.Reply, error) {
 	c := newCall(req, req.Resources...)
-	if err := e.enqueue(c); err != nil {
+	if err := e.enqueue(ctx, c); err != nil {
 		return stock.Reply{}, err
 	}
 	select {
@@ -122,19 +123,35 @@ func (e *Engine) Close() {
 	e.batches.Wait()
 }
 
-func (e *Engine) enqueue(c *call) error {
+func (e *Engine) enqueue(ctx context.Context, c *call) error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.closed {
 		return ErrUnavailable
 	}
-	if !e.queue.push(c) {
+	if e.tooLate(ctx, c) || !e.queue.push(c) {
 		return ErrBusy
 	}
 	if e.queue.unclaimed(c) {
 		e.schedule()
 	}
 	return nil
+}
+
+// tooLate reports whether the batches ahead of a call would use up half of its
+// time. A refusal now serves its caller better than one after the wait. The caller
+// holds e.mu.
+func (e *Engine) tooLate(ctx context.Context, c *call) bool {
+	deadline, ok := ctx.Deadline()
+	ahead := e.queue.ahead(c) / e.batchMax
+	return ok && ahead > 0 && time.Duration(ahead)*e.pace > time.Until(deadline)/2
+}
+
+// took notes how long a batch took.
+func (e *Engine) took(d time.Duration) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.pace += (d - e.pace) / 4
 }
 
 // abandon returns what can be said of a call whose caller will wait no longer.

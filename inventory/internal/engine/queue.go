@@ -129,6 +129,14 @@ func (q *queue) unclaimed(c *call) bool {
 	return !slices.ContainsFunc(c.resources, func(r stock.Resource) bool { return q.claims[r] != nil })
 }
 
+// ahead returns the length of the longest line that a call would join.
+func (q *queue) ahead(c *call) (n int) {
+	for _, r := range c.resources {
+		n = max(n, q.demand[r])
+	}
+	return n
+}
+
 func (q *queue) wanted(r stock.Resource) bool { return q.demand[r] > 0 }
 
 func (q *queue) blocked(r stock.Resource) bool { return q.claims[r] != nil && q.claims[r].blocked() }

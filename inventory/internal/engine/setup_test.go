@@ -67,7 +67,11 @@ func newLocker(t *testing.T) *lock.Locker {
 func (s *shop) engine(limits Limits) *Engine { return s.engineOn(s.locker, limits) }
 
 func (s *shop) engineOn(locker *lock.Locker, limits Limits) *Engine {
-	e := New(s, guard.Lock(locker), limits, slog.New(slog.NewTextHandler(s.t.Output(), nil)))
+	return s.engineWith(guard.Lock(locker), limits)
+}
+
+func (s *shop) engineWith(strategy guard.Strategy, limits Limits) *Engine {
+	e := New(s, strategy, limits, slog.New(slog.NewTextHandler(s.t.Output(), nil)))
 	s.t.Cleanup(e.Close)
 	return e
 }

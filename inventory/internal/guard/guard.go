@@ -53,6 +53,12 @@ func UnsafeLocal() Strategy {
 	return Strategy{Guard: locks{lock.New(memlock.New(), lock.Options{})}, Blind: true}
 }
 
+// UnsafeUnfenced takes the distributed locks, and then writes blindly, however long
+// that takes. It is right until a holder is paused past its TTL.
+func UnsafeUnfenced(locker *lock.Locker) Strategy {
+	return Strategy{Guard: trusting{locks{locker}}, Blind: true}
+}
+
 // UnsafeNone takes no lock, and writes blindly. It oversells even on one replica.
 func UnsafeNone() Strategy {
 	return Strategy{Guard: unlocked{}, Blind: true, Overlap: true}
@@ -67,6 +73,18 @@ func (l locks) Admit(ctx context.Context, names []string, wait time.Duration) (P
 	}
 	return lease, nil
 }
+
+// trusting gives out permits that never learn of their loss.
+type trusting struct{ Guard }
+
+func (t trusting) Admit(ctx context.Context, names []string, wait time.Duration) (Permit, error) {
+	permit, err := t.Guard.Admit(ctx, names, wait)
+	return trusted{permit}, err
+}
+
+type trusted struct{ Permit }
+
+func (trusted) Context() context.Context { return context.Background() }
 
 // unlocked admits everyone at once, and is its own permit.
 type unlocked struct{}

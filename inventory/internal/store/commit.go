@@ -1,9 +1,13 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
+	"github.com/lockstock/lockstock/inventory/internal/failpoint"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/pkg/lock"
 )
@@ -12,7 +16,10 @@ import (
 type Write struct {
 	Loaded  *Loaded
 	Changes stock.Changes
-	Fence   lock.Fence
+
+	// Fence is zero for a writer that holds no lock. Only revisions are then
+	// checked, and fences stay as they are.
+	Fence lock.Fence
 
 	// Takeover lowers the fences that are above Fence, and records that. The
 	// writer must have renewed its lease since Loaded was read: that shows the
@@ -24,14 +31,28 @@ type Write struct {
 	Blind bool
 }
 
+// Outfenced reports whether a resource has accepted a higher fence than the write's.
+//
+// A fence changes only with its revision, so the one that was loaded is the one
+// that the transaction will meet.
+func (w Write) Outfenced() bool { return w.Fence != 0 && !w.Blind && w.Loaded.Fence() > w.Fence }
+
+// fenceOf returns the fence that a resource has after the write.
+func (w Write) fenceOf(r stock.Resource) lock.Fence { return cmp.Or(w.Fence, w.Loaded.rows[r].fence) }
+
+// resources returns, in order, those that the write checks and raises.
+func (w Write) resources() []stock.Resource {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(w.Changes.Goods)), maps.Keys(w.Changes.Calendars))
+	slices.Sort(names)
+	return names
+}
+
 // Commit applies a write in one transaction, if no resource that was loaded has
 // changed since or has accepted a higher fence. It raises all their revisions.
 //
 // After any error but [ErrCommitUnknown], nothing was applied.
 func (s *Store) Commit(ctx context.Context, w Write) error {
-	// A fence changes only with its revision, so the one that was loaded is the
-	// one that the transaction will meet.
-	if w.Loaded.Fence() > w.Fence && !w.Takeover && !w.Blind {
+	if w.Outfenced() && !w.Takeover {
 		return ErrFenced
 	}
 	tx, err := s.writer.BeginTx(ctx, nil)
@@ -45,6 +66,7 @@ func (s *Store) Commit(ctx context.Context, w Write) error {
 			return s.explain(err)
 		}
 	}
+	failpoint.Reach(failpoint.InTransaction, w.resources())
 	if err := tx.Commit(); err != nil {
 		return fmt.Errorf("%w: %w", ErrCommitUnknown, err)
 	}

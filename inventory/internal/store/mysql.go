@@ -57,7 +57,7 @@ func OpenMySQL(ctx context.Context, dsn string, secure *tls.Config) (*Store, err
 	if err != nil {
 		return nil, err
 	}
-	return newStore(mysqlDialect, sql.OpenDB(connector), sql.OpenDB(connector)), nil
+	return newStore(mysqlDialect, connector), nil
 }
 
 func mysqlConfig(dsn string, secure *tls.Config) (*mysql.Config, error) {

@@ -37,13 +37,12 @@ func OpenSQLite(ctx context.Context, dsn string) (*Store, error) {
 	if err := os.MkdirAll(filepath.Dir(file.Path), 0o750); err != nil {
 		return nil, err
 	}
-	writer, writerErr := sql.Open("sqlite", file.String())
-	reader, readerErr := sql.Open("sqlite", file.String())
-	if err := errors.Join(writerErr, readerErr); err != nil { // neither has connected yet
+	connector, err := sqlite.NewConnector(file.String())
+	if err != nil {
 		return nil, err
 	}
-	s := newStore(sqliteDialect, writer, reader)
-	if err := migrateSQLite(ctx, writer, file.Path); err != nil {
+	s := newStore(sqliteDialect, connector)
+	if err := migrateSQLite(ctx, s.writer, file.Path); err != nil {
 		return nil, errors.Join(fmt.Errorf("database %s: %w", file.Path, err), s.Close())
 	}
 	return s, nil

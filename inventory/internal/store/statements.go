@@ -54,8 +54,8 @@ func (d *dialect) statements(w Write) []*statement {
 		answered.add(answerValues(&w.Changes.Answers[i], w.Loaded.Now.UnixMilli()))
 	}
 	entries := insertInto("ledger", entryColumns+", fence")
-	for i := range w.Changes.Entries {
-		entries.add(entryValues(&w.Changes.Entries[i], w.Fence))
+	for i, e := range w.Changes.Entries {
+		entries.add(entryValues(&w.Changes.Entries[i], w.fenceOf(e.Resource)))
 	}
 	if w.Blind {
 		guarded.blindly()
@@ -81,11 +81,9 @@ func (d *dialect) resourceStatements(w Write) (guarded, takeovers *statement) {
 	guarded.tail += ", revision = CASE WHEN revision + 1 = " + fmt.Sprintf(d.proposed, "revision") + " THEN revision + 1 END"
 	takeovers = insertInto("takeovers", "resource, revision, after_version, old_fence, new_fence, at_ms")
 
-	names := slices.AppendSeq(slices.Collect(maps.Keys(w.Changes.Goods)), maps.Keys(w.Changes.Calendars))
-	slices.Sort(names)
-	for _, name := range names {
+	for _, name := range w.resources() {
 		old := w.Loaded.rows[name] // a new resource had revision 0
-		next := guard{revision: old.revision + 1, fence: w.Fence}
+		next := guard{revision: old.revision + 1, fence: w.fenceOf(name)}
 		if g, ok := w.Changes.Goods[name]; ok {
 			guarded.add(goodsValues(name, next, &g))
 		} else {

@@ -5,6 +5,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"embed"
 	"errors"
 	"fmt"
@@ -37,8 +38,9 @@ var (
 // A Store is a migrated database. It is safe for concurrent use.
 type Store struct {
 	// The write path has connections of its own. It holds locks while it waits for
-	// one, so slow reads must not be able to take them all.
-	writer, reader *sql.DB
+	// one, so slow reads must not be able to take them all. Pings have theirs, so
+	// that a busy database is not taken for a dead one.
+	writer, reader, pinger *sql.DB
 
 	auditing chan struct{} // one at a time, or audits would take the readers'
 	dialect
@@ -46,13 +48,15 @@ type Store struct {
 
 const maxConnections = 16 // in each pool
 
-func newStore(d dialect, writer, reader *sql.DB) *Store {
-	for _, pool := range []*sql.DB{writer, reader} {
-		pool.SetMaxOpenConns(maxConnections)
-		pool.SetMaxIdleConns(maxConnections)
-		pool.SetConnMaxIdleTime(d.maxIdle)
+func newStore(d dialect, connector driver.Connector) *Store {
+	pool := func() *sql.DB {
+		db := sql.OpenDB(connector)
+		db.SetMaxOpenConns(maxConnections)
+		db.SetMaxIdleConns(maxConnections)
+		db.SetConnMaxIdleTime(d.maxIdle)
+		return db
 	}
-	return &Store{writer: writer, reader: reader, auditing: make(chan struct{}, 1), dialect: d}
+	return &Store{writer: pool(), reader: pool(), pinger: pool(), auditing: make(chan struct{}, 1), dialect: d}
 }
 
 // A dialect is all that differs between the databases once they are open.
@@ -70,10 +74,12 @@ type dialect struct {
 }
 
 // Ping returns nil if the database answers.
-func (s *Store) Ping(ctx context.Context) error { return s.writer.PingContext(ctx) }
+func (s *Store) Ping(ctx context.Context) error { return s.pinger.PingContext(ctx) }
 
 // Close closes the database.
-func (s *Store) Close() error { return errors.Join(s.writer.Close(), s.reader.Close()) }
+func (s *Store) Close() error {
+	return errors.Join(s.writer.Close(), s.reader.Close(), s.pinger.Close())
+}
 
 const migrationWait = 10 * time.Minute
 

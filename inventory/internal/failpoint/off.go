@@ -1,0 +1,8 @@
+//go:build !failpoints
+
+package failpoint
+
+import "github.com/lockstock/lockstock/inventory/internal/stock"
+
+// Reach does nothing in this build.
+func Reach(Step, []stock.Resource) {}

@@ -1,0 +1,40 @@
+package outage
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"testing"
+	"testing/synctest"
+)
+
+func TestTwoFailuresInARowAreAnOutage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		results := make(chan error)
+		hang := errors.New("no answer")
+		w := Start("database", func(ctx context.Context) error {
+			err, ok := <-results
+			if !ok || errors.Is(err, hang) {
+				<-ctx.Done()
+			}
+			return err
+		}, slog.New(slog.DiscardHandler))
+		defer w.Stop()
+		defer close(results)
+
+		refused, first := errors.New("refused"), w.Up()
+		for i, step := range []struct {
+			result error
+			down   bool
+		}{{refused, false}, {nil, false}, {hang, false}, {refused, true}, {refused, true}, {nil, false}, {refused, false}} {
+			results <- step.result
+			synctest.Wait()
+			if cause := context.Cause(w.Up()); errors.Is(cause, ErrDown) != step.down {
+				t.Fatalf("after ping %d the cause is %v, want down to be %v", i, cause, step.down)
+			}
+		}
+		if cause := context.Cause(first); !errors.Is(cause, refused) {
+			t.Errorf("those who waited were told %v, want the ping's error", cause)
+		}
+	})
+}

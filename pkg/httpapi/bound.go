@@ -1,0 +1,72 @@
+package httpapi
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/gin-gonic/gin"
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	maxBody = 1 << 20 // huma's limit
+
+	// Decoding can take a hundred times a body's size, so bodies over smallBody
+	// share largeBodies between them.
+	smallBody   = 8 << 10
+	largeBodies = 2 * maxBody
+)
+
+// Bound returns middleware that bounds the time and the memory of the routes under
+// /v1. A request's context ends in time for an answer within timeout. Past
+// maxRequests at once, or too many large bodies, the answer is a prompt 503.
+func Bound(timeout time.Duration, maxRequests int) gin.HandlerFunc {
+	requests, bytes := semaphore.NewWeighted(int64(maxRequests)), semaphore.NewWeighted(largeBodies)
+	return func(c *gin.Context) {
+		if !strings.HasPrefix(c.FullPath(), "/v1/") {
+			return
+		}
+		ctx, cancel := context.WithTimeout(c.Request.Context(), timeout-timeout/20)
+		defer cancel()
+		c.Request = c.Request.WithContext(ctx)
+
+		if !requests.TryAcquire(1) {
+			shed(c, "too many requests are in progress")
+			return
+		}
+		defer requests.Release(1)
+		if size := bodySize(c.Request); size > smallBody {
+			if !bytes.TryAcquire(size) {
+				shed(c, "too many large requests are in progress")
+				return
+			}
+			defer bytes.Release(size)
+		}
+		c.Next()
+	}
+}
+
+// bodySize returns the most that will be read of a body.
+func bodySize(r *http.Request) int64 {
+	if r.ContentLength >= 0 {
+		return min(r.ContentLength, maxBody)
+	}
+	buffered := bufio.NewReaderSize(r.Body, smallBody+1)
+	r.Body = struct {
+		io.Reader
+		io.Closer
+	}{buffered, r.Body}
+	if start, err := buffered.Peek(smallBody + 1); err != nil { // the next read meets it again
+		return int64(len(start))
+	}
+	return maxBody
+}
+
+func shed(c *gin.Context, why string) {
+	c.Header("Retry-After", "1")
+	abort(c, http.StatusServiceUnavailable, why+"; this attempt changed nothing")
+}
