@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -20,6 +21,11 @@ const (
 	maxBatch      = 10_000 // keeps a commit well within a lease
 	spareRequests = 1024   // for reads and running batches, when the queue is full
 )
+
+// ballast is never touched, so it takes no memory, but the collector counts it. A
+// heap of a few megabytes would otherwise be collected dozens of times a second,
+// and a higher GOGC would multiply a heap that is large under overload.
+const ballast = 24 << 20
 
 type serveOptions struct {
 	database       database
@@ -69,6 +75,8 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	if err := o.validate(); err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(make([]byte, ballast))
+
 	strategy, err := o.guarding.open(o.database, log)
 	if err != nil {
 		return err
