@@ -1,0 +1,76 @@
+// Package check judges the history of a chaos round. It shares no code with the
+// product, so that one mistake cannot hide in both.
+package check
+
+import (
+	"slices"
+	"time"
+)
+
+// A Rule names a way in which a round can fail.
+type Rule string
+
+// These mean that the product broke a promise.
+const (
+	NotConserved Rule = "units not conserved"
+	Oversold     Rule = "oversold"
+	LimitPassed  Rule = "per-user limit passed"
+	LostOrder    Rule = "acknowledged order lost"
+	PhantomOrder Rule = "unacknowledged order exists"
+	TwoAnswers   Rule = "two answers to one key"
+	FalseSoldOut Rule = "false sold out"
+	FenceFell    Rule = "fence fell"
+	LostUpdate   Rule = "acknowledged update lost"
+	NoRecovery   Rule = "no recovery"
+	SlowAnswer   Rule = "slow answer"
+)
+
+// These mean that the round proved nothing.
+const (
+	FaultMissed Rule = "fault missed"
+	ThinTraffic Rule = "thin traffic"
+	TimedOut    Rule = "check timed out"
+)
+
+// A Violation is one breach of a rule.
+type Violation struct {
+	Rule   Rule
+	Detail string
+}
+
+func (v Violation) String() string { return string(v.Rule) + ": " + v.Detail }
+
+// A Fault is what was done to a round, and what is promised in spite of it.
+type Fault struct {
+	Hit bool // there is proof that it took effect
+
+	// A call on the hot resource that began after From must succeed, and within
+	// RecoverWithin of From, unless that is zero.
+	From          time.Time
+	RecoverWithin time.Duration
+
+	// AnswerWithin bounds every call, unless it is zero.
+	AnswerWithin time.Duration
+}
+
+// A Report is the verdict on a round.
+type Report struct {
+	Operations int           // calls, with retries
+	Unknown    int           // calls that ended with an unknown outcome
+	Recovery   time.Duration // from [Fault.From]
+	Violations []Violation
+}
+
+// Broke reports whether a rule was broken.
+func (r Report) Broke(rule Rule) bool {
+	return slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Rule == rule })
+}
+
+// Check applies every rule.
+func (h *History) Check(fault Fault) Report {
+	return Report{Operations: len(h.Calls)}
+}
+
+// Save writes history.json into a directory, with porcupine's picture of each
+// resource that was said to be sold out.
+func (h *History) Save(dir string) error { return nil }

@@ -1,0 +1,112 @@
+package check
+
+import (
+	"slices"
+	"time"
+)
+
+// A History is what the clients of one round saw, and what the database held
+// once they had stopped.
+type History struct {
+	Hot   string // the resource at whose lock the fault is aimed
+	Calls []Call
+
+	Resources []Resource `json:",omitzero"` // of a shop
+	Records   []Record   `json:",omitzero"` // of a shop
+	Counter   *int64     `json:",omitzero"` // of a counter, which began at zero
+}
+
+// A Kind is what a call asks for.
+type Kind string
+
+// The first four take units, and make a [Record].
+const (
+	Order     Kind = "order"
+	Hold      Kind = "hold"
+	Claim     Kind = "claim"
+	Book      Kind = "book"
+	Confirm   Kind = "confirm"
+	Cancel    Kind = "cancel"
+	Restock   Kind = "restock"
+	Increment Kind = "increment"
+)
+
+func (k Kind) takes() bool { return k == Order || k == Hold || k == Claim || k == Book }
+
+// An Outcome is what a client knows after a call.
+type Outcome string
+
+// The outcomes.
+const (
+	Succeeded Outcome = "succeeded"
+	Refused   Outcome = "refused" // this call applied nothing
+	Unknown   Outcome = "unknown" // it may have applied, or may yet
+)
+
+// Units are quantities, by the name of their resource.
+type Units map[string]int64
+
+// A Call is one attempt. A retry is another call with the same key.
+type Call struct {
+	Key        string
+	Kind       Kind
+	Units      Units // for a confirm or a cancel, those of its record
+	Start, End time.Time
+	Answer
+}
+
+// Served reports whether the call shows that a resource was working after a time.
+func (c Call) Served(resource string, after time.Time) bool {
+	return c.Outcome == Succeeded && c.Units[resource] > 0 && c.Start.After(after)
+}
+
+// An Answer is how a call ended.
+type Answer struct {
+	Outcome Outcome
+	Code    string   `json:",omitzero"` // why it did not succeed
+	SoldOut []string `json:",omitzero"` // the resources said to have too few units
+	Record  string   `json:",omitzero"` // the id of the order, claim or booking
+	Status  Status   `json:",omitzero"` // of that record
+	Value   int64    `json:",omitzero"` // the version after a restock, or the counter after an increment
+}
+
+// Final reports whether every call with the same key must get this answer.
+func (a Answer) Final() bool {
+	return a.Outcome != Unknown && !slices.Contains([]string{"busy", "unavailable"}, a.Code)
+}
+
+// A Status says where a record's units are.
+type Status string
+
+// Only Held can change to another.
+const (
+	Held      Status = "held" // or a pending booking
+	Sold      Status = "sold" // a confirmed order, or a claim
+	Cancelled Status = "cancelled"
+	Expired   Status = "expired"
+)
+
+// A Record is a stored order, claim or booking.
+type Record struct {
+	ID, User string
+	Status   Status
+	Units    Units
+}
+
+// A Resource is a product, a coupon, or a calendar with one slot on one day.
+type Resource struct {
+	Name    string // that of its lock
+	Opening int64  // its units at the start
+	Limit   int64  // for each user; zero is none
+
+	Stock, Held, Sold int64
+	Ledger            []Entry    // in order
+	Takeovers         []Takeover // in order
+}
+
+// An Entry is a version of a resource, and the fence that it was written under.
+// That is zero if the writer held no lock.
+type Entry struct{ Version, Fence int64 }
+
+// A Takeover is a recorded lowering of a resource's fence.
+type Takeover struct{ AfterVersion, Fence int64 }
