@@ -18,12 +18,16 @@ import (
 // It has the race detector if this program has.
 func InventoryBinary() (string, error) { return buildInventory() }
 
+// FailpointsBinary is [InventoryBinary] with failpoints: see [Traps].
+func FailpointsBinary() (string, error) { return buildFailpoints() }
+
 // LockdBinary is [InventoryBinary] for lockd.
 func LockdBinary() (string, error) { return buildLockd() }
 
 var (
-	buildInventory = sync.OnceValues(func() (string, error) { return buildOurs("inventory") })
-	buildLockd     = sync.OnceValues(func() (string, error) { return buildOurs("lockd") })
+	buildInventory  = sync.OnceValues(func() (string, error) { return buildOurs("inventory") })
+	buildFailpoints = sync.OnceValues(func() (string, error) { return buildOurs("inventory", "failpoints") })
+	buildLockd      = sync.OnceValues(func() (string, error) { return buildOurs("lockd") })
 
 	// An etcd on PATH is not used: the packaged ones are years older than go.mod's.
 	buildEtcd = sync.OnceValues(func() (string, error) { return build("etcd", "go.etcd.io/etcd/server/v3") })
@@ -34,7 +38,7 @@ var (
 	})
 )
 
-func buildOurs(name string) (string, error) {
+func buildOurs(name string, tags ...string) (string, error) {
 	root, err := checkout()
 	if err != nil {
 		return "", err
@@ -46,11 +50,12 @@ func buildOurs(name string) (string, error) {
 			return "", err
 		}
 	}
+	binary, args := strings.Join(append([]string{name}, tags...), "-"), []string{"-tags=" + strings.Join(tags, ",")}
 	info, ok := debug.ReadBuildInfo()
 	if ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return build(name+"-race", "-race", "./"+name)
+		binary, args = binary+"-race", append(args, "-race")
 	}
-	return build(name, "./"+name)
+	return build(binary, append(args, "./"+name)...)
 }
 
 // build keeps its results in the checkout's bin/cluster, where test binaries

@@ -78,7 +78,7 @@ func ForTest(tb testing.TB) *Cluster {
 	}
 	tb.Cleanup(func() {
 		if tb.Failed() {
-			for _, p := range c.all() {
+			for _, p := range c.Processes() {
 				tb.Log(p.logTail())
 			}
 		}
@@ -93,7 +93,7 @@ func ForTest(tb testing.TB) *Cluster {
 // crashed, as a program does when the race detector finds a race.
 func (c *Cluster) Close() error {
 	var errs []error
-	for _, p := range c.all() {
+	for _, p := range c.Processes() {
 		p.Kill()
 		errs = append(errs, p.crash())
 	}
@@ -113,7 +113,8 @@ func (c *Cluster) TempDir() (string, error) {
 	return os.MkdirTemp(c.dir, "")
 }
 
-func (c *Cluster) all() Group {
+// Processes returns every process, running or not.
+func (c *Cluster) Processes() Group {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.processes

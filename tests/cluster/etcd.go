@@ -3,8 +3,12 @@ package cluster
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"strings"
+
+	clientv3 "go.etcd.io/etcd/client/v3"
+	"go.uber.org/zap"
 )
 
 // Etcd starts an etcd of n members, whose addresses are their client addresses.
@@ -12,6 +16,25 @@ import (
 // lost its data: wipe them all, and start the group.
 func (c *Cluster) Etcd(ctx context.Context, n int, flags ...string) (Group, error) {
 	return c.etcd(ctx, n, nil, flags)
+}
+
+// EtcdLeader returns the member that leads an etcd whose members all answer.
+func EtcdLeader(ctx context.Context, members Group) (*Process, error) {
+	client, err := clientv3.New(clientv3.Config{Endpoints: members.Addrs(), Logger: zap.NewNop()})
+	if err != nil {
+		return nil, err
+	}
+	defer client.Close()
+	for _, p := range members {
+		status, err := client.Status(ctx, p.Addr)
+		if err != nil {
+			return nil, fmt.Errorf("ask %v who leads: %w", p, err)
+		}
+		if status.Leader == status.Header.MemberId {
+			return p, nil
+		}
+	}
+	return nil, errors.New("etcd has no leader")
 }
 
 func (c *Cluster) etcd(ctx context.Context, n int, secure *tls.Config, flags []string) (Group, error) {

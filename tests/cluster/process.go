@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,8 @@ type Process struct {
 	name    string
 	group   int
 	argv    []string
+	flags   []string // follow argv, and can be replaced
+	env     []string
 	prepare func(context.Context) error // fills an empty Dir; may be nil
 	probe   func(context.Context) error // returns nil once the server can work
 
@@ -53,6 +56,9 @@ func (p *Process) String() string { return p.name + " at " + p.Addr }
 
 // PID returns the id of the process as it was last started.
 func (p *Process) PID() int { return p.current.Load().process.Pid }
+
+// Running reports whether the process has been started and has not ended. It may be frozen.
+func (p *Process) Running() bool { return p.current.Load().alive() }
 
 // Start starts a process that has ended, with the data that it left, and waits
 // until it is ready. Members that need a quorum start together: see [Group.Start].
@@ -124,12 +130,10 @@ func (p *Process) Freeze() error {
 	if err := r.process.Signal(syscall.SIGSTOP); err != nil {
 		return fmt.Errorf("freeze %v: %w", p, err)
 	}
-	select {
-	case <-r.froze:
-		return nil
-	case <-r.exited:
-		return fmt.Errorf("freeze %v: %w", p, os.ErrProcessDone)
+	if err := r.awaitFrozen(); err != nil {
+		return fmt.Errorf("freeze %v: %w", p, err)
 	}
+	return nil
 }
 
 // Thaw lets a frozen process go on.
@@ -171,6 +175,7 @@ func (p *Process) command(ctx context.Context, argv ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	cmd.Dir = p.Dir
 	cmd.Env = append(os.Environ(), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	cmd.Env = append(cmd.Env, p.env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: p.group}
 	return cmd
 }
@@ -198,7 +203,7 @@ func (p *Process) launch(ctx context.Context) error {
 	}
 	defer log.Close()
 
-	cmd := p.command(context.WithoutCancel(ctx), p.argv...)
+	cmd := p.command(context.WithoutCancel(ctx), slices.Concat(p.argv, p.flags)...)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
 		return err

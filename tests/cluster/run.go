@@ -54,6 +54,15 @@ func (r *run) alive() bool {
 	}
 }
 
+func (r *run) awaitFrozen() error {
+	select {
+	case <-r.froze:
+		return nil
+	case <-r.exited:
+		return os.ErrProcessDone
+	}
+}
+
 func (r *run) outcome() string {
 	if r.status.Signaled() {
 		return fmt.Sprintf("ended on the signal %q", r.status.Signal())

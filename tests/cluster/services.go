@@ -23,18 +23,34 @@ func (c *Cluster) Lockd(ctx context.Context, n int, flags ...string) (Group, err
 	return c.service(ctx, "lockd", LockdBinary, n, nil, "/readyz", flags)
 }
 
+// SetFlags replaces the flags of an inventory or a lockd, from its next start.
+func (p *Process) SetFlags(flags ...string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.flags = flags
+}
+
 func (c *Cluster) service(ctx context.Context, name string, build func() (string, error), n int, secure *tls.Config, probePath string, flags []string) (Group, error) {
+	replicas, err := c.newService(name, build, n, secure, probePath)
+	if err != nil {
+		return nil, err
+	}
+	for _, p := range replicas {
+		p.SetFlags(flags...)
+	}
+	return replicas, replicas.Start(ctx)
+}
+
+// newService returns replicas that have yet to be started.
+func (c *Cluster) newService(name string, build func() (string, error), n int, secure *tls.Config, probePath string) (Group, error) {
 	binary, err := build()
 	if err != nil {
 		return nil, err
 	}
 	replicas, err := c.newGroup(name, n)
-	if err != nil {
-		return nil, err
-	}
 	for _, p := range replicas {
-		p.argv = append([]string{binary, "serve", "--listen", p.Addr}, flags...)
+		p.argv = []string{binary, "serve", "--listen", p.Addr}
 		p.probe = httpsProbe(p.Addr, probePath, secure)
 	}
-	return replicas, replicas.Start(ctx)
+	return replicas, err
 }
