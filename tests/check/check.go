@@ -3,6 +3,7 @@
 package check
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -66,11 +67,25 @@ func (r Report) Broke(rule Rule) bool {
 	return slices.ContainsFunc(r.Violations, func(v Violation) bool { return v.Rule == rule })
 }
 
-// Check applies every rule.
-func (h *History) Check(fault Fault) Report {
-	return Report{Operations: len(h.Calls)}
+func (r *Report) add(rule Rule, format string, args ...any) {
+	r.Violations = append(r.Violations, Violation{rule, fmt.Sprintf(format, args...)})
 }
 
-// Save writes history.json into a directory, with porcupine's picture of each
-// resource that was said to be sold out.
-func (h *History) Save(dir string) error { return nil }
+// Check applies every rule.
+func (h *History) Check(fault Fault) Report {
+	r := Report{Operations: len(h.Calls), Unknown: h.count(Unknown)}
+	if !fault.Hit {
+		r.add(FaultMissed, "nothing shows that it took effect")
+	}
+	if lack := h.Lacks(); lack != "" {
+		r.add(ThinTraffic, "it lacks %s", lack)
+	}
+	h.checkRecovery(&r, fault)
+	h.checkLatency(&r, fault.AnswerWithin)
+	if h.Counter != nil {
+		h.checkCounter(&r)
+	} else {
+		h.checkShop(&r)
+	}
+	return r
+}

@@ -1,9 +1,6 @@
 package check
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // A History is what the clients of one round saw, and what the database held
 // once they had stopped.
@@ -14,6 +11,15 @@ type History struct {
 	Resources []Resource `json:",omitzero"` // of a shop
 	Records   []Record   `json:",omitzero"` // of a shop
 	Counter   *int64     `json:",omitzero"` // of a counter, which began at zero
+}
+
+func (h *History) count(outcome Outcome) (n int) {
+	for _, c := range h.Calls {
+		if c.Outcome == outcome {
+			n++
+		}
+	}
+	return n
 }
 
 // A Kind is what a call asks for.
@@ -57,7 +63,7 @@ type Call struct {
 
 // Served reports whether the call shows that a resource was working after a time.
 func (c Call) Served(resource string, after time.Time) bool {
-	return c.Outcome == Succeeded && c.Units[resource] > 0 && c.Start.After(after)
+	return c.Outcome == Succeeded && c.Start.After(after) && c.Units[resource] > 0
 }
 
 // An Answer is how a call ended.
@@ -72,7 +78,7 @@ type Answer struct {
 
 // Final reports whether every call with the same key must get this answer.
 func (a Answer) Final() bool {
-	return a.Outcome != Unknown && !slices.Contains([]string{"busy", "unavailable"}, a.Code)
+	return a.Outcome != Unknown && a.Code != "busy" && a.Code != "unavailable"
 }
 
 // A Status says where a record's units are.
@@ -85,6 +91,8 @@ const (
 	Cancelled Status = "cancelled"
 	Expired   Status = "expired"
 )
+
+func (s Status) released() bool { return s == Cancelled || s == Expired }
 
 // A Record is a stored order, claim or booking.
 type Record struct {

@@ -3,12 +3,23 @@ package traffic
 
 import (
 	"context"
-	"database/sql"
+	"crypto/rand"
 	"errors"
+	"fmt"
+	"slices"
+	"sync"
 	"time"
 
-	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/tests/check"
+)
+
+const (
+	// patience bounds each wait of a round's start and finish.
+	patience = 30 * time.Second
+
+	// callTimeout outlasts the services' own timeouts, so that it cuts short only
+	// the calls that a frozen server has.
+	callTimeout = 15 * time.Second
 )
 
 // A Workload is a kind of traffic. Each round has resources of its own, so one
@@ -22,45 +33,108 @@ type Workload interface {
 // A Round is running traffic.
 type Round struct {
 	Hot string // the name of the busiest lock, such as "product/x7-hot"
+
+	readState func(context.Context, *check.History) error
+	clients   sync.WaitGroup
+	finishing chan struct{} // closed when clients should begin nothing new
+	abort     context.CancelFunc
+
+	mu    sync.Mutex
+	calls []check.Call
+}
+
+// freshPrefix starts the name of everything that a round makes.
+func freshPrefix() string { return rand.Text()[:8] + "-" }
+
+// start runs the clients, and waits for their first success.
+func (r *Round) start(ctx context.Context, clients ...func(context.Context)) (*Round, error) {
+	r.finishing = make(chan struct{})
+	ctx, r.abort = context.WithCancel(ctx)
+	for _, client := range clients {
+		r.clients.Go(func() { client(ctx) })
+	}
+	first, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := r.AwaitSuccess(first, time.Time{}); err != nil {
+		r.abort()
+		r.clients.Wait()
+		return nil, err
+	}
+	return r, nil
+}
+
+// pause waits, and reports whether to go on to something new.
+func (r *Round) pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-r.finishing:
+	case <-ctx.Done():
+	}
+	return false
+}
+
+// record makes one attempt at a call.
+func (r *Round) record(c check.Call, attempt func() check.Answer) check.Answer {
+	c.Start = time.Now()
+	c.Answer = attempt()
+	c.End = time.Now()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.calls = append(r.calls, c)
+	return c.Answer
+}
+
+func (r *Round) history() *check.History {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return &check.History{Hot: r.Hot, Calls: slices.Clip(r.calls)}
+}
+
+// await waits until the history so far lacks nothing.
+func (r *Round) await(ctx context.Context, lacks func(*check.History) string) error {
+	for {
+		lack := lacks(r.history())
+		if lack == "" {
+			return nil
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for %s: %w", lack, ctx.Err())
+		}
+	}
 }
 
 // AwaitSuccess waits until a call on the hot resource that began after a time has
 // succeeded.
 func (r *Round) AwaitSuccess(ctx context.Context, after time.Time) error {
-	return errors.ErrUnsupported
+	return r.await(ctx, func(h *check.History) string {
+		if slices.ContainsFunc(h.Calls, func(c check.Call) bool { return c.Served(r.Hot, after) }) {
+			return ""
+		}
+		return "a success on " + r.Hot
+	})
 }
 
-// Finish is for when every fault is healed. It stops the traffic, settles unknown
-// outcomes and reads the final state. Even with an error, it returns the calls.
+// Finish is for when every fault is healed. It lets the traffic run until it is not
+// thin, settles unknown outcomes and reads the final state. Even with an error, it
+// returns the calls.
 func (r *Round) Finish(ctx context.Context) (*check.History, error) {
-	return nil, errors.ErrUnsupported
-}
+	defer r.abort()
+	filling, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	thin := r.await(filling, (*check.History).Lacks)
 
-// Shop is mixed traffic on the inventory.
-type Shop struct {
-	URL string  // of the load balancer, such as "http://127.0.0.1:8080"
-	DB  *sql.DB // the inventory's database, by a link that has no faults
-}
+	settling, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	context.AfterFunc(settling, r.abort)
+	close(r.finishing)
+	r.clients.Wait()
 
-// Start implements [Workload].
-func (s *Shop) Start(ctx context.Context, seed uint64) (*Round, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// Counter has workers take a lock, read a row, wait, and write it back plus one.
-type Counter struct {
-	Locker   *lock.Locker // whose TTL the leases get
-	DB       *sql.DB      // any MySQL database
-	Unfenced bool         // the control: write without sqlfence
-}
-
-// Start implements [Workload].
-func (c *Counter) Start(ctx context.Context, seed uint64) (*Round, error) {
-	return nil, errors.ErrUnsupported
-}
-
-// FreezeHolder stops the next holder between its read and its write, until thaw is
-// called. Its lease is not renewed meanwhile.
-func (c *Counter) FreezeHolder(ctx context.Context) (thaw func(), err error) {
-	return nil, errors.ErrUnsupported
+	h := r.history()
+	if err := r.readState(settling, h); err != nil {
+		return h, errors.Join(thin, fmt.Errorf("settling the round: %w", err))
+	}
+	return h, thin
 }

@@ -1,0 +1,115 @@
+package traffic
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/lockstock/lockstock/pkg/inventoryclient"
+	"github.com/lockstock/lockstock/tests/check"
+)
+
+const retryPeriod = 300 * time.Millisecond
+
+// send makes a call, one time in eight as two copies at once. It repeats the call
+// while its outcome is in doubt, or if a record is waiting on it. A call that was
+// only turned away is dropped, so that the checker can see that it applied nothing.
+func (v *visitor) send(ctx context.Context, kind check.Kind, path string, body any) check.Answer {
+	call := check.Call{Key: fmt.Sprintf("%s%d-%s", v.prefix, v.number, kind), Kind: kind, Units: v.units}
+	answers := make([]check.Answer, 1)
+	if v.dice.IntN(8) == 0 && !v.Plain {
+		answers = make([]check.Answer, 2)
+	}
+	for insist := kind == check.Confirm || kind == check.Cancel; ; answers = answers[:1] {
+		var copies sync.WaitGroup
+		for i := range answers {
+			copies.Go(func() { answers[i] = v.record(call, func() check.Answer { return v.post(ctx, call, path, body) }) })
+		}
+		copies.Wait()
+		for _, answer := range answers {
+			if answer.Final() {
+				return answer
+			}
+			insist = insist || answer.Outcome == check.Unknown
+		}
+		if !insist {
+			return answers[0]
+		}
+		select {
+		case <-time.After(retryPeriod):
+		case <-ctx.Done():
+			return answers[0]
+		}
+	}
+}
+
+// post makes exactly one attempt, which inventoryclient cannot be asked to do.
+func (s *sale) post(ctx context.Context, call check.Call, path string, body any) check.Answer {
+	text, err := json.Marshal(body)
+	if err != nil {
+		return failed(check.Refused, err)
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL+"/v1/"+path, bytes.NewReader(text))
+	if err != nil {
+		return failed(check.Refused, err)
+	}
+	req.GetBody = nil // or net/http would retry by itself
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Idempotency-Key", call.Key)
+	res, err := s.http.Do(req)
+	if err != nil {
+		return failed(check.Unknown, err)
+	}
+	defer res.Body.Close()
+
+	var answer check.Answer
+	if res.StatusCode < http.StatusMultipleChoices {
+		answer, err = readSuccess(res)
+	} else {
+		answer, err = readProblem(res, call.Units)
+	}
+	if err != nil { // nginx's own errors are not JSON
+		return check.Answer{Outcome: check.Unknown, Code: res.Status}
+	}
+	return answer
+}
+
+func readSuccess(res *http.Response) (check.Answer, error) {
+	var body struct {
+		ID, Status string
+		Version    int64
+	}
+	err := json.NewDecoder(res.Body).Decode(&body)
+	return check.Answer{Outcome: check.Succeeded, Record: body.ID, Status: statuses[body.Status], Value: body.Version}, err
+}
+
+func readProblem(res *http.Response, units check.Units) (check.Answer, error) {
+	var problem inventoryclient.Error
+	err := json.NewDecoder(res.Body).Decode(&problem)
+	answer := check.Answer{Outcome: check.Refused, Code: string(problem.Code)}
+	if res.StatusCode >= http.StatusInternalServerError && answer.Final() {
+		answer.Outcome = check.Unknown
+	}
+	for _, line := range problem.Lines {
+		if line.Code == inventoryclient.ErrSoldOut {
+			answer.SoldOut = append(answer.SoldOut, "product/"+line.ProductID)
+		}
+	}
+	if problem.Code == inventoryclient.ErrSoldOut && len(problem.Lines) == 0 {
+		answer.SoldOut = slices.Sorted(maps.Keys(units))
+	}
+	return answer, err
+}
+
+// statuses are those of orders, claims and bookings, in the checker's terms.
+var statuses = map[string]check.Status{
+	"held": check.Held, "pending": check.Held,
+	"confirmed": check.Sold, "claimed": check.Sold,
+	"cancelled": check.Cancelled, "expired": check.Expired,
+}

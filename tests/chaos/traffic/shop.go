@@ -1,0 +1,125 @@
+package traffic
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/lockstock/lockstock/pkg/inventoryclient"
+	"github.com/lockstock/lockstock/tests/check"
+)
+
+const (
+	// Visitors keep arriving whether or not others are stuck. A fixed set of
+	// clients would soon all be waiting on a frozen replica.
+	arrivalPeriod = 10 * time.Millisecond
+
+	// These bound the visitors that a resource has at once. Where stock runs out,
+	// each one more doubles the work of checking the history.
+	hotVisitors, otherVisitors = 512, 8
+
+	plenty = 1_000_000
+	slot   = "morning"
+)
+
+// Shop is mixed traffic on the inventory.
+type Shop struct {
+	URL string  // of the load balancer, such as "http://127.0.0.1:8080"
+	DB  *sql.DB // the inventory's database, by a link that has no faults
+
+	// Plain leaves out duplicate sends, and holds on the hot product. Whoever takes
+	// its lock then has an order that nobody else can write, as a control needs.
+	Plain bool
+}
+
+// A sale is one round of a shop.
+type sale struct {
+	*Shop
+	*Round
+	prefix string
+	date   string // that is booked
+	http   *http.Client
+
+	// The names of the resources, besides the hot one.
+	scarce                    [2]string
+	limited, coupon, calendar string
+
+	resources []check.Resource
+	room      map[string]*semaphore.Weighted
+}
+
+// Start implements [Workload].
+func (s *Shop) Start(ctx context.Context, seed uint64) (*Round, error) {
+	sale := &sale{
+		Shop: s, Round: new(Round), prefix: freshPrefix(),
+		date: time.Now().UTC().AddDate(0, 0, 7).Format(time.DateOnly),
+		http: &http.Client{Timeout: callTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
+		room: map[string]*semaphore.Weighted{},
+	}
+	sale.Hot = sale.add("product", "hot", plenty, 0, hotVisitors)
+	sale.scarce[0] = sale.add("product", "scarce0", 3, 0, otherVisitors)
+	sale.scarce[1] = sale.add("product", "scarce1", 3, 0, otherVisitors)
+	sale.limited = sale.add("product", "limited", plenty, 3, otherVisitors)
+	sale.coupon = sale.add("coupon", "coupon", 10, 1, otherVisitors)
+	sale.calendar = sale.add("calendar", "calendar", 6, 2, otherVisitors)
+	sale.readState = sale.snapshot
+	if err := sale.create(ctx); err != nil {
+		return nil, fmt.Errorf("stocking the shop: %w", err)
+	}
+	return sale.start(ctx, func(ctx context.Context) { sale.admit(ctx, seed) })
+}
+
+func (s *sale) add(kind, id string, opening, limit, visitors int64) (name string) {
+	name = kind + "/" + s.prefix + id
+	s.resources = append(s.resources, check.Resource{Name: name, Opening: opening, Limit: limit})
+	s.room[name] = semaphore.NewWeighted(visitors)
+	return name
+}
+
+func (s *sale) create(ctx context.Context) error {
+	api, err := inventoryclient.New(inventoryclient.Config{URLs: []string{s.URL}, HTTP: s.http, Timeout: patience})
+	if err != nil {
+		return err
+	}
+	errs := make([]error, len(s.resources))
+	for i, res := range s.resources {
+		goods := inventoryclient.NewGoods{ID: idOf(res.Name), Name: res.Name, Stock: res.Opening, PerUserLimit: res.Limit}
+		switch res.Name {
+		case s.calendar:
+			_, errs[i] = api.CreateCalendar(ctx, goods.ID, inventoryclient.Schedule{
+				TimeZone: "UTC", Slots: []inventoryclient.Slot{{ID: slot, Start: "09:00", End: "12:00", Capacity: res.Opening}},
+				MaxPendingPerUser: inventoryclient.Set(res.Limit), ReviewStages: new(1),
+			})
+		case s.coupon:
+			_, errs[i] = api.Coupons().Create(ctx, goods)
+		default:
+			_, errs[i] = api.Products().Create(ctx, goods)
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// admit lets visitors in until the round finishes, and waits for them to leave. Each
+// has dice of its own, so what it wants does not depend on timing.
+func (s *sale) admit(ctx context.Context, seed uint64) {
+	defer s.http.CloseIdleConnections()
+	var visitors sync.WaitGroup
+	defer visitors.Wait()
+	for n := uint64(0); s.pause(ctx, arrivalPeriod); n++ {
+		v := &visitor{sale: s, number: n, dice: rand.New(rand.NewPCG(seed, n))}
+		visitors.Go(func() { v.visit(ctx) })
+	}
+}
+
+func idOf(resource string) string {
+	_, id, _ := strings.Cut(resource, "/")
+	return id
+}

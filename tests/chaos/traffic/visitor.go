@@ -1,0 +1,111 @@
+package traffic
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/lockstock/lockstock/pkg/inventoryclient"
+	"github.com/lockstock/lockstock/tests/check"
+)
+
+const holdTime = time.Second
+
+// A visitor makes one purchase or delivery, and sees it through.
+type visitor struct {
+	*sale
+	number uint64
+	dice   *rand.Rand
+	units  check.Units
+}
+
+func (v *visitor) visit(ctx context.Context) {
+	errand := v.choose()
+	for name := range v.units {
+		if !v.room[name].TryAcquire(1) {
+			return
+		}
+		defer v.room[name].Release(1)
+	}
+	errand(ctx)
+}
+
+// choose sets the visitor's units, and returns what to do with them. Deliveries fall
+// short of demand, so the scarce products keep selling out.
+func (v *visitor) choose() (errand func(context.Context)) {
+	few := func() int64 { return 1 + v.dice.Int64N(2) }
+	scarce := v.scarce[v.dice.IntN(len(v.scarce))]
+	switch percent := v.dice.IntN(100); {
+	case percent < 25, percent < 32 && v.Plain:
+		v.units, errand = check.Units{v.Hot: few()}, v.buy
+	case percent < 32:
+		v.units, errand = check.Units{v.Hot: few()}, v.hold
+	case percent < 42:
+		v.units, errand = check.Units{v.Hot: few(), v.scarce[0]: 1, v.scarce[1]: 1}, v.buy
+	case percent < 60:
+		v.units, errand = check.Units{scarce: few()}, v.buy
+	case percent < 70:
+		v.units, errand = check.Units{scarce: few()}, v.hold
+	case percent < 80:
+		v.units, errand = check.Units{scarce: 2 * few()}, v.restock
+	case percent < 87:
+		v.units, errand = check.Units{v.limited: few(), v.Hot: 1}, v.buy
+	case percent < 93:
+		v.units, errand = check.Units{v.coupon: 1}, v.claim
+	default:
+		v.units, errand = check.Units{v.calendar: 1}, v.book
+	}
+	return errand
+}
+
+// user is one of two, who move on about once a second. So limits are fought over
+// all through a round.
+func (v *visitor) user() string {
+	return fmt.Sprintf("%suser%d", v.prefix, v.number/100+v.dice.Uint64N(2))
+}
+
+func (v *visitor) order(hold time.Duration) inventoryclient.NewOrder {
+	order := inventoryclient.NewOrder{UserID: v.user(), HoldSeconds: int64(hold.Seconds())}
+	for name, quantity := range v.units {
+		order.Items = append(order.Items, inventoryclient.Line{ProductID: idOf(name), Quantity: quantity})
+	}
+	return order
+}
+
+func (v *visitor) buy(ctx context.Context) { v.send(ctx, check.Order, "orders", v.order(0)) }
+
+// hold ends every hold that it places, even an expired one: only a cancel's answer
+// tells the checker by when the units were back.
+func (v *visitor) hold(ctx context.Context) {
+	held := v.send(ctx, check.Hold, "orders", v.order(holdTime))
+	if held.Outcome != check.Succeeded {
+		return
+	}
+	if v.dice.IntN(2) == 0 {
+		v.pause(ctx, holdTime*9/10+upTo(v.dice, holdTime/2)) // to race with the expiry
+	}
+	path := "orders/" + held.Record
+	if v.dice.IntN(3) == 0 || v.send(ctx, check.Confirm, path+"/confirm", struct{}{}).Outcome != check.Succeeded {
+		v.send(ctx, check.Cancel, path+"/cancel", struct{}{})
+	}
+}
+
+func (v *visitor) restock(ctx context.Context) {
+	for name, quantity := range v.units {
+		v.send(ctx, check.Restock, "products/"+idOf(name)+"/adjustments", inventoryclient.Adjustment{Delta: quantity, Reason: "delivery"})
+	}
+}
+
+func (v *visitor) claim(ctx context.Context) {
+	v.send(ctx, check.Claim, "coupons/"+idOf(v.coupon)+"/claims", inventoryclient.NewClaim{UserID: v.user()})
+}
+
+func (v *visitor) book(ctx context.Context) {
+	booking := inventoryclient.NewBooking{UserID: v.user(), Date: v.date, SlotID: slot}
+	booked := v.send(ctx, check.Book, "calendars/"+idOf(v.calendar)+"/bookings", booking)
+	if booked.Outcome == check.Succeeded && v.dice.IntN(5) > 0 {
+		v.pause(ctx, upTo(v.dice, time.Second))
+		v.send(ctx, check.Cancel, "bookings/"+booked.Record+"/cancel", struct{}{})
+	}
+}

@@ -1,0 +1,221 @@
+package check
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+const hot, rare, coupon, calendar = "product/hot", "product/rare", "coupon/c", "calendar/c"
+
+func at(second int) time.Time { return time.Unix(int64(second), 0).UTC() }
+
+// A round is a history under construction.
+type round struct {
+	History
+	Fault
+}
+
+// call adds one that lasts a second, and begins a second after the last has ended.
+func (r *round) call(key string, kind Kind, units Units, answer Answer) {
+	now := 2 * len(r.Calls)
+	r.Calls = append(r.Calls, Call{Key: key, Kind: kind, Units: units, Start: at(now), End: at(now + 1), Answer: answer})
+}
+
+// take adds a successful call, and its record. The key names that and its user too.
+func (r *round) take(key string, kind Kind, units Units, first, last Status) {
+	r.call(key, kind, units, done(key, first))
+	r.Records = append(r.Records, Record{ID: key, User: key, Status: last, Units: units})
+}
+
+func (r *round) key(key string) *Call {
+	return &r.Calls[slices.IndexFunc(r.Calls, func(c Call) bool { return c.Key == key })]
+}
+
+func (r *round) record(id string) *Record {
+	return &r.Records[slices.IndexFunc(r.Records, func(rec Record) bool { return rec.ID == id })]
+}
+
+func (r *round) resource(name string) *Resource {
+	return &r.Resources[slices.IndexFunc(r.Resources, func(res Resource) bool { return res.Name == name })]
+}
+
+func done(record string, status Status) Answer {
+	return Answer{Outcome: Succeeded, Record: record, Status: status}
+}
+
+var (
+	soldOut = Answer{Outcome: Refused, Code: "sold_out", SoldOut: []string{rare}}
+	busy    = Answer{Outcome: Refused, Code: "busy"}
+	unknown = Answer{Outcome: Unknown}
+)
+
+func goodShop() *round {
+	r := &round{History{Hot: hot}, Fault{Hit: true, From: at(99), RecoverWithin: 2 * time.Second, AnswerWithin: time.Second}}
+	r.take("lapsed", Hold, Units{rare: 1}, Held, Expired)
+	r.call("too-late", Order, Units{rare: 1}, soldOut)
+	r.take("after-expiry", Order, Units{rare: 1, hot: 1}, Sold, Sold)
+	r.call("cancel", Cancel, Units{rare: 1}, done("lapsed", Expired))
+	r.call("restock", Restock, Units{rare: 2}, Answer{Outcome: Succeeded, Value: 5})
+	r.call("retried", Hold, Units{rare: 1}, unknown)
+	r.call("explained-by-the-unknown", Order, Units{rare: 2}, soldOut)
+	r.take("retried", Hold, Units{rare: 1}, Held, Sold)
+	r.call("confirm", Confirm, Units{rare: 1}, done("retried", Sold))
+	r.call("turned-away", Order, Units{hot: 1}, busy)
+	r.take("ann", Claim, Units{coupon: 1}, Sold, Sold)
+	r.take("bob", Claim, Units{coupon: 1}, Sold, Sold)
+	r.call("ann-again", Claim, Units{coupon: 1}, Answer{Outcome: Refused, Code: "limit_reached"})
+	r.take("visit", Book, Units{calendar: 1}, Held, Held)
+	for i := range leastSuccesses {
+		r.take(fmt.Sprint("order", i), Order, Units{hot: 1}, Sold, Sold)
+	}
+	r.Resources = []Resource{
+		{
+			Name: hot, Opening: 100, Stock: 49, Sold: 51,
+			Ledger: []Entry{{1, 7}, {2, 9}, {3, 0}, {4, 9}, {5, 3}, {6, 4}}, Takeovers: []Takeover{{AfterVersion: 4, Fence: 2}},
+		},
+		{Name: rare, Opening: 1, Stock: 1, Sold: 2},
+		{Name: coupon, Opening: 5, Limit: 1, Stock: 3, Sold: 2},
+		{Name: calendar, Opening: 1, Held: 1},
+	}
+	return r
+}
+
+func goodCounter() *round {
+	r := &round{History{Hot: hot, Counter: new(int64(leastSuccesses))}, Fault{Hit: true}}
+	for i := range int64(leastSuccesses) {
+		r.call(fmt.Sprint("add", i), Increment, Units{hot: 1}, Answer{Outcome: Succeeded, Value: i + 1})
+	}
+	r.call("stale", Increment, Units{hot: 1}, Answer{Outcome: Refused, Code: "stale"})
+	r.call("cut-off", Increment, Units{hot: 1}, unknown)
+	return r
+}
+
+// A flaw spoils a good round, so that it breaks these rules and no others.
+type flaw struct {
+	name  string
+	spoil func(*round)
+	want  []Rule
+}
+
+func testFlaws(t *testing.T, good func() *round, flaws []flaw) {
+	for _, f := range flaws {
+		t.Run(f.name, func(t *testing.T) {
+			r := good()
+			f.spoil(r)
+			report := r.Check(r.Fault)
+			var got []Rule
+			for _, v := range report.Violations {
+				got = append(got, v.Rule)
+			}
+			if !slices.Equal(slices.Compact(got), f.want) {
+				t.Errorf("got %q, want %q", report.Violations, f.want)
+			}
+		})
+	}
+}
+
+func TestEachFlawOfAShopIsRejectedByName(t *testing.T) {
+	testFlaws(t, goodShop, []flaw{
+		{"none", func(*round) {}, nil},
+		{"a decrement is lost", func(r *round) { r.resource(hot).Stock++; r.resource(hot).Sold-- }, []Rule{NotConserved}},
+		{"a restock is lost", func(r *round) { r.resource(rare).Stock-- }, []Rule{NotConserved}},
+		{"held units are never freed", func(r *round) { r.resource(rare).Held++ }, []Rule{NotConserved}},
+		{"a place is given twice", func(r *round) {
+			r.take("second-visit", Book, Units{calendar: 1}, Held, Held)
+			r.resource(calendar).Stock, r.resource(calendar).Held = -1, 2
+		}, []Rule{Oversold}},
+		{"an unacknowledged order takes more than there is", func(r *round) {
+			r.Records = append(r.Records, Record{ID: "extra", Status: Sold, Units: Units{rare: 2}})
+		}, []Rule{PhantomOrder, Oversold, NotConserved}},
+		{"a sale comes before its restock", func(r *round) { r.key("restock").Start, r.key("restock").End = at(50), at(51) }, []Rule{Oversold}},
+		{"a user claims twice", func(r *round) { r.record("bob").User = "ann" }, []Rule{LimitPassed}},
+		{"an order is missing", func(r *round) { r.call("gone", Order, Units{hot: 1}, done("gone", Sold)) }, []Rule{LostOrder}},
+		{"an order lacks a line", func(r *round) { r.key("order1").Units = Units{hot: 1, coupon: 1} }, []Rule{LostOrder}},
+		{"a confirmed hold expires", func(r *round) {
+			r.record("retried").Status = Expired
+			r.resource(rare).Stock, r.resource(rare).Sold = 2, 1
+		}, []Rule{LostOrder}},
+		{"two keys share an order", func(r *round) { r.call("other", Order, Units{hot: 1}, done("order1", Sold)) }, []Rule{LostOrder}},
+		{"a refused order exists", func(r *round) { r.key("order1").Answer = busy }, []Rule{PhantomOrder}},
+		{"a retry makes a second order", func(r *round) { r.key("order2").Key, r.key("order1").Answer = "order1", unknown }, []Rule{PhantomOrder}},
+		{"a refused key later succeeds", func(r *round) { r.call("too-late", Order, Units{rare: 1}, done("late", Sold)) }, []Rule{TwoAnswers}},
+		{"sold out with a unit left", func(r *round) { r.call("wronged", Order, Units{rare: 1}, soldOut) }, []Rule{FalseSoldOut}},
+		{"a fence falls with no takeover", func(r *round) { r.resource(hot).Takeovers = nil }, []Rule{FenceFell}},
+		{"a fence falls before the takeover", func(r *round) { r.resource(hot).Takeovers[0].AfterVersion++ }, []Rule{FenceFell}},
+		{"a fence falls below the takeover's", func(r *round) { r.resource(hot).Ledger[4].Fence = 1 }, []Rule{FenceFell}},
+		{"a fence falls across a write without a lock", func(r *round) { r.resource(hot).Ledger[3].Fence = 8 }, []Rule{FenceFell}},
+		{"sales never resume", func(r *round) { r.From = at(1000) }, []Rule{NoRecovery}},
+		{"sales resume late", func(r *round) { r.From = at(5) }, []Rule{NoRecovery}},
+		{"a key is never settled", func(r *round) { r.key("order1").Answer = unknown }, []Rule{NoRecovery}},
+		{"a refusal is slow", func(r *round) { r.key("turned-away").End = at(1000) }, []Rule{SlowAnswer}},
+		{"the fault misses", func(r *round) { r.Hit = false }, []Rule{FaultMissed}},
+		{"no limit is reached", func(r *round) { r.key("ann-again").Answer = busy }, []Rule{ThinTraffic}},
+		{"no hold is confirmed", func(r *round) { r.key("confirm").Answer = busy }, []Rule{ThinTraffic}},
+		{"nothing happens", func(r *round) { r.History = History{} }, []Rule{ThinTraffic, NoRecovery}},
+	})
+}
+
+func TestEachFlawOfACounterIsRejectedByName(t *testing.T) {
+	testFlaws(t, goodCounter, []flaw{
+		{"none", func(*round) {}, nil},
+		{"none, though the unknown increment applied", func(r *round) { *r.Counter++ }, nil},
+		{"the counter is short", func(r *round) { *r.Counter-- }, []Rule{LostUpdate}},
+		{"two holders write one value", func(r *round) { r.key("add1").Value = 1 }, []Rule{LostUpdate}},
+		{"a refused increment applied", func(r *round) { *r.Counter += 2 }, []Rule{NotConserved}},
+		{"few calls succeed", func(r *round) { r.key("add1").Answer = unknown }, []Rule{ThinTraffic}},
+	})
+}
+
+func TestASearchThatTimesOutFailsTheRound(t *testing.T) {
+	defer func(old time.Duration) { searchTimeout = old }(searchTimeout)
+	searchTimeout = 50 * time.Millisecond
+
+	// No order of these explains the refusal, and there are 2^50 sets of them to try.
+	r := goodShop()
+	r.call("wronged", Order, Units{hot: 1}, Answer{Outcome: Refused, Code: "sold_out", SoldOut: []string{hot}})
+	for i := range r.Calls {
+		r.Calls[i].Start, r.Calls[i].End = at(100), at(101)
+	}
+	if report := r.Check(r.Fault); !report.Broke(TimedOut) {
+		t.Errorf("got %q, want %q", report.Violations, TimedOut)
+	}
+}
+
+func TestTheReportCountsCallsAndTimesRecovery(t *testing.T) {
+	r := goodShop()
+	if diff := cmp.Diff(Report{Operations: 64, Unknown: 1, Recovery: 2 * time.Second}, r.Check(r.Fault)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestASavedHistoryReadsBackAndHasPictures(t *testing.T) {
+	r, dir := goodShop(), filepath.Join(t.TempDir(), "round")
+	if err := r.Save(dir); err != nil {
+		t.Fatal(err)
+	}
+	read := func(name string) []byte {
+		text, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return text
+	}
+	var saved History
+	if err := json.Unmarshal(read("history.json"), &saved); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(r.History, saved); diff != "" {
+		t.Error(diff)
+	}
+	if want := "too-late order -1 sold_out"; !strings.Contains(string(read("product-rare.html")), want) {
+		t.Errorf("the picture does not show %q", want)
+	}
+}
