@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,13 +18,8 @@ import (
 
 const (
 	maxBatch      = 10_000 // keeps a commit well within a lease
-	spareRequests = 1024   // for reads and running batches, when the queue is full
+	spareRequests = 512    // for reads and running batches, when the queue is full
 )
-
-// ballast is never touched, so it takes no memory, but the collector counts it. A
-// heap of a few megabytes would otherwise be collected dozens of times a second,
-// and a higher GOGC would multiply a heap that is large under overload.
-const ballast = 24 << 20
 
 type serveOptions struct {
 	database       database
@@ -53,7 +47,7 @@ func serveCommand() *cobra.Command {
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 10*time.Second, "longest wait for an answer")
 	flags.DurationVar(&o.holdMax, "hold-max", time.Hour, "longest that an order can hold units, extensions included")
 	flags.IntVar(&o.limits.BatchMax, "batch-max", 512, "most commands in one commit; 1 is a transaction per order")
-	flags.IntVar(&o.limits.QueueMax, "queue-max", 4096, "most commands waiting; more are answered 503 at once")
+	flags.IntVar(&o.limits.QueueMax, "queue-max", 2048, "most commands waiting; more are answered 503 at once")
 	return cmd
 }
 
@@ -75,7 +69,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	if err := o.validate(); err != nil {
 		return err
 	}
-	defer runtime.KeepAlive(make([]byte, ballast))
+	tuneCollector(o.limits.QueueMax)
 
 	strategy, err := o.guarding.open(o.database, log)
 	if err != nil {
@@ -109,5 +103,6 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 		Ready: func(ctx context.Context) error { return errors.Join(db.Ping(ctx), strategy.Ping(ctx)) },
 	}
 	log.Info("starting", "db_driver", o.database.driver, "strategy", o.guarding.strategy, "lock_backend", o.guarding.locks.Backend)
-	return httpapi.Serve(ctx, listener, service.Handler(), o.requestTimeout+time.Second, log)
+	server := httpapi.Server{Handler: service.Handler(), Log: log, Requests: service.MaxRequests, Grace: o.requestTimeout + time.Second}
+	return server.Serve(ctx, listener)
 }

@@ -3,11 +3,9 @@ package main
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"os/signal"
 	"syscall"
@@ -22,6 +20,9 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
 )
+
+// spareRequests let holders renew and release when the line is full.
+const spareRequests = 1024
 
 type serveOptions struct {
 	store
@@ -86,7 +87,11 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	if err != nil {
 		return fmt.Errorf("--api-keys: %w", err)
 	}
-	listener, err := o.openListener(ctx, keys)
+	secure, err := o.tls.Server()
+	if err != nil {
+		return err
+	}
+	listener, err := httpapi.Listen(ctx, o.listen, o.noAuth || keys.Any() || o.tls.CA != "")
 	if err != nil {
 		return err
 	}
@@ -108,17 +113,9 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	defer func() { err = errors.Join(err, locker.Close()) }()
 
 	service := api.Service{Locker: locker, Keys: keys, Log: log, Timeout: o.requestTimeout, MaxWaiters: o.maxWaiters}
-	return httpapi.Serve(ctx, listener, service.Handler(ctx), o.requestTimeout+time.Second, log)
-}
-
-func (o *serveOptions) openListener(ctx context.Context, keys auth.Keys) (net.Listener, error) {
-	secure, err := o.tls.Server()
-	if err != nil {
-		return nil, err
+	server := httpapi.Server{
+		Handler: service.Handler(ctx), TLS: secure, Log: log,
+		Requests: o.maxWaiters + spareRequests, Grace: o.requestTimeout + time.Second,
 	}
-	listener, err := httpapi.Listen(ctx, o.listen, o.noAuth || keys.Any() || o.tls.CA != "")
-	if err != nil || secure == nil {
-		return listener, err
-	}
-	return tls.NewListener(listener, secure), nil
+	return server.Serve(ctx, listener)
 }

@@ -20,6 +20,37 @@ func TestOpenServiceStaysOnLoopback(t *testing.T) {
 	}
 }
 
+func server(handler http.Handler) httpapi.Server {
+	return httpapi.Server{Handler: handler, Log: slog.New(slog.DiscardHandler), Requests: 4, Grace: time.Minute}
+}
+
+func TestIdleConnectionsAreBoundedAndShutNobodyOut(t *testing.T) {
+	listener, err := httpapi.Listen(t.Context(), "127.0.0.1:0", false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, served := server(http.NotFoundHandler()), make(chan error)
+	go func() { served <- s.Serve(t.Context(), listener) }()
+	t.Cleanup(func() { <-served })
+
+	const most = 1024
+	kept := 0
+	for range most + 5*s.Requests {
+		client := http.Client{Transport: new(http.Transport), Timeout: time.Minute}
+		t.Cleanup(client.CloseIdleConnections)
+		res, err := client.Head("http://" + listener.Addr().String())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if res.Body.Close(); !res.Close {
+			kept++
+		}
+	}
+	if kept != most {
+		t.Errorf("%d connections were kept, want %d", kept, most)
+	}
+}
+
 // closeNotifier tells when the server has begun to shut down.
 type closeNotifier struct {
 	net.Listener
@@ -46,7 +77,7 @@ func TestShutdownAnswersRequestsInFlight(t *testing.T) {
 		}
 	})
 	served := make(chan error)
-	go func() { served <- httpapi.Serve(ctx, notifier, handler, time.Minute, slog.New(slog.DiscardHandler)) }()
+	go func() { served <- server(handler).Serve(ctx, notifier) }()
 
 	res, err := http.Get("http://" + listener.Addr().String())
 	if err != nil {

@@ -5,10 +5,7 @@ package locks
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"slices"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
@@ -33,7 +30,9 @@ func BenchmarkCrowdedReplica(b *testing.B) {
 			for b.Loop() {
 				idleTimes, crowdedTimes = append(idleTimes, timeAcquire(idle)), append(crowdedTimes, timeAcquire(crowded))
 			}
-			ratio, memory := median(crowdedTimes)/median(idleTimes), residentMiB(b, crowded)
+			ratio := median(crowdedTimes) / median(idleTimes)
+			memory, err := crowded.PeakMiB()
+			check(b, err)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(idleTimes), "ms-idle")
 			b.ReportMetric(median(crowdedTimes), "ms-crowded")
@@ -85,13 +84,4 @@ func timeAcquire(s *server) time.Duration {
 // median is in milliseconds.
 func median(times []time.Duration) float64 {
 	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() * 1000
-}
-
-func residentMiB(b *testing.B, s *server) float64 {
-	b.Helper()
-	out, err := exec.CommandContext(b.Context(), "ps", "-o", "rss=", "-p", strconv.Itoa(s.PID())).Output()
-	check(b, err)
-	kib, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
-	check(b, err)
-	return kib / 1024
 }

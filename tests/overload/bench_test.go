@@ -1,0 +1,137 @@
+//go:build !short
+
+package overload
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/shop"
+)
+
+const (
+	product        = "kettle"
+	requestTimeout = 10 * time.Second // the default
+	duration       = 15 * time.Second // of a load, so that it outlasts requests
+	maxMiB         = 256
+)
+
+// BenchmarkOverload fails unless a replica under ten times the load that it can
+// serve refuses quickly, and still sells at a third of its best rate.
+func BenchmarkOverload(b *testing.B) {
+	// No client on the same machine can send ten times what batches can sell.
+	b.Run("rate", func(b *testing.B) {
+		r := start(b, "--batch-max", "1")
+		best := r.capacity(b, 16)
+		r.overload(b, best, func(l *load) { l.atRate(10*best, duration) })
+	})
+	b.Run("crowd", func(b *testing.B) {
+		const saturating = 1024 // one batch being written, and one waiting
+		r := start(b)
+		r.overload(b, r.capacity(b, saturating), func(l *load) { l.inCrowd(10*saturating, duration) })
+	})
+}
+
+// BenchmarkOutage fails unless every order is answered in time while a store is down.
+func BenchmarkOutage(b *testing.B) {
+	for _, store := range []string{"mysql", "redis"} {
+		for _, fault := range []string{"killed", "frozen"} {
+			b.Run(store+"-"+fault, func(b *testing.B) {
+				r := start(b)
+				for _, p := range r.stores[store] {
+					if check(b, p.Freeze()); fault == "killed" {
+						p.Kill()
+					}
+				}
+				l := r.measure(b, func(l *load) { l.atRate(3000, duration) })
+				if len(l.sold) > 0 {
+					b.Errorf("%d orders were confirmed without %s", len(l.sold), store)
+				}
+			})
+		}
+	}
+}
+
+type replica struct {
+	*cluster.Process
+	stores map[string]cluster.Group
+}
+
+func start(b *testing.B, flags ...string) replica {
+	c := cluster.ForTest(b)
+	flavors, err := cluster.Flavors()
+	check(b, err)
+	db, err := c.SQL(b.Context(), flavors[0])
+	check(b, err)
+	dsn, err := db.NewDatabase(b.Context())
+	check(b, err)
+	redis, err := c.Redis(b.Context(), 3)
+	check(b, err)
+	replicas, err := c.Inventory(b.Context(), 1, append(flags,
+		"--db-driver", "mysql", "--db-dsn", dsn, "--lock-backend", "redis", "--lock-endpoints", strings.Join(redis.Addrs(), ","))...)
+	check(b, err)
+
+	client := shop.NewClient(replicas[0].Addr)
+	defer client.Close()
+	created, err := client.Do(b.Context(), shop.Request{Method: http.MethodPost, Path: "/v1/products", Body: `{"id":"` + product + `","name":"Kettle","stock":1000000000}`})
+	check(b, err)
+	check(b, created.Decode(http.StatusCreated, new(shop.Product)))
+	return replica{replicas[0], map[string]cluster.Group{"mysql": {db.Process}, "redis": redis}}
+}
+
+// capacity returns the orders a second that the replica sells to that many buyers.
+func (r replica) capacity(b *testing.B, buyers int) float64 {
+	l := newLoad(b, r.Addr)
+	defer l.client.CloseIdleConnections()
+	began := time.Now()
+	l.inCrowd(buyers, duration/3)
+	return float64(len(l.sold)) / time.Since(began).Seconds()
+}
+
+func (r replica) overload(b *testing.B, best float64, send func(*load)) {
+	l := r.measure(b, send)
+	rate := float64(len(l.sold)) / b.Elapsed().Seconds()
+	b.ReportMetric(best, "best/s")
+	b.ReportMetric(rate, "sold/s")
+	if wait := percentile(l.shed, 50); rate < best/3 || wait > requestTimeout/10 {
+		b.Errorf("it sold %.0f a second, against %.0f at best, and the median 503 took %v", rate, best, wait)
+	}
+}
+
+// measure runs a load, and checks what every benchmark here demands.
+func (r replica) measure(b *testing.B, send func(*load)) *load {
+	l := newLoad(b, r.Addr)
+	for b.Loop() {
+		send(l)
+	}
+	if len(l.failed) > 0 {
+		b.Fatalf("%d orders got neither 201 nor 503; the first: %v", len(l.failed), l.failed[0])
+	}
+	if len(l.shed) == 0 {
+		b.Fatal("no order got a 503")
+	}
+	slowest := slices.Max(slices.Concat(l.sold, l.shed))
+	memory, err := r.PeakMiB()
+	check(b, err)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(len(l.shed)), "503s")
+	b.ReportMetric(percentile(l.shed, 50).Seconds()*1000, "ms-503-p50")
+	b.ReportMetric(percentile(l.shed, 99).Seconds()*1000, "ms-503-p99")
+	b.ReportMetric(slowest.Seconds()*1000, "ms-slowest")
+	b.ReportMetric(memory, "MiB")
+	if slowest > requestTimeout || memory >= maxMiB {
+		b.Errorf("the slowest answer took %v, and the replica %.0f MiB", slowest, memory)
+	}
+	return l
+}
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
