@@ -1,0 +1,153 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/lockstock/lockstock/tests/chaos/rig"
+	"github.com/lockstock/lockstock/tests/check"
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// The faults of one holder, and of its links.
+
+func killHolder(step cluster.Step) fault {
+	return func(ctx context.Context, r *round) error {
+		h, err := r.catch(ctx, step)
+		if err != nil {
+			return err
+		}
+		died := r.note("%v is killed", h)
+		h.Kill()
+		return r.awaitSales(ctx, died, afterAHolder)
+	}
+}
+
+// freezeHolder keeps the holder frozen until its lease has expired and others have
+// sold what it may have read.
+func freezeHolder(step cluster.Step) fault {
+	return func(ctx context.Context, r *round) error {
+		_, err := r.strike(ctx, step, func(h holder) error { return r.supersede(ctx, h, time.Now(), afterAHolder) })
+		return err
+	}
+}
+
+// supersede waits until the others have sold in the place of a frozen holder.
+func (r *round) supersede(ctx context.Context, h holder, since time.Time, within time.Duration) error {
+	if err := r.awaitSales(ctx, since, within); err != nil {
+		return err
+	}
+	return r.wantDeposed(ctx, h)
+}
+
+// forceRelease thaws the holder within its TTL, so that it may come to its commit
+// believing in its lease.
+func forceRelease(ctx context.Context, r *round) error {
+	_, err := r.strike(ctx, cluster.Loaded, func(h holder) error {
+		released := r.note("the lock is released by force")
+		if err := r.Store.Locker.ForceRelease(ctx, r.traffic.Hot); err != nil {
+			return err
+		}
+		if err := r.wantDeposed(ctx, h); err != nil {
+			return err
+		}
+		return r.awaitSales(ctx, released, afterAHolder)
+	})
+	return err
+}
+
+// freezeLocalHolder is [freezeHolder] for a strategy whose lock no store knows of.
+func freezeLocalHolder(ctx context.Context, r *round) error {
+	p, err := r.Catch(ctx, cluster.Loaded, r.traffic.Hot)
+	if err != nil {
+		return err
+	}
+	return r.awaitSales(ctx, r.note("%v is frozen at %q", p, cluster.Loaded), afterAHolder)
+}
+
+func lockLinks(h holder) []*rig.Link    { return h.Locks }
+func databaseLink(h holder) []*rig.Link { return []*rig.Link{h.Database} }
+
+// cutOff leaves the holder running, and alone, until the others have taken over. On
+// ZooKeeper they can do that only once its session has expired.
+func cutOff(step cluster.Step, from func(holder) []*rig.Link, within time.Duration) fault {
+	return func(ctx context.Context, r *round) error {
+		var victim holder
+		cut, err := r.strike(ctx, step, func(h holder) error {
+			victim = h
+			for _, link := range from(h) {
+				r.note("it is cut off from %v", link.Server)
+				link.Cut()
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		if err := r.supersede(ctx, victim, cut, within); err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(from(victim), (*rig.Link).Hindered) {
+			return violated(check.FaultMissed, "the cut held nothing back")
+		}
+		return nil
+	}
+}
+
+func dropCommitReply(ctx context.Context, r *round) error {
+	var victim holder
+	muted, err := r.strike(ctx, cluster.InTransaction, func(h holder) error {
+		r.note("it will hear nothing from the database")
+		victim = h
+		h.Database.Mute()
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	err = await(ctx, check.FaultMissed, "the holder's commit", func(ctx context.Context) (applied bool, err error) {
+		const query = "SELECT fence = ? FROM resources WHERE name = ?"
+		err = r.DB.QueryRowContext(ctx, query, victim.fence, r.traffic.Hot).Scan(&applied)
+		return applied, err
+	})
+	if err != nil {
+		return err
+	}
+	r.note("its commit is applied, and the connection breaks before the reply")
+	if err := victim.Database.HangUp(); err != nil {
+		return err
+	}
+	return r.awaitSales(ctx, muted, afterAHolder)
+}
+
+// slowLinks makes the holder's links very slow, and everyone else's slow.
+func slowLinks(ctx context.Context, r *round) error {
+	const holders, others = 150 * time.Millisecond, 20 * time.Millisecond
+	slowed, err := r.strike(ctx, r.anyStep(), func(h holder) error {
+		r.note("its packets take up to %v, and the other replicas' %v", holders, others)
+		for _, p := range r.Replicas {
+			delay := others
+			if p == h.Replica {
+				delay = holders
+			}
+			for _, link := range append([]*rig.Link{p.Database}, p.Locks...) {
+				link.Slow(delay)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	if err := r.awaitSales(ctx, slowed, afterAnything); err != nil {
+		return err
+	}
+	r.dwell(ctx, rig.TTL)
+	for _, p := range r.Replicas {
+		if !p.Database.Hindered() || !slices.ContainsFunc(p.Locks, (*rig.Link).Hindered) {
+			return violated(check.FaultMissed, "%v sent nothing over a slow link", p)
+		}
+	}
+	return nil
+}

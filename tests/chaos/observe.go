@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/chaos/rig"
+	"github.com/lockstock/lockstock/tests/check"
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// A holder is a replica that was caught with the hot lock.
+type holder struct {
+	*rig.Replica
+	fence lock.Fence
+}
+
+// catch freezes a replica at a step, and has the lock store confirm that it holds
+// the hot lock.
+func (r *round) catch(ctx context.Context, step cluster.Step) (holder, error) {
+	p, err := r.Catch(ctx, step, r.traffic.Hot)
+	if err != nil {
+		return holder{}, violated(check.FaultMissed, "%v", err)
+	}
+	r.note("%v is frozen at %q", p, step)
+	leases, err := r.leases(ctx)
+	if err != nil {
+		return holder{}, err
+	}
+	i := slices.IndexFunc(leases, func(h lock.Holder) bool { return p.Owns(h.Owner) })
+	if i < 0 {
+		return holder{}, violated(check.FaultMissed, "%v was caught, but the lock's holders are %v", p, leases)
+	}
+	r.note("it holds the lock, with fence %d", leases[i].Fence)
+	return holder{p, leases[i].Fence}, nil
+}
+
+// strike does something while the holder is frozen at a step, and then lets it run on.
+// It returns the time at which that began.
+func (r *round) strike(ctx context.Context, step cluster.Step, do func(holder) error) (time.Time, error) {
+	h, err := r.catch(ctx, step)
+	if err != nil {
+		return time.Time{}, err
+	}
+	began := time.Now()
+	if err := do(h); err != nil {
+		return began, err
+	}
+	r.note("%v is thawed", h)
+	return began, h.Thaw()
+}
+
+func (r *round) anyStep() cluster.Step { return cluster.Steps[r.rand.IntN(len(cluster.Steps))] }
+
+// leases returns those that hold the hot lock.
+func (r *round) leases(ctx context.Context) ([]lock.Holder, error) {
+	locks, err := r.Store.Locker.List(ctx, r.traffic.Hot)
+	if i := slices.IndexFunc(locks, func(s lock.Status) bool { return s.Name == r.traffic.Hot }); i >= 0 {
+		return locks[i].Holders, err
+	}
+	return nil, err
+}
+
+// wantDeposed returns nil if the holder has lost its lease.
+func (r *round) wantDeposed(ctx context.Context, h holder) error {
+	leases, err := r.leases(ctx)
+	if slices.ContainsFunc(leases, func(l lock.Holder) bool { return l.Fence == h.fence && h.Owns(l.Owner) }) {
+		return violated(check.FaultMissed, "%v still has its lease", h)
+	}
+	return err
+}
+
+// awaitTakeover waits until the hot resource's fence has been lowered.
+func (r *round) awaitTakeover(ctx context.Context) error {
+	return await(ctx, check.FaultMissed, "a takeover", func(ctx context.Context) (recorded bool, err error) {
+		err = r.DB.QueryRowContext(ctx, "SELECT COUNT(*) > 0 FROM takeovers WHERE resource = ?", r.traffic.Hot).Scan(&recorded)
+		return recorded, err
+	})
+}
+
+func (r *round) onEachReplica(ctx context.Context, do func(context.Context, *rig.Replica) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, p := range r.Replicas {
+		group.Go(func() error { return do(ctx, p) })
+	}
+	return group.Wait()
+}
+
+func (r *round) probe(ctx context.Context, p *rig.Replica) (status int, err error) {
+	return p.Probe(ctx, strings.TrimPrefix(r.traffic.Hot, "product/"))
+}
+
+// awaitCommit waits until one replica commits on the hot resource. Behind nginx,
+// the others would hide one that never works again.
+func (r *round) awaitCommit(ctx context.Context, p *rig.Replica) error {
+	began := time.Now()
+	err := await(ctx, check.NoRecovery, p.String()+" to commit", func(ctx context.Context) (bool, error) {
+		status, err := r.probe(ctx, p)
+		return status == http.StatusNotFound || status == http.StatusConflict, err
+	})
+	if took := time.Since(began); err == nil && r.timed && took > afterAnything {
+		return violated(check.NoRecovery, "%v took %v to commit again", p, took)
+	}
+	return err
+}

@@ -1,0 +1,70 @@
+package rig
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// A Replica is an inventory, with links of its own to each server.
+type Replica struct {
+	*cluster.Process
+	Database *Link
+	Locks    []*Link // to the nodes of the store that it was last given
+
+	links map[*cluster.Process]*Link
+}
+
+// Probe sends the replica an order for a product and for one that does not exist,
+// and returns the status. So it goes all the way to a commit, but takes no units.
+func (p *Replica) Probe(ctx context.Context, productID string) (status int, err error) {
+	const order = `{"user_id": "probe", "items": [{"product_id": %q, "quantity": 1}, {"product_id": "no-such-product", "quantity": 1}]}`
+	status, _, err = p.call(ctx, http.MethodPost, "/v1/orders", fmt.Sprintf(order, productID))
+	return status, err
+}
+
+// Metric returns the value of a metric that has no labels.
+func (p *Replica) Metric(ctx context.Context, name string) (float64, error) {
+	_, metrics, err := p.call(ctx, http.MethodGet, "/metrics", "")
+	if err != nil {
+		return 0, err
+	}
+	for line := range strings.Lines(metrics) {
+		if value, ok := strings.CutPrefix(line, name+" "); ok {
+			return strconv.ParseFloat(strings.TrimSpace(value), 64)
+		}
+	}
+	return 0, fmt.Errorf("%v has no metric %s", p, name)
+}
+
+func (p *Replica) call(ctx context.Context, method, path, body string) (status int, answer string, err error) {
+	req, err := http.NewRequestWithContext(ctx, method, "http://"+p.Addr+path, strings.NewReader(body))
+	if err != nil {
+		return 0, "", err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Close = true // an idle connection would not survive a restart
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return 0, "", err
+	}
+	defer res.Body.Close()
+	text, err := io.ReadAll(res.Body)
+	return res.StatusCode, string(text), err
+}
+
+func (p *Replica) linkTo(c *cluster.Cluster, server *cluster.Process) (*Link, error) {
+	if p.links[server] == nil {
+		link, err := newLink(c, server)
+		if err != nil {
+			return nil, err
+		}
+		p.links[server] = link
+	}
+	return p.links[server], nil
+}

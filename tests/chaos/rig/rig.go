@@ -1,0 +1,206 @@
+// Package rig is the deployment that the chaos tests break:
+//
+//	nginx ─▶ inventory ×3 ─┬─ toxiproxy ─▶ MySQL
+//	                       └─ toxiproxy ─▶ Redis ×3 │ etcd ×3 │ ZooKeeper ◀─ lockd ×2
+package rig
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// The replicas' settings.
+const (
+	TTL            = 2 * time.Second // the least that etcd grants
+	RequestTimeout = 4 * time.Second
+)
+
+// A Setup is how the replicas are run.
+type Setup struct {
+	Backend Backend
+	Flags   string // more of them, with spaces between
+}
+
+// A Rig serves one round at a time, and any number in turn.
+type Rig struct {
+	URL      string // of nginx
+	Replicas []*Replica
+	MySQL    *cluster.Process
+	DB       *sql.DB // the replicas' database, by a link that has no faults
+
+	Setup Setup  // as last deployed
+	Store *Store // of that setup
+
+	cluster *cluster.Cluster
+	traps   *cluster.Traps
+	dsn     string
+	stores  map[Backend]*Store
+	clients []io.Closer
+}
+
+// New returns a rig that is ready for [Rig.Deploy]. The caller must close it.
+func New(ctx context.Context) (*Rig, error) {
+	c, err := cluster.New()
+	if err != nil {
+		return nil, err
+	}
+	r := &Rig{cluster: c, stores: map[Backend]*Store{}}
+	if err = r.startDatabase(ctx); err == nil {
+		err = r.addReplicas(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+func (r *Rig) startDatabase(ctx context.Context) error {
+	flavors, err := cluster.Flavors()
+	if err != nil {
+		return err
+	}
+	server, err := r.cluster.SQL(ctx, flavors[0])
+	if err != nil {
+		return err
+	}
+	if r.dsn, err = server.NewDatabase(ctx); err != nil {
+		return err
+	}
+	config, err := mysql.ParseDSN(r.dsn)
+	if err != nil {
+		return err
+	}
+	config.Logger = &mysql.NopLogger{} // it would report each connection that a fault broke
+	connector, err := mysql.NewConnector(config)
+	if err != nil {
+		return err
+	}
+	r.MySQL, r.DB = server.Process, sql.OpenDB(connector)
+	r.clients = append(r.clients, r.DB)
+	return nil
+}
+
+func (r *Rig) addReplicas(ctx context.Context) error {
+	processes, traps, err := r.cluster.TrappedInventory(3)
+	if err != nil {
+		return err
+	}
+	for _, process := range processes {
+		p := &Replica{Process: process, links: map[*cluster.Process]*Link{}}
+		r.Replicas = append(r.Replicas, p)
+		if p.Database, err = p.linkTo(r.cluster, r.MySQL); err != nil {
+			return err
+		}
+	}
+	nginx, err := r.cluster.Nginx(ctx, processes.Addrs()...)
+	if err != nil {
+		return err
+	}
+	r.URL, r.traps = "http://"+nginx.Addr, traps
+	return nil
+}
+
+// Deploy starts the replicas with a setup, unless they have it already.
+func (r *Rig) Deploy(ctx context.Context, setup Setup) (err error) {
+	if setup == r.Setup {
+		return nil
+	}
+	if r.Store, err = r.store(ctx, setup.Backend); err != nil {
+		return err
+	}
+	r.Setup = setup
+	for _, p := range r.Replicas {
+		p.Kill()
+		if err := r.Configure(ctx, p, setup); err != nil {
+			return err
+		}
+	}
+	return r.Heal(ctx)
+}
+
+// Configure gives one replica a setup, from its next start.
+func (r *Rig) Configure(ctx context.Context, p *Replica, setup Setup) error {
+	store, err := r.store(ctx, setup.Backend)
+	if err != nil {
+		return err
+	}
+	p.Locks = nil
+	var addrs []string
+	for _, node := range store.Nodes {
+		link, err := p.linkTo(r.cluster, node)
+		if err != nil {
+			return err
+		}
+		p.Locks, addrs = append(p.Locks, link), append(addrs, link.addr)
+	}
+	dsn := strings.Replace(r.dsn, r.MySQL.Addr, p.Database.addr, 1)
+	p.SetFlags(slices.Concat(
+		[]string{"--db-driver", "mysql", "--db-dsn", dsn, "--request-timeout", RequestTimeout.String()},
+		lockFlags(setup.Backend, addrs), strings.Fields(setup.Flags),
+	)...)
+	return nil
+}
+
+// Catch returns, frozen, the next replica to reach a step with a resource.
+func (r *Rig) Catch(ctx context.Context, step cluster.Step, resource string) (*Replica, error) {
+	caught, err := r.traps.Catch(ctx, step, resource)
+	if err != nil {
+		return nil, err
+	}
+	return r.Replicas[slices.IndexFunc(r.Replicas, func(p *Replica) bool { return p.Process == caught })], nil
+}
+
+// Heal mends every link, thaws every process and starts those that were ended. It
+// fails if one has crashed.
+func (r *Rig) Heal(ctx context.Context) error {
+	for _, p := range r.Replicas {
+		for _, link := range p.links {
+			link.heal()
+		}
+	}
+	var ended cluster.Group
+	for _, p := range r.cluster.Processes() {
+		if !p.Running() {
+			ended = append(ended, p)
+		} else if err := p.Thaw(); err != nil {
+			return err
+		}
+	}
+	return ended.Start(ctx)
+}
+
+// SaveLogs copies the log of every process into a directory.
+func (r *Rig) SaveLogs(dir string) error {
+	var errs []error
+	for _, p := range r.cluster.Processes() {
+		log, err := p.Log()
+		name := strings.NewReplacer(" at ", "-", ":", "-").Replace(p.String()) + ".log"
+		errs = append(errs, err, os.WriteFile(filepath.Join(dir, name), []byte(log), 0o600))
+	}
+	return errors.Join(errs...)
+}
+
+// Close ends every process, and reports those that crashed.
+func (r *Rig) Close() error {
+	var errs []error
+	for _, client := range r.clients {
+		errs = append(errs, client.Close())
+	}
+	for _, p := range r.Replicas {
+		for _, link := range p.links {
+			link.close()
+		}
+	}
+	return errors.Join(append(errs, r.cluster.Close())...)
+}

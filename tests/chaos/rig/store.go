@@ -1,0 +1,92 @@
+package rig
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// A Backend is a kind of lock store, named as for --lock-backend.
+type Backend string
+
+// The backends.
+const (
+	Redis     Backend = "redis"
+	Etcd      Backend = "etcd"
+	ZooKeeper Backend = "zookeeper"
+)
+
+// A Store is the servers of one backend.
+type Store struct {
+	Backend Backend
+	Nodes   cluster.Group
+	Locker  *lock.Locker // by links that have no faults
+
+	lockd *Lockd
+}
+
+// Lockd is two lockd on one store.
+type Lockd struct {
+	Replicas cluster.Group
+	Locker   *lock.Locker // a client of both
+}
+
+// store returns a backend's store, which starts when it is first needed.
+func (r *Rig) store(ctx context.Context, b Backend) (s *Store, err error) {
+	if s := r.stores[b]; s != nil {
+		return s, nil
+	}
+	s = &Store{Backend: b}
+	switch b {
+	case Redis:
+		s.Nodes, err = r.cluster.Redis(ctx, 3)
+	case Etcd:
+		s.Nodes, err = r.cluster.Etcd(ctx, 3, "--auto-compaction-retention", "1m")
+	case ZooKeeper:
+		s.Nodes, err = r.cluster.ZooKeeper(ctx, 1)
+	default:
+		err = fmt.Errorf("there is no backend %q", b)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if s.Locker, err = r.openLocker(string(b), s.Nodes); err != nil {
+		return nil, err
+	}
+	r.stores[b] = s
+	return s, nil
+}
+
+// Lockd returns the lockd of the deployed store, which start when first needed.
+func (r *Rig) Lockd(ctx context.Context) (*Lockd, error) {
+	s := r.Store
+	if s.lockd != nil {
+		return s.lockd, nil
+	}
+	replicas, err := r.cluster.Lockd(ctx, 2, lockFlags(s.Backend, s.Nodes.Addrs())...)
+	if err != nil {
+		return nil, err
+	}
+	locker, err := r.openLocker("lockd", replicas)
+	if err != nil {
+		return nil, err
+	}
+	s.lockd = &Lockd{replicas, locker}
+	return s.lockd, nil
+}
+
+func (r *Rig) openLocker(name string, servers cluster.Group) (*lock.Locker, error) {
+	locker, err := backend.Open(backend.Config{Backend: name, Endpoints: servers.Addrs(), Namespace: backend.DefaultNamespace, TTL: TTL})
+	if err == nil {
+		r.clients = append(r.clients, locker)
+	}
+	return locker, err
+}
+
+func lockFlags(b Backend, addrs []string) []string {
+	return []string{"--lock-backend", string(b), "--lock-endpoints", strings.Join(addrs, ","), "--lock-ttl", TTL.String()}
+}

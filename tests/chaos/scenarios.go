@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"hash/fnv"
+	"math/rand/v2"
+	"regexp"
+	"slices"
+
+	"github.com/lockstock/lockstock/tests/chaos/rig"
+	"github.com/lockstock/lockstock/tests/chaos/traffic"
+	"github.com/lockstock/lockstock/tests/check"
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// A scenario is a row of the table.
+type scenario struct {
+	name     string
+	setup    rig.Setup
+	workload workload
+	fault    fault
+
+	// mustBreak makes it a control: a design known to be wrong, which shows that
+	// the fault and the check can catch one.
+	mustBreak check.Rule
+}
+
+func (s scenario) String() string { return string(s.setup.Backend) + "/" + s.name }
+
+type workload func(context.Context, *rig.Rig) (traffic.Workload, error)
+
+func shop(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
+	return &traffic.Shop{URL: r.URL, DB: r.DB}, nil
+}
+
+// plainShop makes sure that a stale holder has something to write.
+func plainShop(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
+	return &traffic.Shop{URL: r.URL, DB: r.DB, Plain: true}, nil
+}
+
+func counter(unfenced bool) workload {
+	return func(ctx context.Context, r *rig.Rig) (traffic.Workload, error) {
+		lockd, err := r.Lockd(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return &traffic.Counter{Locker: lockd.Locker, DB: r.DB, Unfenced: unfenced}, nil
+	}
+}
+
+// scenarios returns those whose "backend/name" matches.
+func scenarios(pick *regexp.Regexp) []scenario {
+	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), []scenario{
+		{name: "leader-killed", setup: rig.Setup{Backend: rig.Etcd}, workload: shop, fault: killEtcdLeader},
+		{name: "session-expired", setup: rig.Setup{Backend: rig.ZooKeeper}, workload: shop, fault: cutOff(cluster.Loaded, lockLinks, afterAHolder)},
+		{name: "control-unsafe-local", setup: unsafe(rig.Redis, "unsafe-local"), workload: plainShop, fault: freezeLocalHolder, mustBreak: check.NotConserved},
+	})
+	return slices.DeleteFunc(all, func(s scenario) bool { return !pick.MatchString(s.String()) })
+}
+
+func onBackend(b rig.Backend) (all []scenario) {
+	plain, optimistic := rig.Setup{Backend: b}, rig.Setup{Backend: b, Flags: "--lock-on-unavailable optimistic"}
+	add := func(name string, f fault) {
+		all = append(all, scenario{name: name, setup: plain, workload: shop, fault: f})
+	}
+	for _, step := range cluster.Steps {
+		add("kill-"+string(step), killHolder(step))
+		add("freeze-"+string(step), freezeHolder(step))
+	}
+	add("cut-from-locks", cutOff(cluster.Loaded, lockLinks, afterAHolder))
+	add("cut-from-mysql", cutOff(cluster.InTransaction, databaseLink, afterAnything))
+	add("commit-reply-dropped", dropCommitReply)
+	add("slow-links", slowLinks)
+	add("force-released", forceRelease)
+	for _, how := range []harm{killed, frozen} {
+		add("minority-"+how.name, loseMinority(how))
+		add("majority-"+how.name, loseMajority(how))
+		add("mysql-"+how.name, loseDatabase(how))
+	}
+	add("store-wiped", wipeStore)
+	add("rolling-restart", rollingRestart)
+	add("backend-switched", switchBackend)
+	return append(all, []scenario{
+		{name: "optimistic-majority-killed", setup: optimistic, workload: shop, fault: sellWithoutLocks},
+		{name: "counter-freeze", setup: plain, workload: counter(false), fault: freezeWorker},
+		{name: "counter-lockd-killed", setup: plain, workload: counter(false), fault: killLockd},
+		{name: "control-counter-unfenced", setup: plain, workload: counter(true), fault: freezeWorker, mustBreak: check.LostUpdate},
+		{name: "control-unsafe-unfenced", setup: unsafe(b, "unsafe-unfenced"), workload: plainShop, fault: freezeHolder(cluster.Loaded), mustBreak: check.NotConserved},
+	}...)
+}
+
+func unsafe(b rig.Backend, strategy string) rig.Setup {
+	return rig.Setup{Backend: b, Flags: "--allow-unsafe --strategy " + strategy}
+}
+
+// schedule returns the order of one pass. It keeps each setup's rounds together, so
+// that the same replicas live through one fault after another.
+func schedule(all []scenario, seed uint64) []scenario {
+	order := slices.Clone(all)
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
+	place := func(s scenario) int {
+		return slices.IndexFunc(all, func(first scenario) bool { return first.setup == s.setup })
+	}
+	slices.SortStableFunc(order, func(a, b scenario) int { return place(a) - place(b) })
+	return order
+}
+
+// choices returns the source of a round's steps, victims and calls. It depends on the
+// seed and the name alone, so a round can be repeated without the others.
+func (s scenario) choices(seed uint64) *rand.Rand {
+	name := fnv.New64a()
+	name.Write([]byte(s.String()))
+	return rand.New(rand.NewPCG(seed, name.Sum64()))
+}
