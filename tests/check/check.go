@@ -82,10 +82,13 @@ func (h *History) Check(fault Fault) Report {
 	}
 	h.checkRecovery(&r, fault)
 	h.checkLatency(&r, fault.AnswerWithin)
-	if h.Counter != nil {
+	switch {
+	case h.Counter != nil:
 		h.checkCounter(&r)
-	} else {
+	case h.Resources != nil:
 		h.checkShop(&r)
+	default:
+		r.add(TimedOut, "the final state was never read")
 	}
 	return r
 }

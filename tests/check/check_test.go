@@ -125,6 +125,10 @@ func testFlaws(t *testing.T, good func() *round, flaws []flaw) {
 func TestEachFlawOfAShopIsRejectedByName(t *testing.T) {
 	testFlaws(t, goodShop, []flaw{
 		{"none", func(*round) {}, nil},
+		{"none, though a hold expired unseen", func(r *round) {
+			r.take("abandoned", Hold, Units{calendar: 1}, Held, Expired)
+			r.key("abandoned").Start, r.key("abandoned").End = at(0), at(1)
+		}, nil},
 		{"a decrement is lost", func(r *round) { r.resource(hot).Stock++; r.resource(hot).Sold-- }, []Rule{NotConserved}},
 		{"a restock is lost", func(r *round) { r.resource(rare).Stock-- }, []Rule{NotConserved}},
 		{"held units are never freed", func(r *round) { r.resource(rare).Held++ }, []Rule{NotConserved}},
@@ -148,6 +152,9 @@ func TestEachFlawOfAShopIsRejectedByName(t *testing.T) {
 		{"a retry makes a second order", func(r *round) { r.key("order2").Key, r.key("order1").Answer = "order1", unknown }, []Rule{PhantomOrder}},
 		{"a refused key later succeeds", func(r *round) { r.call("too-late", Order, Units{rare: 1}, done("late", Sold)) }, []Rule{TwoAnswers}},
 		{"sold out with a unit left", func(r *round) { r.call("wronged", Order, Units{rare: 1}, soldOut) }, []Rule{FalseSoldOut}},
+		{"sold out after a hold was seen to expire", func(r *round) {
+			r.key("cancel").Start, r.key("cancel").End = at(1), at(1)
+		}, []Rule{FalseSoldOut}},
 		{"a fence falls with no takeover", func(r *round) { r.resource(hot).Takeovers = nil }, []Rule{FenceFell}},
 		{"a fence falls before the takeover", func(r *round) { r.resource(hot).Takeovers[0].AfterVersion++ }, []Rule{FenceFell}},
 		{"a fence falls below the takeover's", func(r *round) { r.resource(hot).Ledger[4].Fence = 1 }, []Rule{FenceFell}},
@@ -159,7 +166,8 @@ func TestEachFlawOfAShopIsRejectedByName(t *testing.T) {
 		{"the fault misses", func(r *round) { r.Hit = false }, []Rule{FaultMissed}},
 		{"no limit is reached", func(r *round) { r.key("ann-again").Answer = busy }, []Rule{ThinTraffic}},
 		{"no hold is confirmed", func(r *round) { r.key("confirm").Answer = busy }, []Rule{ThinTraffic}},
-		{"nothing happens", func(r *round) { r.History = History{} }, []Rule{ThinTraffic, NoRecovery}},
+		{"nothing happens", func(r *round) { r.History = History{} }, []Rule{ThinTraffic, NoRecovery, TimedOut}},
+		{"the final state is missing", func(r *round) { r.Resources, r.Records = nil, nil }, []Rule{TimedOut}},
 	})
 }
 

@@ -21,8 +21,9 @@ func (h *History) Save(dir string) error {
 	}
 	errs := []error{os.WriteFile(filepath.Join(dir, "history.json"), text, 0o644)}
 	settled, _ := h.settle(new(Report))
+	calls := h.withExpiries(settled)
 	for _, res := range h.Resources {
-		_, info := porcupine.CheckOperationsVerbose(res.model(), inLanes(res.timeline(settled, true)), searchTimeout)
+		_, info := porcupine.CheckOperationsVerbose(res.model(), inLanes(res.timeline(calls, true)), searchTimeout)
 		path := filepath.Join(dir, strings.ReplaceAll(res.Name, "/", "-")+".html")
 		errs = append(errs, porcupine.VisualizePath(res.model(), info, path))
 	}

@@ -11,11 +11,12 @@ func (h *History) checkShop(r *Report) {
 		return // an unknown outcome would pass for a broken rule
 	}
 	h.checkRecords(r, settled)
+	calls := h.withExpiries(settled)
 	for _, res := range h.Resources {
 		res.checkUnits(r, settled, h.Records)
 		res.checkLimit(r, h.Records)
 		res.checkFences(r)
-		res.checkTimeline(r, settled)
+		res.checkTimeline(r, calls)
 	}
 }
 

@@ -37,22 +37,36 @@ func (res Resource) model() porcupine.Model {
 	}
 }
 
-// timeline returns the calls that changed the stock and, if asked, those that were
-// told that it was too low.
-func (res Resource) timeline(settled []Call, withRefusals bool) []porcupine.Operation {
-	if len(settled) == 0 {
-		return nil
-	}
-	epoch := settled[0].Start
-	placed := map[string]time.Time{}
-	for _, c := range settled {
-		if c.Kind == Hold {
-			placed[c.Record] = c.Start
+// withExpiries adds a call for each hold that expired, which no client sees happen.
+// It lasts from the hold until a cancel found it expired, and replaces that cancel.
+func (h *History) withExpiries(settled []Call) (calls []Call) {
+	overBy := map[string]time.Time{}
+	for _, record := range h.Records {
+		if record.Status == Expired {
+			overBy[record.ID] = time.Now()
 		}
 	}
-
-	var ops []porcupine.Operation
 	for _, c := range settled {
+		if c.Status == Expired {
+			overBy[c.Record] = c.End
+		} else {
+			calls = append(calls, c)
+		}
+	}
+	for _, c := range settled {
+		if end, ok := overBy[c.Record]; ok && c.Kind == Hold {
+			c.Kind, c.End, c.Code = Cancel, end, "by expiry"
+			calls = append(calls, c)
+		}
+	}
+	return calls
+}
+
+// timeline returns the calls that changed the stock and, if asked, those that were
+// told that it was too low.
+func (res Resource) timeline(calls []Call, withRefusals bool) []porcupine.Operation {
+	var ops []porcupine.Operation
+	for _, c := range calls {
 		s := step{Call: c, change: c.Units[res.Name], soldOut: withRefusals && slices.Contains(c.SoldOut, res.Name)}
 		if s.change == 0 || c.Kind == Confirm || c.Outcome != Succeeded && !s.soldOut {
 			continue
@@ -60,18 +74,14 @@ func (res Resource) timeline(settled []Call, withRefusals bool) []porcupine.Oper
 		if c.Kind.takes() {
 			s.change = -s.change
 		}
-		// Nobody sees a hold expire. The cancel that finds it so stands in for that.
-		if c.Status == Expired {
-			s.Start = placed[c.Record]
-		}
-		ops = append(ops, porcupine.Operation{Input: s, Call: int64(s.Start.Sub(epoch)), Return: int64(s.End.Sub(epoch))})
+		ops = append(ops, porcupine.Operation{Input: s, Call: int64(c.Start.Sub(calls[0].Start)), Return: int64(c.End.Sub(calls[0].Start))})
 	}
 	return ops
 }
 
 // checkTimeline looks for an order of the calls that agrees with the clock and
 // explains every answer. It first leaves out the refusals, to tell who is at fault.
-func (res Resource) checkTimeline(r *Report, settled []Call) {
+func (res Resource) checkTimeline(r *Report, calls []Call) {
 	explains := func(ops []porcupine.Operation, rule Rule, detail string) bool {
 		result := porcupine.CheckOperationsTimeout(res.model(), ops, searchTimeout)
 		if result == porcupine.Unknown {
@@ -82,7 +92,7 @@ func (res Resource) checkTimeline(r *Report, settled []Call) {
 		}
 		return result == porcupine.Ok
 	}
-	if explains(res.timeline(settled, false), Oversold, "gave out units at a time when it had none") {
-		explains(res.timeline(settled, true), FalseSoldOut, "refused a call at a time when it had the units")
+	if explains(res.timeline(calls, false), Oversold, "gave out units at a time when it had none") {
+		explains(res.timeline(calls, true), FalseSoldOut, "refused a call at a time when it had the units")
 	}
 }

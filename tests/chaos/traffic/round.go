@@ -126,15 +126,17 @@ func (r *Round) Finish(ctx context.Context) (*check.History, error) {
 	defer cancel()
 	thin := r.await(filling, (*check.History).Lacks)
 
-	settling, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	context.AfterFunc(settling, r.abort)
 	close(r.finishing)
+	giveUp := time.AfterFunc(patience, r.abort) // the checker names what is left unsettled
+	defer giveUp.Stop()
+	defer context.AfterFunc(ctx, r.abort)()
 	r.clients.Wait()
 
+	reading, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	h := r.history()
-	if err := r.readState(settling, h); err != nil {
-		return h, errors.Join(thin, fmt.Errorf("settling the round: %w", err))
+	if err := r.readState(reading, h); err != nil {
+		return r.history(), errors.Join(thin, fmt.Errorf("reading the final state: %w", err))
 	}
 	return h, thin
 }

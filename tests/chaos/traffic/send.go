@@ -17,16 +17,16 @@ import (
 
 const retryPeriod = 300 * time.Millisecond
 
-// send makes a call, one time in eight as two copies at once. It repeats the call
-// while its outcome is in doubt, or if a record is waiting on it. A call that was
-// only turned away is dropped, so that the checker can see that it applied nothing.
+// send makes a call, one time in eight as two copies at once, and repeats it while
+// its outcome is in doubt. A purchase that was only turned away is dropped, so that
+// the checker can see that it applied nothing.
 func (v *visitor) send(ctx context.Context, kind check.Kind, path string, body any) check.Answer {
 	call := check.Call{Key: fmt.Sprintf("%s%d-%s", v.prefix, v.number, kind), Kind: kind, Units: v.units}
 	answers := make([]check.Answer, 1)
 	if v.dice.IntN(8) == 0 && !v.Plain {
 		answers = make([]check.Answer, 2)
 	}
-	for insist := kind == check.Confirm || kind == check.Cancel; ; answers = answers[:1] {
+	for doubt := false; ; answers = answers[:1] {
 		var copies sync.WaitGroup
 		for i := range answers {
 			copies.Go(func() { answers[i] = v.record(call, func() check.Answer { return v.post(ctx, call, path, body) }) })
@@ -36,14 +36,13 @@ func (v *visitor) send(ctx context.Context, kind check.Kind, path string, body a
 			if answer.Final() {
 				return answer
 			}
-			insist = insist || answer.Outcome == check.Unknown
+			doubt = doubt || answer.Outcome == check.Unknown
 		}
-		if !insist {
-			return answers[0]
-		}
-		select {
-		case <-time.After(retryPeriod):
-		case <-ctx.Done():
+		switch {
+		case doubt && ctx.Err() == nil:
+			time.Sleep(retryPeriod)
+		case (kind == check.Confirm || kind == check.Cancel) && v.pause(ctx, retryPeriod):
+		default:
 			return answers[0]
 		}
 	}

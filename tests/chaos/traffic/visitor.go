@@ -75,8 +75,8 @@ func (v *visitor) order(hold time.Duration) inventoryclient.NewOrder {
 
 func (v *visitor) buy(ctx context.Context) { v.send(ctx, check.Order, "orders", v.order(0)) }
 
-// hold ends every hold that it places, even an expired one: only a cancel's answer
-// tells the checker by when the units were back.
+// hold cancels even a hold that has expired, for that tells the checker by when
+// its units were back.
 func (v *visitor) hold(ctx context.Context) {
 	held := v.send(ctx, check.Hold, "orders", v.order(holdTime))
 	if held.Outcome != check.Succeeded {
