@@ -33,7 +33,7 @@ func killLockd(ctx context.Context, r *round) error {
 	}
 	for _, p := range lockd.Replicas {
 		err := await(ctx, check.FaultMissed, "a holder", func(ctx context.Context) (bool, error) {
-			leases, err := r.leases(ctx)
+			leases, err := r.leases(ctx, r.Store)
 			return len(leases) > 0, err
 		})
 		if err != nil {

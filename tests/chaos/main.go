@@ -13,12 +13,15 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"log/slog"
 	"math/rand/v2"
 	"os"
 	"os/signal"
 	"regexp"
 	"syscall"
 	"time"
+
+	"github.com/lockstock/lockstock/pkg/lock/backend"
 )
 
 type options struct {
@@ -35,6 +38,7 @@ func main() {
 	flag.StringVar(&o.faults, "faults", "", "run only the rounds whose backend/name matches this `regexp`")
 	flag.StringVar(&o.artifacts, "artifacts", "chaos-failures", "`directory` for the histories, logs and timelines of failed rounds")
 	flag.Parse()
+	backend.SetLogger(slog.New(slog.DiscardHandler)) // or the table would be full of failed dials
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := o.run(ctx, os.Stdout)

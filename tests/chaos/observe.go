@@ -29,7 +29,7 @@ func (r *round) catch(ctx context.Context, step cluster.Step) (holder, error) {
 		return holder{}, violated(check.FaultMissed, "%v", err)
 	}
 	r.note("%v is frozen at %q", p, step)
-	leases, err := r.leases(ctx)
+	leases, err := r.leases(ctx, p.Store)
 	if err != nil {
 		return holder{}, err
 	}
@@ -59,18 +59,23 @@ func (r *round) strike(ctx context.Context, step cluster.Step, do func(holder) e
 func (r *round) anyStep() cluster.Step { return cluster.Steps[r.rand.IntN(len(cluster.Steps))] }
 
 // leases returns those that hold the hot lock.
-func (r *round) leases(ctx context.Context) ([]lock.Holder, error) {
-	locks, err := r.Store.Locker.List(ctx, r.traffic.Hot)
+func (r *round) leases(ctx context.Context, in *rig.Store) ([]lock.Holder, error) {
+	locks, err := in.Locker.List(ctx, r.traffic.Hot)
 	if i := slices.IndexFunc(locks, func(s lock.Status) bool { return s.Name == r.traffic.Hot }); i >= 0 {
 		return locks[i].Holders, err
 	}
 	return nil, err
 }
 
-// wantDeposed returns nil if the holder has lost its lease.
+// stillHolds reports whether the lease with which a holder was caught is alive.
+func (r *round) stillHolds(ctx context.Context, h holder) (bool, error) {
+	leases, err := r.leases(ctx, h.Store)
+	return slices.ContainsFunc(leases, func(l lock.Holder) bool { return l.Fence == h.fence && h.Owns(l.Owner) }), err
+}
+
 func (r *round) wantDeposed(ctx context.Context, h holder) error {
-	leases, err := r.leases(ctx)
-	if slices.ContainsFunc(leases, func(l lock.Holder) bool { return l.Fence == h.fence && h.Owns(l.Owner) }) {
+	holds, err := r.stillHolds(ctx, h)
+	if holds {
 		return violated(check.FaultMissed, "%v still has its lease", h)
 	}
 	return err

@@ -6,49 +6,77 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/tests/chaos/rig"
+	"github.com/lockstock/lockstock/tests/check"
+	"github.com/lockstock/lockstock/tests/cluster"
 )
 
 // What an operator does on purpose.
 
-func rollingRestart(ctx context.Context, r *round) error { return r.roll(ctx, r.Setup) }
+func rollingRestart(ctx context.Context, r *round) error {
+	for _, i := range r.rand.Perm(len(r.Replicas)) {
+		if err := r.restart(ctx, r.Replicas[i], r.Setup); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
-// switchBackend goes to the other backend and back. Halfway, the replicas do not
-// exclude each other, and Redis's fences are far above etcd's.
+// switchBackend goes to the other backend and back. Redis's fences are far above
+// etcd's, so one of the two ways needs a takeover.
 func switchBackend(ctx context.Context, r *round) error {
 	other := r.Setup
 	other.Backend = map[rig.Backend]rig.Backend{rig.Redis: rig.Etcd, rig.Etcd: rig.Redis}[other.Backend]
 	for _, setup := range []rig.Setup{other, r.Setup} {
-		if err := r.roll(ctx, setup); err != nil {
+		for switched, i := range r.rand.Perm(len(r.Replicas)) {
+			if switched > 0 {
+				if err := r.overtakeHolder(ctx); err != nil {
+					return err
+				}
+			}
+			if err := r.restart(ctx, r.Replicas[i], setup); err != nil {
+				return err
+			}
+		}
+		if err := r.onEachReplica(ctx, r.awaitCommit); err != nil {
 			return err
 		}
 	}
 	return r.awaitTakeover(ctx)
 }
 
-// roll restarts the replicas with a setup, one at a time.
-func (r *round) roll(ctx context.Context, setup rig.Setup) error {
-	for _, i := range r.rand.Perm(len(r.Replicas)) {
-		p := r.Replicas[i]
-		if err := r.Configure(ctx, p, setup); err != nil {
+// overtakeHolder shows that the halves do not exclude each other: one sells while a
+// holder in the other has a read in hand, and a lease that is still good.
+func (r *round) overtakeHolder(ctx context.Context) error {
+	_, err := r.strike(ctx, cluster.Loaded, func(h holder) error {
+		if err := r.awaitSales(ctx, time.Now(), afterAnything); err != nil {
 			return err
 		}
-		r.note("%v is sent SIGTERM", p)
-		if status, err := p.Stop(ctx); err != nil {
-			return err
-		} else if status != 0 {
-			return fmt.Errorf("%v exited with status %d", p, status)
+		holds, err := r.stillHolds(ctx, h)
+		if err == nil && !holds {
+			return violated(check.FaultMissed, "nothing was sold until %v had lost its lease", h)
 		}
-		started := r.note("it starts on %s", setup.Backend)
-		if err := p.Start(ctx); err != nil {
-			return err
-		}
-		if err := r.awaitSales(ctx, started, afterAnything); err != nil {
-			return err
-		}
-		if err := r.onEachReplica(ctx, r.awaitCommit); err != nil {
-			return err
-		}
-		r.dwell(ctx, time.Second/3)
+		return err
+	})
+	return err
+}
+
+func (r *round) restart(ctx context.Context, p *rig.Replica, setup rig.Setup) error {
+	if err := r.Configure(ctx, p, setup); err != nil {
+		return err
 	}
+	r.note("%v is sent SIGTERM", p)
+	if status, err := p.Stop(ctx); err != nil {
+		return err
+	} else if status != 0 {
+		return fmt.Errorf("%v exited with status %d", p, status)
+	}
+	started := r.note("it starts on %s", setup.Backend)
+	if err := p.Start(ctx); err != nil {
+		return err
+	}
+	if err := r.awaitSales(ctx, started, afterAnything); err != nil {
+		return err
+	}
+	r.dwell(ctx, time.Second/2)
 	return nil
 }

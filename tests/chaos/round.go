@@ -57,7 +57,7 @@ func (r *round) play(ctx context.Context, s scenario) (_ *check.History, err err
 	r.dwell(ctx, time.Second/2+time.Duration(r.rand.Int64N(int64(time.Second/2))))
 
 	struck := s.fault(ctx, r)
-	r.promised.Hit = struck == nil
+	r.promised.Hit = !errors.Is(struck, ruleError(check.FaultMissed))
 	healed := r.heal(ctx)
 	r.note("traffic stops")
 	history, err := r.traffic.Finish(ctx)
@@ -130,7 +130,12 @@ func await(ctx context.Context, rule check.Rule, what string, holds func(context
 	}
 }
 
+// A ruleError is the rule that an error breaks.
+type ruleError check.Rule
+
+func (e ruleError) Error() string { return string(e) }
+
 // violated reports a breach that was seen while the round ran.
 func violated(rule check.Rule, format string, args ...any) error {
-	return fmt.Errorf("%s: %s", rule, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s", ruleError(rule), fmt.Sprintf(format, args...))
 }

@@ -15,7 +15,8 @@ import (
 type Replica struct {
 	*cluster.Process
 	Database *Link
-	Locks    []*Link // to the nodes of the store that it was last given
+	Store    *Store  // as last configured
+	Locks    []*Link // to its nodes
 
 	links map[*cluster.Process]*Link
 }

@@ -135,7 +135,7 @@ func (r *Rig) Configure(ctx context.Context, p *Replica, setup Setup) error {
 	if err != nil {
 		return err
 	}
-	p.Locks = nil
+	p.Store, p.Locks = store, nil
 	var addrs []string
 	for _, node := range store.Nodes {
 		link, err := p.linkTo(r.cluster, node)
