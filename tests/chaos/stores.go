@@ -102,7 +102,7 @@ func loseDatabase(how harm) fault {
 // a prompt 503 with its memory bounded.
 func (r *round) sitOutOutage(ctx context.Context) error {
 	r.promised.AnswerWithin = rig.RequestTimeout
-	leasesGone := time.Now().Add(rig.TTL)
+	end := time.Now().Add(rig.RequestTimeout + time.Second/2) // or healing would answer a stuck request in time
 	defer r.note("the outage has lasted long enough")
 	return r.onEachReplica(ctx, func(ctx context.Context, p *rig.Replica) error {
 		err := await(ctx, check.SlowAnswer, "a prompt 503 from "+p.String(), func(ctx context.Context) (bool, error) {
@@ -116,7 +116,7 @@ func (r *round) sitOutOutage(ctx context.Context) error {
 			case r.timed && took > rig.RequestTimeout:
 				return false, violated(check.SlowAnswer, "%v took %v to answer", p, took)
 			default:
-				return took < promptly && asked.After(leasesGone), nil
+				return took < promptly && asked.After(end), nil
 			}
 		})
 		if err != nil {
