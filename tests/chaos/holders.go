@@ -41,11 +41,14 @@ func (r *round) supersede(ctx context.Context, h holder, since time.Time, within
 	return r.wantDeposed(ctx, h)
 }
 
-// forceRelease thaws the holder within its TTL, so that it may come to its commit
-// believing in its lease.
+// forceRelease keeps the news from the holder and thaws it within its TTL. So it comes
+// to its commit believing in its lease, and only the revision check is left.
 func forceRelease(ctx context.Context, r *round) error {
 	_, err := r.strike(ctx, cluster.Loaded, func(h holder) error {
-		released := r.note("the lock is released by force")
+		for _, link := range h.Locks {
+			link.Mute()
+		}
+		released := r.note("the lock is released by force, and the news is held back")
 		if err := r.Store.Locker.ForceRelease(ctx, r.traffic.Hot); err != nil {
 			return err
 		}
@@ -54,6 +57,7 @@ func forceRelease(ctx context.Context, r *round) error {
 		}
 		return r.awaitSales(ctx, released, afterAHolder)
 	})
+	r.dwell(ctx, time.Second/4)
 	return err
 }
 

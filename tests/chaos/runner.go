@@ -38,7 +38,7 @@ func (r result) passed() bool {
 // complaints returns a line for each thing that was wrong with a failed round.
 func (r result) complaints() (lines []string) {
 	if r.err != nil {
-		lines = append(lines, r.err.Error())
+		lines = strings.Split(r.err.Error(), "\n")
 	}
 	if r.mustBreak != "" && !r.Broke(r.mustBreak) {
 		lines = append(lines, fmt.Sprintf("the control got past the check for %q", r.mustBreak))

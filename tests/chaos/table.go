@@ -40,7 +40,11 @@ func (t *table) add(r result) {
 		t.caught++
 		verdict = "caught: " + string(r.mustBreak)
 	}
-	fmt.Fprintf(t.out, columns, r.scenario, r.Operations, r.Unknown, len(r.Violations), fmt.Sprintf("%.1f s", r.Recovery.Seconds()), verdict)
+	recovery := "none"
+	if r.Recovery > 0 {
+		recovery = fmt.Sprintf("%.2f s", r.Recovery.Seconds())
+	}
+	fmt.Fprintf(t.out, columns, r.scenario, r.Operations, r.Unknown, len(r.Violations), recovery, verdict)
 	if !r.passed() {
 		complaints := r.complaints()
 		for _, line := range complaints[:min(len(complaints), maxComplaints)] {
