@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -132,18 +131,12 @@ func (e *Engine) attempt(ctx context.Context, b *batch, permit guard.Permit, req
 		return replies, nil
 	}
 
-	w := store.Write{Loaded: loaded, Changes: changes, Fence: permit.Fence(), Blind: e.strategy.Blind}
-	if w.Outfenced() {
-		// Either a successor wrote that fence, or the lock store has been wiped or
-		// replaced since. Only in the second case can the lease still be renewed.
-		if err := permit.Renew(ctx); err != nil {
-			return nil, fmt.Errorf("%w: %w", store.ErrFenced, err)
-		}
-		w.Takeover = true
-		e.log.Warn("taking over from a higher fence", "stored", loaded.Fence(), "fence", w.Fence)
-	}
+	w := store.Write{Loaded: loaded, Changes: changes, Fence: permit.Fence(), Renew: permit.Renew, Blind: e.strategy.Blind}
 	if err := e.store.Commit(ctx, w); err != nil {
 		return replies, err
+	}
+	if w.Outfenced() {
+		e.log.Warn("took over from a higher fence", "stored", loaded.Fence(), "fence", w.Fence)
 	}
 	failpoint.Reach(failpoint.Committed, b.resources)
 	return replies, nil

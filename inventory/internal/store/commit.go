@@ -21,10 +21,11 @@ type Write struct {
 	// checked, and fences stay as they are.
 	Fence lock.Fence
 
-	// Takeover lowers the fences that are above Fence, and records that. The
-	// writer must have renewed its lease since Loaded was read: that shows the
-	// higher fence to be from another life of the lock store, not a successor's.
-	Takeover bool
+	// Renew is called if a resource has accepted a higher fence. Either a successor
+	// wrote that, or the lock store has been wiped or replaced since, and only in the
+	// second case can the writer's lease be renewed. The write is then a takeover:
+	// it lowers the fence, and records that.
+	Renew func(context.Context) error
 
 	// Blind skips every check and overwrites what others wrote. It is the fault
 	// that the unsafe strategies exist to show.
@@ -52,9 +53,6 @@ func (w Write) resources() []stock.Resource {
 //
 // After any error but [ErrCommitUnknown], nothing was applied.
 func (s *Store) Commit(ctx context.Context, w Write) error {
-	if w.Outfenced() && !w.Takeover {
-		return ErrFenced
-	}
 	tx, err := s.writer.BeginTx(ctx, nil)
 	if err != nil {
 		return s.explain(err)
@@ -64,6 +62,13 @@ func (s *Store) Commit(ctx context.Context, w Write) error {
 	for _, st := range s.statements(w) {
 		if err := st.run(ctx, tx, s.maxRows); err != nil {
 			return s.explain(err)
+		}
+	}
+	// Not before the rows are locked, or while two lock stores are in use the one
+	// with the lower fences would lose every race for the revision.
+	if w.Outfenced() {
+		if err := w.Renew(ctx); err != nil {
+			return fmt.Errorf("%w: %w", ErrFenced, err)
 		}
 	}
 	failpoint.Reach(failpoint.InTransaction, w.resources())

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/lock"
 )
 
 func TestRevisionStopsWhatRisingFencesLetThrough(t *testing.T) {
@@ -57,8 +59,9 @@ func TestLowerFenceNeedsARecordedTakeover(t *testing.T) {
 		wantError(t, s.Commit(t.Context(), w), nil)
 
 		w = decide(t, s, buy("a", 1), create("b", 1))
+		w.Renew = func(context.Context) error { return lock.ErrLost }
 		wantError(t, s.Commit(t.Context(), w), store.ErrFenced)
-		w.Takeover = true
+		w.Renew = func(context.Context) error { return nil }
 		wantError(t, s.Commit(t.Context(), w), nil)
 		run(t, s, buy("a", 1))
 
@@ -70,6 +73,30 @@ func TestLowerFenceNeedsARecordedTakeover(t *testing.T) {
 			t.Errorf("got %d takeovers, of %s from %d to %d", count, resource, from, to)
 		}
 		wantCounts(t, s, "a", stock.Counts{Stock: 3, Sold: 2})
+	})
+}
+
+func TestTakeoverCannotBeOvertakenWhileItRenews(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		higher := func() store.Write {
+			w := decide(t, s, buy("a", 1))
+			w.Fence = 2
+			return w
+		}
+		run(t, s, create("a", 5))
+		wantError(t, s.Commit(t.Context(), higher()), nil)
+
+		lower, rival := decide(t, s, buy("a", 2)), higher()
+		lower.Renew = func(ctx context.Context) error {
+			ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+			defer cancel()
+			if s.Commit(ctx, rival) == nil {
+				t.Error("a rival committed during the renewal")
+			}
+			return nil
+		}
+		wantError(t, s.Commit(t.Context(), lower), nil)
+		wantCounts(t, s, "a", stock.Counts{Stock: 2, Sold: 3})
 	})
 }
 

@@ -89,7 +89,7 @@ func (d *dialect) resourceStatements(w Write) (guarded, takeovers *statement) {
 		} else {
 			guarded.add(calendarValues(name, next, new(w.Changes.Calendars[name])))
 		}
-		if w.Takeover && old.fence > next.fence {
+		if old.fence > next.fence && !w.Blind {
 			takeovers.add([]any{string(name), next.revision, old.version, int64(old.fence), int64(next.fence), w.Loaded.Now.UnixMilli()})
 		}
 	}
