@@ -31,7 +31,11 @@ func TestIdleConnectionsAreBoundedAndShutNobodyOut(t *testing.T) {
 	}
 	s, served := server(http.NotFoundHandler()), make(chan error)
 	go func() { served <- s.Serve(t.Context(), listener) }()
-	t.Cleanup(func() { <-served })
+	t.Cleanup(func() {
+		if err := <-served; err != nil {
+			t.Error(err)
+		}
+	})
 
 	const most = 1024
 	kept := 0
