@@ -21,18 +21,20 @@ const (
 )
 
 // BenchmarkOverload fails unless a replica under ten times the load that it can
-// serve refuses quickly, and still sells at a third of its best rate.
+// serve refuses quickly and keeps selling.
 func BenchmarkOverload(b *testing.B) {
 	// No client on the same machine can send ten times what batches can sell.
 	b.Run("rate", func(b *testing.B) {
 		r := start(b, "--batch-max", "1")
 		best := r.capacity(b, 16)
-		r.overload(b, best, func(l *load) { l.atRate(10*best, duration) })
+		r.overload(b, best, best/2, 50*time.Millisecond, func(l *load) { l.atRate(10*best, duration) })
 	})
+	// The crowd takes half of the machine, and most of it waits to be accepted.
 	b.Run("crowd", func(b *testing.B) {
 		const saturating = 1024 // one batch being written, and one waiting
 		r := start(b)
-		r.overload(b, r.capacity(b, saturating), func(l *load) { l.inCrowd(10*saturating, duration) })
+		best := r.capacity(b, saturating)
+		r.overload(b, best, best/5, 2*time.Second, func(l *load) { l.inCrowd(10*saturating, duration) })
 	})
 }
 
@@ -92,12 +94,12 @@ func (r replica) capacity(b *testing.B, buyers int) float64 {
 	return float64(len(l.sold)) / time.Since(began).Seconds()
 }
 
-func (r replica) overload(b *testing.B, best float64, send func(*load)) {
+func (r replica) overload(b *testing.B, best, leastRate float64, longestRefusal time.Duration, send func(*load)) {
 	l := r.measure(b, send)
 	rate := float64(len(l.sold)) / b.Elapsed().Seconds()
 	b.ReportMetric(best, "best/s")
 	b.ReportMetric(rate, "sold/s")
-	if wait := percentile(l.shed, 50); rate < best/3 || wait > requestTimeout/10 {
+	if wait := percentile(l.shed, 50); rate < leastRate || wait > longestRefusal {
 		b.Errorf("it sold %.0f a second, against %.0f at best, and the median 503 took %v", rate, best, wait)
 	}
 }
