@@ -98,7 +98,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 		return err
 	}
 	service := api.Service{
-		Engine: writer, Store: db, Log: log, Metrics: metrics,
+		Engine: writer, Store: db, StoreUp: dbWatch.Up, Log: log, Metrics: metrics,
 		Timeout: o.requestTimeout, MaxRequests: o.limits.QueueMax + spareRequests, HoldMax: o.holdMax,
 		Ready: func(ctx context.Context) error { return errors.Join(db.Ping(ctx), strategy.Ping(ctx)) },
 	}

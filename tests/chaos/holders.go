@@ -75,7 +75,7 @@ func databaseLink(h holder) []*rig.Link { return []*rig.Link{h.Database} }
 
 // cutOff leaves the holder running, and alone, until the others have taken over. On
 // ZooKeeper they can do that only once its session has expired.
-func cutOff(step cluster.Step, from func(holder) []*rig.Link, within time.Duration) fault {
+func cutOff(step cluster.Step, from func(holder) []*rig.Link) fault {
 	return func(ctx context.Context, r *round) error {
 		var victim holder
 		cut, err := r.strike(ctx, step, func(h holder) error {
@@ -89,7 +89,7 @@ func cutOff(step cluster.Step, from func(holder) []*rig.Link, within time.Durati
 		if err != nil {
 			return err
 		}
-		if err := r.supersede(ctx, victim, cut, within); err != nil {
+		if err := r.supersede(ctx, victim, cut, afterAHolder); err != nil {
 			return err
 		}
 		if !slices.ContainsFunc(from(victim), (*rig.Link).Hindered) {
@@ -99,30 +99,37 @@ func cutOff(step cluster.Step, from func(holder) []*rig.Link, within time.Durati
 	}
 }
 
-func dropCommitReply(ctx context.Context, r *round) error {
-	var victim holder
-	muted, err := r.strike(ctx, cluster.InTransaction, func(h holder) error {
-		r.note("it will hear nothing from the database")
-		victim = h
-		h.Database.Mute()
-		return nil
-	})
-	if err != nil {
-		return err
+// dropCommitReply lets the holder's COMMIT apply. Then its connection breaks, or
+// stays silent while new ones work.
+func dropCommitReply(hangUp bool) fault {
+	return func(ctx context.Context, r *round) error {
+		var victim holder
+		muted, err := r.strike(ctx, cluster.InTransaction, func(h holder) error {
+			r.note("it will hear nothing on its connections to the database")
+			victim = h
+			h.Database.Mute()
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		err = await(ctx, check.FaultMissed, "the holder's commit", func(ctx context.Context) (applied bool, err error) {
+			const query = "SELECT fence = ? FROM resources WHERE name = ?"
+			err = r.DB.QueryRowContext(ctx, query, victim.fence, r.traffic.Hot).Scan(&applied)
+			return applied, err
+		})
+		if err != nil {
+			return err
+		}
+		r.note("its commit is applied")
+		if hangUp {
+			r.note("the connection breaks before the reply")
+			if err := victim.Database.HangUp(); err != nil {
+				return err
+			}
+		}
+		return r.awaitSales(ctx, muted, afterAHolder)
 	}
-	err = await(ctx, check.FaultMissed, "the holder's commit", func(ctx context.Context) (applied bool, err error) {
-		const query = "SELECT fence = ? FROM resources WHERE name = ?"
-		err = r.DB.QueryRowContext(ctx, query, victim.fence, r.traffic.Hot).Scan(&applied)
-		return applied, err
-	})
-	if err != nil {
-		return err
-	}
-	r.note("its commit is applied, and the connection breaks before the reply")
-	if err := victim.Database.HangUp(); err != nil {
-		return err
-	}
-	return r.awaitSales(ctx, muted, afterAHolder)
 }
 
 // slowLinks makes the holder's links very slow, and everyone else's slow.

@@ -52,7 +52,7 @@ func counter(unfenced bool) workload {
 func scenarios(pick *regexp.Regexp) []scenario {
 	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), []scenario{
 		{name: "leader-killed", setup: rig.Setup{Backend: rig.Etcd}, workload: shop, fault: killEtcdLeader},
-		{name: "session-expired", setup: rig.Setup{Backend: rig.ZooKeeper}, workload: shop, fault: cutOff(cluster.Loaded, lockLinks, afterAHolder)},
+		{name: "session-expired", setup: rig.Setup{Backend: rig.ZooKeeper}, workload: shop, fault: cutOff(cluster.Loaded, lockLinks)},
 		{name: "control-unsafe-local", setup: unsafe(rig.Redis, "unsafe-local"), workload: plainShop, fault: freezeLocalHolder, mustBreak: check.NotConserved},
 	})
 	return slices.DeleteFunc(all, func(s scenario) bool { return !pick.MatchString(s.String()) })
@@ -67,9 +67,10 @@ func onBackend(b rig.Backend) (all []scenario) {
 		add("kill-"+string(step), killHolder(step))
 		add("freeze-"+string(step), freezeHolder(step))
 	}
-	add("cut-from-locks", cutOff(cluster.Loaded, lockLinks, afterAHolder))
-	add("cut-from-mysql", cutOff(cluster.InTransaction, databaseLink, afterAnything))
-	add("commit-reply-dropped", dropCommitReply)
+	add("cut-from-locks", cutOff(cluster.Loaded, lockLinks))
+	add("cut-from-mysql", cutOff(cluster.InTransaction, databaseLink))
+	add("commit-reply-dropped", dropCommitReply(true))
+	add("commit-reply-silent", dropCommitReply(false))
 	add("slow-links", slowLinks)
 	add("force-released", forceRelease)
 	for _, how := range []harm{killed, frozen} {

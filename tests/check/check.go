@@ -45,6 +45,10 @@ func (v Violation) String() string { return string(v.Rule) + ": " + v.Detail }
 type Fault struct {
 	Hit bool // there is proof that it took effect
 
+	// LowersFences says that the lock store's fences went back. Only that excuses a
+	// takeover, or a stale holder could excuse itself by recording one.
+	LowersFences bool
+
 	// A call on the hot resource that began after From must succeed, and within
 	// RecoverWithin of From, unless that is zero.
 	From          time.Time
@@ -86,7 +90,7 @@ func (h *History) Check(fault Fault) Report {
 	case h.Counter != nil:
 		h.checkCounter(&r)
 	case h.Resources != nil:
-		h.checkShop(&r)
+		h.checkShop(&r, fault)
 	default:
 		r.add(TimedOut, "the final state was never read")
 	}

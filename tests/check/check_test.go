@@ -58,7 +58,7 @@ var (
 )
 
 func goodShop() *round {
-	r := &round{History{Hot: hot}, Fault{Hit: true, From: at(99), RecoverWithin: 2 * time.Second, AnswerWithin: time.Second}}
+	r := &round{History{Hot: hot}, Fault{Hit: true, LowersFences: true, From: at(99), RecoverWithin: 2 * time.Second, AnswerWithin: time.Second}}
 	r.take("lapsed", Hold, Units{rare: 1}, Held, Expired)
 	r.call("too-late", Order, Units{rare: 1}, soldOut)
 	r.take("after-expiry", Order, Units{rare: 1, hot: 1}, Sold, Sold)
@@ -141,6 +141,18 @@ func TestEachFlawOfAShopIsRejectedByName(t *testing.T) {
 		}, []Rule{PhantomOrder, Oversold, NotConserved}},
 		{"a sale comes before its restock", func(r *round) { r.key("restock").Start, r.key("restock").End = at(50), at(51) }, []Rule{Oversold}},
 		{"a user claims twice", func(r *round) { r.record("bob").User = "ann" }, []Rule{LimitPassed}},
+		{"a user is over the limit until a cancel", func(r *round) {
+			r.take("brief", Hold, Units{coupon: 1}, Held, Cancelled)
+			r.call("undo", Cancel, Units{coupon: 1}, done("brief", Cancelled))
+			r.record("brief").User = "ann"
+		}, []Rule{LimitPassed}},
+		{"none, though a user takes again after a cancel", func(r *round) {
+			for _, key := range []string{"first", "second"} {
+				r.take(key, Hold, Units{coupon: 1}, Held, Cancelled)
+				r.call("undo-"+key, Cancel, Units{coupon: 1}, done(key, Cancelled))
+				r.record(key).User = "cy"
+			}
+		}, nil},
 		{"an order is missing", func(r *round) { r.call("gone", Order, Units{hot: 1}, done("gone", Sold)) }, []Rule{LostOrder}},
 		{"an order lacks a line", func(r *round) { r.key("order1").Units = Units{hot: 1, coupon: 1} }, []Rule{LostOrder}},
 		{"a confirmed hold expires", func(r *round) {
@@ -156,6 +168,7 @@ func TestEachFlawOfAShopIsRejectedByName(t *testing.T) {
 			r.key("cancel").Start, r.key("cancel").End = at(1), at(1)
 		}, []Rule{FalseSoldOut}},
 		{"a fence falls with no takeover", func(r *round) { r.resource(hot).Takeovers = nil }, []Rule{FenceFell}},
+		{"a stale holder records a takeover", func(r *round) { r.LowersFences = false }, []Rule{FenceFell}},
 		{"a fence falls before the takeover", func(r *round) { r.resource(hot).Takeovers[0].AfterVersion++ }, []Rule{FenceFell}},
 		{"a fence falls below the takeover's", func(r *round) { r.resource(hot).Ledger[4].Fence = 1 }, []Rule{FenceFell}},
 		{"a fence falls across a write without a lock", func(r *round) { r.resource(hot).Ledger[3].Fence = 8 }, []Rule{FenceFell}},

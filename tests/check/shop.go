@@ -1,11 +1,8 @@
 package check
 
-import (
-	"maps"
-	"slices"
-)
+import "time"
 
-func (h *History) checkShop(r *Report) {
+func (h *History) checkShop(r *Report, fault Fault) {
 	settled, complete := h.settle(r)
 	if !complete {
 		return // an unknown outcome would pass for a broken rule
@@ -14,8 +11,8 @@ func (h *History) checkShop(r *Report) {
 	calls := h.withExpiries(settled)
 	for _, res := range h.Resources {
 		res.checkUnits(r, settled, h.Records)
-		res.checkLimit(r, h.Records)
-		res.checkFences(r)
+		res.checkLimit(r, settled, h.Records)
+		res.checkFences(r, fault)
 		res.checkTimeline(r, calls)
 	}
 }
@@ -42,24 +39,40 @@ func (res Resource) checkUnits(r *Report, settled []Call, records []Record) {
 	}
 }
 
-func (res Resource) checkLimit(r *Report, records []Record) {
+// checkLimit counts a record from the answer that made it until its cancel was sent,
+// when it was surely live. When a hold expired is not known, so those are left out.
+func (res Resource) checkLimit(r *Report, settled []Call, records []Record) {
 	if res.Limit == 0 {
 		return
 	}
-	has := map[string]int64{}
-	for _, record := range records {
-		if !record.Status.released() {
-			has[record.User] += record.Units[res.Name]
+	made, cancelled := map[string]time.Time{}, map[string]time.Time{}
+	for _, c := range settled {
+		if c.Kind.takes() {
+			made[c.Record] = c.End
+		} else if first, ok := cancelled[c.Record]; c.Kind == Cancel && (!ok || c.Start.Before(first)) {
+			cancelled[c.Record] = c.Start
 		}
 	}
-	for _, user := range slices.Sorted(maps.Keys(has)) {
-		if has[user] > res.Limit {
-			r.add(LimitPassed, "%s has %d of %s, whose limit is %d", user, has[user], res.Name, res.Limit)
+	for _, newest := range records {
+		var has int64
+		now := made[newest.ID]
+		for _, record := range records {
+			live := !record.Status.released() || record.Status == Cancelled && cancelled[record.ID].After(now)
+			if record.User == newest.User && live && !made[record.ID].After(now) {
+				has += record.Units[res.Name]
+			}
+		}
+		if has > res.Limit {
+			r.add(LimitPassed, "%s had %d of %s, whose limit is %d", newest.User, has, res.Name, res.Limit)
+			return
 		}
 	}
 }
 
-func (res Resource) checkFences(r *Report) {
+func (res Resource) checkFences(r *Report, fault Fault) {
+	if len(res.Takeovers) > 0 && !fault.LowersFences {
+		r.add(FenceFell, "%s was taken over with %+v, though the lock store's fences only rose", res.Name, res.Takeovers[0])
+	}
 	var floor int64
 	takeovers := res.Takeovers
 	for _, e := range res.Ledger {

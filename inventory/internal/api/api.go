@@ -29,6 +29,9 @@ type Service struct {
 	// Ready returns why commands cannot be run now, if they cannot.
 	Ready func(context.Context) error
 
+	// StoreUp returns a context that has ended if the database is down.
+	StoreUp func() context.Context
+
 	// Timeout bounds the time from a request's arrival to its answer.
 	Timeout time.Duration
 
@@ -56,7 +59,7 @@ func (svc Service) Handler() http.Handler {
 	s.addAudit()
 	httpapi.AddMetrics(s.api, s.Metrics)
 	httpapi.AddProbes(s.api, func(ctx context.Context) error {
-		ctx, cancel := context.WithTimeout(ctx, s.Timeout)
+		ctx, cancel := context.WithTimeout(ctx, s.Timeout/2)
 		defer cancel()
 		return s.readFailure(s.Ready(ctx))
 	})
@@ -67,6 +70,9 @@ func (svc Service) Handler() http.Handler {
 func query[In, Out any](s *server, op huma.Operation, read func(context.Context, *In) (Out, error)) {
 	op.Method = http.MethodGet
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*httpapi.Body[Out], error) {
+		if s.StoreUp().Err() != nil {
+			return nil, unavailable()
+		}
 		out, err := read(ctx, in)
 		return &httpapi.Body[Out]{Body: out}, s.readFailure(err)
 	})
@@ -81,7 +87,7 @@ func (s *server) readFailure(err error) error {
 	case errors.Is(err, store.ErrBadCursor):
 		return httpapi.Invalid("query.cursor", err.Error())
 	case errors.Is(err, context.DeadlineExceeded):
-		return httpapi.RetryLater("unavailable", fmt.Sprintf("reading took longer than the request timeout of %v", s.Timeout))
+		return httpapi.RetryLater("unavailable", fmt.Sprintf("reading could not finish within the request timeout of %v", s.Timeout))
 	case !errors.Is(err, context.Canceled):
 		s.Log.Error("read failed", "error", err)
 	}

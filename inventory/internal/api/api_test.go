@@ -1,12 +1,15 @@
 package api_test
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
 func order(quantity string) string {
@@ -174,4 +177,14 @@ func TestTroubleIsA503AndNeverSoldOut(t *testing.T) {
 
 func TestOpenAPIDescribesRequestsAndRefusals(t *testing.T) {
 	newShop(t).do("GET /openapi.json", "").want(200, `"/v1/products/{id}/adjustments"`, `"Idempotency-Key"`, `"RefusedLine"`, `"maxItems":100`)
+}
+
+func TestNothingWaitsForADatabaseThatIsDown(t *testing.T) {
+	s := newShop(t)
+	down, fail := context.WithCancel(t.Context())
+	fail()
+	s.StoreUp, s.Metrics = func() context.Context { return down }, httpapi.NewRegistry()
+	s.handler = s.Handler()
+	s.do("GET /v1/products/a", "").want(503, "unavailable")
+	s.do("POST /v1/orders/any/confirm", "").want(503, "unavailable")
 }

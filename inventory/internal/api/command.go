@@ -104,6 +104,9 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 	if err != nil {
 		return reply, err
 	}
+	if s.StoreUp().Err() != nil {
+		return reply, unavailable()
+	}
 	if err := s.Store.Locate(ctx, &req.Needs); err != nil {
 		return reply, s.readFailure(err)
 	}

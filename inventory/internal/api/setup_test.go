@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -40,7 +41,7 @@ func newShop(t *testing.T) *shop {
 	s.Service = api.Service{
 		Engine: engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, log),
 		Store:  db, Log: log, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
-		Metrics: httpapi.NewRegistry(), MaxRequests: 100,
+		Metrics: httpapi.NewRegistry(), MaxRequests: 100, StoreUp: context.Background,
 	}
 	s.handler = s.Handler()
 	t.Cleanup(func() {

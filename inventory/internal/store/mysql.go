@@ -51,13 +51,19 @@ func OpenMySQL(ctx context.Context, dsn string, secure *tls.Config) (*Store, err
 	}
 
 	maps.Copy(cfg.Params, sessionLimits)
-	// COMMIT watches no context, so only these bound it.
 	cfg.ReadTimeout, cfg.WriteTimeout = 10*time.Second, 10*time.Second
-	connector, err := mysql.NewConnector(cfg)
+	reads, err := mysql.NewConnector(cfg)
 	if err != nil {
 		return nil, err
 	}
-	return newStore(mysqlDialect, connector), nil
+	// COMMIT watches no context, so only this bounds how long a lost reply keeps a
+	// batch's locks. It outlasts the wait for a row, and leaves time to try again.
+	cfg.ReadTimeout = 4 * time.Second
+	writes, err := mysql.NewConnector(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return newStore(mysqlDialect, writes, reads), nil
 }
 
 func mysqlConfig(dsn string, secure *tls.Config) (*mysql.Config, error) {

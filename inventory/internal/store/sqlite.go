@@ -41,7 +41,7 @@ func OpenSQLite(ctx context.Context, dsn string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := newStore(sqliteDialect, connector)
+	s := newStore(sqliteDialect, connector, connector)
 	if err := migrateSQLite(ctx, s.writer, file.Path); err != nil {
 		return nil, errors.Join(fmt.Errorf("database %s: %w", file.Path, err), s.Close())
 	}

@@ -48,15 +48,15 @@ type Store struct {
 
 const maxConnections = 16 // in each pool
 
-func newStore(d dialect, connector driver.Connector) *Store {
-	pool := func() *sql.DB {
+func newStore(d dialect, writes, reads driver.Connector) *Store {
+	pool := func(connector driver.Connector) *sql.DB {
 		db := sql.OpenDB(connector)
 		db.SetMaxOpenConns(maxConnections)
 		db.SetMaxIdleConns(maxConnections)
 		db.SetConnMaxIdleTime(d.maxIdle)
 		return db
 	}
-	return &Store{writer: pool(), reader: pool(), pinger: pool(), auditing: make(chan struct{}, 1), dialect: d}
+	return &Store{writer: pool(writes), reader: pool(reads), pinger: pool(reads), auditing: make(chan struct{}, 1), dialect: d}
 }
 
 // A dialect is all that differs between the databases once they are open.

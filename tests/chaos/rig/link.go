@@ -42,12 +42,12 @@ func newLink(c *cluster.Cluster, server *cluster.Process) (*Link, error) {
 // Cut lets nothing through, not even the news that a connection was closed. What
 // was sent meanwhile arrives after healing, as it does over TCP.
 func (l *Link) Cut() {
-	l.requests.shut()
-	l.replies.shut()
+	l.requests.shut(new(closure))
+	l.replies.shut(new(closure))
 }
 
-// Mute lets requests through, but no replies.
-func (l *Link) Mute() { l.replies.shut() }
+// Mute lets requests through, but no replies on the connections that are open now.
+func (l *Link) Mute() { l.replies.shut(&closure{sparesAfter: time.Now()}) }
 
 // Slow delays each packet, both ways, by between a half and the whole of delay.
 func (l *Link) Slow(delay time.Duration) {
@@ -88,10 +88,15 @@ func (l *Link) close() {
 // do: they let a close cross a partition, they cannot say whether they hit anything,
 // and adding or removing one can deadlock with a connection that is breaking.
 type valve struct {
-	opened   atomic.Pointer[chan struct{}] // nil unless it is shut
+	closure  atomic.Pointer[closure] // nil unless it is shut
 	delay    atomic.Int64
 	packets  atomic.Int64
 	hindered atomic.Bool
+}
+
+type closure struct {
+	sparesAfter time.Time // unless zero, connections made later pass
+	over        chan struct{}
 }
 
 func init() { toxics.Register("valve", new(valve)) }
@@ -104,11 +109,14 @@ func addValve(proxy *toxiproxy.Proxy, stream string) (*valve, error) {
 	return added.Toxic.(*valve), nil //nolint:errcheck // It is the type that was registered.
 }
 
-func (v *valve) shut() { v.opened.CompareAndSwap(nil, new(make(chan struct{}))) }
+func (v *valve) shut(c *closure) {
+	c.over = make(chan struct{})
+	v.closure.CompareAndSwap(nil, c)
+}
 
 func (v *valve) open() {
-	if opened := v.opened.Swap(nil); opened != nil {
-		close(*opened)
+	if c := v.closure.Swap(nil); c != nil {
+		close(c.over)
 	}
 }
 
@@ -118,21 +126,22 @@ func (*valve) GetBufferSize() int { return 256 }
 // Pipe carries one direction of one connection.
 func (v *valve) Pipe(stub *toxics.ToxicStub) {
 	defer stub.Close()
+	made := time.Now()
 	for packet := range stub.Input {
 		v.packets.Add(1)
 		if delay := time.Duration(v.delay.Load()); delay > 0 {
 			v.hindered.Store(true)
 			time.Sleep(time.Until(packet.Timestamp.Add(delay - rand.N(delay)/2)))
 		}
-		v.awaitOpen()
+		v.awaitOpen(made)
 		stub.Output <- packet
 	}
-	v.awaitOpen()
+	v.awaitOpen(made)
 }
 
-func (v *valve) awaitOpen() {
-	if opened := v.opened.Load(); opened != nil {
+func (v *valve) awaitOpen(made time.Time) {
+	if c := v.closure.Load(); c != nil && (c.sparesAfter.IsZero() || made.Before(c.sparesAfter)) {
 		v.hindered.Store(true)
-		<-*opened
+		<-c.over
 	}
 }
