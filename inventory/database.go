@@ -5,10 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"regexp"
+	"time"
 
 	"github.com/spf13/pflag"
+	"golang.org/x/time/rate"
 
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
@@ -45,6 +48,23 @@ func (d *database) open(ctx context.Context) (*store.Store, error) {
 		return nil, fmt.Errorf("--db-driver mysql: %w", err)
 	}
 	return store.OpenMySQL(ctx, d.dsn, secure)
+}
+
+// await opens the database, and for up to wait tries again while it does not answer.
+func (d *database) await(ctx context.Context, wait time.Duration, log *slog.Logger) (*store.Store, error) {
+	seldom := rate.Sometimes{Interval: 10 * time.Second}
+	for end := time.Now().Add(wait); ; {
+		db, err := d.open(ctx)
+		if !errors.Is(err, store.ErrUnreachable) || time.Now().After(end) {
+			return db, err
+		}
+		seldom.Do(func() { log.Warn("waiting for the database", "error", err) })
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(time.Second / 2):
+		}
+	}
 }
 
 func (d *database) defaultFile() string { return filepath.Join(d.dataDir, "inventory.db") }

@@ -13,7 +13,7 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/outage"
 	"github.com/lockstock/lockstock/inventory/internal/upkeep"
-	"github.com/lockstock/lockstock/pkg/httpapi"
+	"github.com/lockstock/lockstock/pkg/serving"
 )
 
 const (
@@ -25,8 +25,8 @@ type serveOptions struct {
 	database       database
 	guarding       guarding
 	limits         engine.Limits
-	listen         string
-	noAuth         bool
+	serving        serving.Config
+	dbWait         time.Duration
 	requestTimeout time.Duration
 	holdMax        time.Duration
 }
@@ -42,8 +42,8 @@ func serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	o.database.addFlags(flags)
 	o.guarding.addFlags(flags)
-	flags.StringVar(&o.listen, "listen", "127.0.0.1:8080", "`address` to serve on")
-	flags.BoolVar(&o.noAuth, "no-auth", false, "answer everyone, even beyond loopback")
+	o.serving.AddFlags(flags, "127.0.0.1:8080")
+	flags.DurationVar(&o.dbWait, "db-wait", 10*time.Minute, "how long to wait at the start for a database that does not answer")
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 10*time.Second, "longest wait for an answer")
 	flags.DurationVar(&o.holdMax, "hold-max", time.Hour, "longest that an order can hold units, extensions included")
 	flags.IntVar(&o.limits.BatchMax, "batch-max", 512, "most commands in one commit; 1 is a transaction per order")
@@ -77,32 +77,36 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	}
 	defer func() { err = errors.Join(err, strategy.Close()) }()
 
-	db, err := o.database.open(ctx)
+	maxRequests := o.limits.QueueMax + spareRequests
+	server, err := o.serving.Start(ctx, serving.Service{
+		Name: "inventory", Grants: api.ParseRole, Log: log, Requests: maxRequests, RequestTimeout: o.requestTimeout,
+	})
 	if err != nil {
+		return err
+	}
+	defer server.Close()
+
+	log.Info("starting", "db_driver", o.database.driver, "strategy", o.guarding.strategy, "lock_backend", o.guarding.locks.Backend)
+	db, err := o.database.await(ctx, o.dbWait, log)
+	if errors.Is(err, context.Canceled) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	lockWatch, dbWatch := outage.Start("lock store", strategy.Ping, log), outage.Start("database", db.Ping, log)
+	lockWatch, dbWatch := outage.Start("lock store", strategy.Ping, server.Metrics, log), outage.Start("database", db.Ping, server.Metrics, log)
 	defer lockWatch.Stop()
 	defer dbWatch.Stop()
-	metrics := httpapi.NewRegistry()
-	strategy.Guard = o.guarding.withOutages(strategy.Guard, lockWatch.Up, dbWatch.Up, metrics, log)
+	strategy.Guard = o.guarding.withOutages(strategy.Guard, lockWatch.Up, dbWatch.Up, server.Metrics, log)
 
-	writer := engine.New(db, strategy, o.limits, log)
+	writer := engine.New(db, strategy, o.limits, server.Metrics, log)
 	defer writer.Close()
-	defer upkeep.Start(db, writer, log)()
+	defer upkeep.Start(db, writer, server.Metrics, log)()
 
-	listener, err := httpapi.Listen(ctx, o.listen, o.noAuth)
-	if err != nil {
-		return err
-	}
-	service := api.Service{
-		Engine: writer, Store: db, StoreUp: dbWatch.Up, Log: log, Metrics: metrics,
-		Timeout: o.requestTimeout, MaxRequests: o.limits.QueueMax + spareRequests, HoldMax: o.holdMax,
+	return server.Serve(ctx, api.Service{
+		Front: server.Front, Keys: server.Keys, Engine: writer, Store: db, StoreUp: dbWatch.Up,
+		Timeout: o.requestTimeout, MaxRequests: maxRequests, HoldMax: o.holdMax,
 		Ready: func(ctx context.Context) error { return errors.Join(db.Ping(ctx), strategy.Ping(ctx)) },
-	}
-	log.Info("starting", "db_driver", o.database.driver, "strategy", o.guarding.strategy, "lock_backend", o.guarding.locks.Backend)
-	server := httpapi.Server{Handler: service.Handler(), Log: log, Requests: service.MaxRequests, Grace: o.requestTimeout + time.Second}
-	return server.Serve(ctx, listener)
+	}.Handler())
 }

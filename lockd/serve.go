@@ -14,10 +14,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstock/lockstock/lockd/internal/api"
-	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/embedetcd"
-	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/pkg/serving"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
 )
 
@@ -26,10 +25,7 @@ const spareRequests = 1024
 
 type serveOptions struct {
 	store
-	listen         string
-	tls            tlsconfig.Files
-	apiKeys        []string
-	noAuth         bool
+	serving        serving.Config
 	requestTimeout time.Duration
 	maxWaiters     int
 }
@@ -51,11 +47,7 @@ func serveCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	o.addFlags(flags, embedded+", an etcd of its own")
-	o.tls.AddServerFlags(flags)
-	flags.StringVar(&o.listen, "listen", defaultAddress, "`address` to serve on")
-	// Not a StringSlice, whose parse errors quote the value.
-	flags.StringArrayVar(&o.apiKeys, "api-keys", nil, "`keys` that callers must send, with commas between; best set as LOCKD_API_KEYS")
-	flags.BoolVar(&o.noAuth, "no-auth", false, "answer everyone, even beyond loopback")
+	o.serving.AddFlags(flags, defaultAddress)
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 5*time.Second, "longest wait for an answer, on top of wait_ms")
 	flags.IntVar(&o.maxWaiters, "max-waiters", 4096, "most requests waiting in line; more are answered 503 at once")
 	return cmd
@@ -83,19 +75,13 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	if err := o.validate(); err != nil {
 		return err
 	}
-	keys, err := auth.NewKeys(o.apiKeys)
-	if err != nil {
-		return fmt.Errorf("--api-keys: %w", err)
-	}
-	secure, err := o.tls.Server()
+	server, err := o.serving.Start(ctx, serving.Service{
+		Name: "lockd", Grants: api.ParsePrefix, Log: log, Requests: o.maxWaiters + spareRequests, RequestTimeout: o.requestTimeout,
+	})
 	if err != nil {
 		return err
 	}
-	listener, err := httpapi.Listen(ctx, o.listen, o.noAuth || keys.Any() || o.tls.CA != "")
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
+	defer server.Close()
 
 	log.Info("starting", "lock_backend", o.locks.Backend)
 	if o.locks.Backend == embedded {
@@ -112,10 +98,6 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	}
 	defer func() { err = errors.Join(err, locker.Close()) }()
 
-	service := api.Service{Locker: locker, Keys: keys, Log: log, Timeout: o.requestTimeout, MaxWaiters: o.maxWaiters}
-	server := httpapi.Server{
-		Handler: service.Handler(ctx), TLS: secure, Log: log,
-		Requests: o.maxWaiters + spareRequests, Grace: o.requestTimeout + time.Second,
-	}
-	return server.Serve(ctx, listener)
+	service := api.Service{Front: server.Front, Keys: server.Keys, Locker: locker, Timeout: o.requestTimeout, MaxWaiters: o.maxWaiters}
+	return server.Serve(ctx, service.Handler(server.Closing))
 }

@@ -31,7 +31,7 @@ func TestRequestsPastTheBoundsAreShedAndTheRestEndInTime(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				api := New("test", "", slog.New(slog.DiscardHandler), Bound(timeout, 5))
+				api := New(NewFront("test", slog.New(slog.DiscardHandler)), "", Bound(timeout, 5))
 				AddProbes(api, func(context.Context) error { return nil })
 				huma.Post(api, "/v1/wait", func(ctx context.Context, in *Body[string]) (*Body[int], error) {
 					<-ctx.Done()

@@ -56,6 +56,8 @@ func Problems[P any](api huma.API, description string) map[string]*huma.Response
 
 func (p *Problem) Error() string { return p.Detail }
 
+func (p *Problem) code() string { return p.Code }
+
 // GetStatus implements [huma.StatusError].
 func (p *Problem) GetStatus() int { return p.Status }
 
@@ -65,6 +67,7 @@ func (p *Problem) ContentType(string) string { return problemType }
 var codes = map[int]string{
 	http.StatusBadRequest:            "malformed",
 	http.StatusUnauthorized:          "unauthorized",
+	http.StatusForbidden:             "forbidden",
 	http.StatusNotFound:              "not_found",
 	http.StatusMethodNotAllowed:      "method_not_allowed",
 	http.StatusRequestTimeout:        "request_timeout",

@@ -1,11 +1,10 @@
 // Package httpapi is what Lockstock's HTTP services have in common: strict JSON
-// on Gin with an OpenAPI document, problem details, probes and clean shutdown.
+// on Gin with an OpenAPI document, problem details, probes, metrics and request ids.
 package httpapi
 
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -32,27 +31,29 @@ func init() {
 	huma.ValidateStrictCasing = true // as decoding is
 }
 
-// New returns an API with no routes but /openapi.json. Its Adapter is the
+// New returns an API with no routes but /openapi.json and /metrics. Its Adapter is the
 // [http.Handler]. A body may have 1 MiB, and unknown fields and query parameters
 // are refused.
-func New(title, description string, log *slog.Logger, middleware ...gin.HandlerFunc) huma.API {
+func New(f Front, description string, middleware ...gin.HandlerFunc) huma.API {
 	router := gin.New()
 	// Route on the path as it was sent, so that an id can hold a slash.
 	router.UseEscapedPath, router.UnescapePathValues = true, false
 	router.RedirectTrailingSlash = false
 	router.HandleMethodNotAllowed = true
 	router.ForwardedByClientIP = false
-	router.Use(recovery(log), unescapeParams, checkQuery)
+	router.Use(f.observe(), recovery(f.Log), f.checkOrigin, unescapeParams, checkQuery)
 	router.Use(middleware...)
+	router.GET("/metrics", gin.WrapH(f.metricsHandler()))
 	router.NoRoute(func(c *gin.Context) { abort(c, http.StatusNotFound, "there is no such route; see /openapi.json") })
 	router.NoMethod(func(c *gin.Context) { abort(c, http.StatusMethodNotAllowed, "see the Allow header") })
 
 	strict := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
 	return humagin.New(router, huma.Config{
-		OpenAPI:                      &huma.OpenAPI{OpenAPI: "3.1.0", Info: &huma.Info{Title: title, Description: description, Version: "1"}},
+		OpenAPI:                      &huma.OpenAPI{OpenAPI: "3.1.0", Info: &huma.Info{Title: "Lockstock " + f.Service, Description: description, Version: "1"}},
 		OpenAPIPath:                  "/openapi",
 		Formats:                      map[string]huma.Format{"application/json": strict, "json": strict},
 		DefaultFormat:                "application/json",
+		Transformers:                 []huma.Transformer{noteProblem},
 		RejectUnknownQueryParameters: true,
 	})
 }
@@ -106,12 +107,13 @@ func checkQuery(c *gin.Context) {
 
 func recovery(log *slog.Logger) gin.HandlerFunc {
 	return gin.CustomRecoveryWithWriter(nil, func(c *gin.Context, cause any) {
-		log.Error("handler panicked", "route", c.FullPath(), "panic", cause, "stack", string(debug.Stack()))
+		log.Error("handler panicked", RequestID(c.Request.Context()), "route", c.FullPath(), "panic", cause, "stack", string(debug.Stack()))
 		abort(c, http.StatusInternalServerError, "the server failed; its log has the cause")
 	})
 }
 
 func abort(c *gin.Context, status int, detail string, errs ...error) {
+	exchangeOf(c.Request.Context()).code = codes[status]
 	c.Header("Content-Type", problemType)
 	c.Render(status, render.JSON{Data: fromHuma(status, detail, errs...)})
 	c.Abort()
@@ -119,20 +121,3 @@ func abort(c *gin.Context, status int, detail string, errs ...error) {
 
 // A Body is an answer that has nothing but one.
 type Body[T any] struct{ Body T }
-
-type health struct {
-	Status string `json:"status"`
-}
-
-// AddProbes serves /healthz, which says that the process lives, and /readyz,
-// which says that it can work. The error that ready returns is the answer.
-func AddProbes(api huma.API, ready func(context.Context) error) {
-	probe := func(id, summary string, check func(context.Context) error) {
-		op := huma.Operation{OperationID: id, Method: http.MethodGet, Path: "/" + id, Summary: summary, Tags: []string{"Probes"}}
-		huma.Register(api, op, func(ctx context.Context, _ *struct{}) (*Body[health], error) {
-			return &Body[health]{health{Status: "ok"}}, check(ctx)
-		})
-	}
-	probe("healthz", "Is the process alive?", func(context.Context) error { return nil })
-	probe("readyz", "Can it work?", ready)
-}

@@ -36,6 +36,9 @@ type Config struct {
 	URLs []string     // of a load balancer, or of each replica
 	HTTP *http.Client // for TLS or tracing; the default is [http.DefaultClient]
 
+	// APIKey is the secret of a key, if the service has keys.
+	APIKey string
+
 	// AttemptTimeout bounds one attempt. Keep it above the service's request
 	// timeout. The default is 15 s.
 	AttemptTimeout time.Duration
@@ -59,6 +62,9 @@ func New(cfg Config) (*Client, error) {
 		if u, err := url.Parse(text); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" || u.RawQuery != "" {
 			return nil, fmt.Errorf("inventoryclient: URL number %d is not of the form http://host:port", i+1)
 		}
+	}
+	if strings.ContainsFunc(cfg.APIKey, unicode.IsControl) {
+		return nil, errors.New("inventoryclient: the API key has a control character, such as a line break")
 	}
 	// Following a redirect turns a POST into a GET, whose answer would pass for success.
 	direct := *cmp.Or(cfg.HTTP, http.DefaultClient)
@@ -162,6 +168,9 @@ func (c *Client) attempt(ctx context.Context, base string, req request) ([]byte,
 	r, err := http.NewRequestWithContext(ctx, req.method, strings.TrimSuffix(base, "/")+req.path, bytes.NewReader(req.body))
 	if err != nil {
 		return nil, err
+	}
+	if c.cfg.APIKey != "" {
+		r.Header.Set("Authorization", "Bearer "+c.cfg.APIKey)
 	}
 	if req.key != "" {
 		r.GetBody = nil // or net/http would retry by itself, and hide an attempt that may have applied

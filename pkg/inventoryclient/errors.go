@@ -35,6 +35,12 @@ const (
 	ErrTooFar              Code = "too_far"
 )
 
+// These mean that [Config.APIKey] is not known, or that its role does not allow the call.
+const (
+	ErrUnauthorized Code = "unauthorized"
+	ErrForbidden    Code = "forbidden"
+)
+
 // These come from a call that ran out of time.
 const (
 	// ErrBusy and ErrUnavailable are the service's last word, when no attempt of the

@@ -80,7 +80,7 @@ func (c *Cluster) SecureLockd(ctx context.Context, certs Certs, apiKey string) (
 		return nil, err
 	}
 	return c.service(ctx, "lockd", LockdBinary, 1, client, "/readyz", []string{
-		"--api-keys", apiKey, "--tls-cert", certs.Server.Cert, "--tls-key", certs.Server.Key, "--tls-client-ca", certs.Server.CA,
+		"--api-keys", "test " + apiKey + " admin", "--tls-cert", certs.Server.Cert, "--tls-key", certs.Server.Key, "--tls-client-ca", certs.Server.CA,
 	})
 }
 

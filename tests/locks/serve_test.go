@@ -142,7 +142,7 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 func TestKeysGuardEveryLockRoute(t *testing.T) {
 	t.Parallel()
 	const key = "0123456789abcdef"
-	s := startLockd(t, 1, "--api-keys", "an-older-key-still-in-use,"+key)[0]
+	s := startLockd(t, 1, "--api-keys", "cron an-older-key-still-in-use prefix=, cron "+key+" prefix=")[0]
 	for _, route := range []string{acquire, renew(answer{ID: "x"}), release(answer{ID: "x"}), "GET /v1/locks", "POST /v1/locks/force-release"} {
 		s.want(401, route, "", `"code":"unauthorized"`)
 	}

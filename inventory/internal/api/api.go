@@ -6,25 +6,24 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
 // A Service is what the routes are served from.
 type Service struct {
-	Engine  *engine.Engine
-	Store   *store.Store
-	Log     *slog.Logger
-	Metrics *prometheus.Registry
+	httpapi.Front
+	Keys   auth.Keys
+	Engine *engine.Engine
+	Store  *store.Store
 
 	// Ready returns why commands cannot be run now, if they cannot.
 	Ready func(context.Context) error
@@ -49,21 +48,20 @@ type server struct {
 
 // Handler returns the service's routes.
 func (svc Service) Handler() http.Handler {
-	bound := httpapi.Bound(svc.Timeout, svc.MaxRequests)
-	s := &server{Service: svc, api: httpapi.New("Lockstock inventory", "Stock that never oversells.", svc.Log, bound)}
+	open := httpapi.New(svc.Front, "Stock that never oversells.", httpapi.Bound(svc.Timeout, svc.MaxRequests))
+	s := &server{Service: svc, api: svc.Keys.Guard(open, roleAllows)}
 	s.addShelves()
 	s.addOrders()
 	s.addClaims()
 	s.addCalendars()
 	s.addBookings()
 	s.addAudit()
-	httpapi.AddMetrics(s.api, s.Metrics)
-	httpapi.AddProbes(s.api, func(ctx context.Context) error {
+	httpapi.AddProbes(open, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, s.Timeout/2)
 		defer cancel()
-		return s.readFailure(s.Ready(ctx))
+		return s.readFailure(ctx, s.Ready(ctx))
 	})
-	return s.api.Adapter()
+	return open.Adapter()
 }
 
 // query serves a GET, which takes no lock.
@@ -74,11 +72,11 @@ func query[In, Out any](s *server, op huma.Operation, read func(context.Context,
 			return nil, unavailable()
 		}
 		out, err := read(ctx, in)
-		return &httpapi.Body[Out]{Body: out}, s.readFailure(err)
+		return &httpapi.Body[Out]{Body: out}, s.readFailure(ctx, err)
 	})
 }
 
-func (s *server) readFailure(err error) error {
+func (s *server) readFailure(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
@@ -89,7 +87,7 @@ func (s *server) readFailure(err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		return httpapi.RetryLater("unavailable", fmt.Sprintf("reading could not finish within the request timeout of %v", s.Timeout))
 	case !errors.Is(err, context.Canceled):
-		s.Log.Error("read failed", "error", err)
+		s.Log.Error("read failed", httpapi.RequestID(ctx), "error", err)
 	}
 	return unavailable()
 }

@@ -183,7 +183,7 @@ func TestNothingWaitsForADatabaseThatIsDown(t *testing.T) {
 	s := newShop(t)
 	down, fail := context.WithCancel(t.Context())
 	fail()
-	s.StoreUp, s.Metrics = func() context.Context { return down }, httpapi.NewRegistry()
+	s.StoreUp, s.Front = func() context.Context { return down }, httpapi.NewFront("inventory", s.Log)
 	s.handler = s.Handler()
 	s.do("GET /v1/products/a", "").want(503, "unavailable")
 	s.do("POST /v1/orders/any/confirm", "").want(503, "unavailable")

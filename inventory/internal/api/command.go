@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
@@ -94,13 +95,14 @@ func command[In change, Out any](s *server, op huma.Operation, result func(stock
 	})
 }
 
-// submit returns a refusal as an error.
+// submit returns a refusal as an error. Each caller has keys of its own, by its
+// name, so that they outlive its secret.
 func (s *server) submit(ctx context.Context, key, verb string, in change) (reply stock.Reply, err error) {
 	cmd, err := in.command(s)
 	if err != nil {
 		return reply, err
 	}
-	req, err := stock.NewRequest(key, verb, cmd)
+	req, err := stock.NewRequest(auth.CallerOf(ctx).Name+"\n"+key, verb, cmd)
 	if err != nil {
 		return reply, err
 	}
@@ -108,7 +110,7 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 		return reply, unavailable()
 	}
 	if err := s.Store.Locate(ctx, &req.Needs); err != nil {
-		return reply, s.readFailure(err)
+		return reply, s.readFailure(ctx, err)
 	}
 	switch reply, err = s.Engine.Submit(ctx, req); {
 	case errors.Is(err, engine.ErrBusy):

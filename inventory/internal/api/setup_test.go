@@ -37,11 +37,12 @@ func newShop(t *testing.T) *shop {
 		t.Fatal(err)
 	}
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
+	front := httpapi.NewFront("inventory", log)
 	s := &shop{t: t, locker: lock.New(memlock.New(), lock.Options{})}
 	s.Service = api.Service{
-		Engine: engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, log),
-		Store:  db, Log: log, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
-		Metrics: httpapi.NewRegistry(), MaxRequests: 100, StoreUp: context.Background,
+		Engine: engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, front.Metrics, log),
+		Store:  db, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
+		Front: front, MaxRequests: 100, StoreUp: context.Background,
 	}
 	s.handler = s.Handler()
 	t.Cleanup(func() {

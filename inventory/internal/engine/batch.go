@@ -35,6 +35,8 @@ type leftovers struct {
 func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 	asked := time.Now()
 	permit, err := e.strategy.Admit(waiting, convert[string](b.resources), b.wait())
+	waited := time.Since(asked)
+	e.metrics.lockWait.Observe(waited.Seconds())
 	if held, ok := errors.AsType[*lock.HeldError](err); ok {
 		return leftovers{blocked: convert[stock.Resource](held.Names)}
 	}
@@ -45,13 +47,17 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 		return leftovers{}
 	}
 
-	e.admitted(b, time.Since(asked))
+	e.admitted(b, waited)
 	calls := e.take(b, e.batchMax)
 	failpoint.Reach(failpoint.Acquired, b.resources)
 	replies, err := e.write(b, permit, calls)
 	lost := permit.Context().Err() != nil
 	e.release(permit)
 	e.took(time.Since(asked))
+	e.metrics.lockHold.Observe((time.Since(asked) - waited).Seconds())
+	if lost {
+		e.metrics.lostLeases.Inc()
+	}
 
 	switch {
 	case err == nil:
@@ -85,6 +91,7 @@ func (e *Engine) write(b *batch, permit guard.Permit, calls []*call) (replies []
 	if len(calls) == 0 {
 		return nil, nil
 	}
+	e.metrics.batchSize.Observe(float64(len(calls)))
 	requests := make([]stock.Request, len(calls))
 	for i, c := range calls {
 		requests[i] = c.Request
@@ -132,7 +139,9 @@ func (e *Engine) attempt(ctx context.Context, b *batch, permit guard.Permit, req
 	}
 
 	w := store.Write{Loaded: loaded, Changes: changes, Fence: permit.Fence(), Renew: permit.Renew, Blind: e.strategy.Blind}
-	if err := e.store.Commit(ctx, w); err != nil {
+	err = e.store.Commit(ctx, w)
+	e.metrics.countCommit(w, err)
+	if err != nil {
 		return replies, err
 	}
 	if w.Outfenced() {

@@ -32,6 +32,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
@@ -66,6 +68,7 @@ type Engine struct {
 	store    Store
 	strategy guard.Strategy
 	batchMax int
+	metrics  metrics
 	log      *slog.Logger
 
 	batches sync.WaitGroup
@@ -80,11 +83,13 @@ type Engine struct {
 }
 
 // New returns an engine that is ready for commands.
-func New(db Store, strategy guard.Strategy, limits Limits, log *slog.Logger) *Engine {
-	return &Engine{
+func New(db Store, strategy guard.Strategy, limits Limits, registry prometheus.Registerer, log *slog.Logger) *Engine {
+	e := &Engine{
 		store: db, strategy: strategy, batchMax: limits.BatchMax, log: log,
 		queue: newQueue(limits.QueueMax), patience: minPatience,
 	}
+	e.metrics = newMetrics(registry, e.queueDepth)
+	return e
 }
 
 // Submit runs a request whose resources are complete. It returns its reply or, no

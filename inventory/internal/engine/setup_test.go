@@ -71,7 +71,7 @@ func (s *shop) engineOn(locker *lock.Locker, limits Limits) *Engine {
 }
 
 func (s *shop) engineWith(strategy guard.Strategy, limits Limits) *Engine {
-	e := New(s, strategy, limits, slog.New(slog.NewTextHandler(s.t.Output(), nil)))
+	e := New(s, strategy, limits, nil, slog.New(slog.NewTextHandler(s.t.Output(), nil)))
 	s.t.Cleanup(e.Close)
 	return e
 }

@@ -9,6 +9,9 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
 const (
@@ -31,11 +34,19 @@ type Watch struct {
 	up context.Context
 }
 
-// Start watches a store, which has that name in errors and in the log.
-func Start(store string, ping func(context.Context) error, log *slog.Logger) *Watch {
+// Start watches a store, which has that name in errors, metrics and the log.
+func Start(store string, ping func(context.Context) error, metrics prometheus.Registerer, log *slog.Logger) *Watch {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &Watch{stop: stop}
 	down := w.begin()
+	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "inventory_store_up", Help: "1 while a store answers, and 0 while it is down.", ConstLabels: prometheus.Labels{"store": store},
+	}, func() float64 {
+		if w.Up().Err() != nil {
+			return 0
+		}
+		return 1
+	})
 	w.stopped.Go(func() {
 		for {
 			err := await(ctx, ping, func(failures int) bool { return failures == strikes })

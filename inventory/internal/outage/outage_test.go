@@ -18,7 +18,7 @@ func TestTwoFailuresInARowAreAnOutage(t *testing.T) {
 				<-ctx.Done()
 			}
 			return err
-		}, slog.New(slog.DiscardHandler))
+		}, nil, slog.New(slog.DiscardHandler))
 		defer w.Stop()
 		defer close(results)
 

@@ -4,10 +4,12 @@ import (
 	"context"
 	"crypto/tls"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
+	"net"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -47,6 +49,9 @@ func OpenMySQL(ctx context.Context, dsn string, secure *tls.Config) (*Store, err
 		if errors.Is(err, errAccessDenied) { // the server does not say which
 			err = fmt.Errorf("%w: the user or password is wrong, or the account requires TLS or a client certificate", err)
 		}
+		if passing(err) {
+			err = fmt.Errorf("%w: %w", ErrUnreachable, err)
+		}
 		return nil, fmt.Errorf("database %q at %s: %w", cfg.DBName, cfg.Addr, err)
 	}
 
@@ -64,6 +69,17 @@ func OpenMySQL(ctx context.Context, dsn string, secure *tls.Config) (*Store, err
 		return nil, err
 	}
 	return newStore(mysqlDialect, writes, reads), nil
+}
+
+// passing reports whether an error is that of a server that is down, starting or
+// full. A refused login or certificate is not: waiting would only hide it.
+func passing(err error) bool {
+	const tooManyConnections, shuttingDown = 1040, 1053
+	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
+		return e.Number == tooManyConnections || e.Number == shuttingDown
+	}
+	e, ok := errors.AsType[*net.OpError](err)
+	return ok && e.Op == "dial" || errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, context.DeadlineExceeded)
 }
 
 func mysqlConfig(dsn string, secure *tls.Config) (*mysql.Config, error) {
@@ -108,7 +124,9 @@ func migrateMySQL(ctx context.Context, cfg *mysql.Config) error {
 	db := sql.OpenDB(connector)
 	defer db.Close() // which frees the lock
 
-	conn, err := db.Conn(ctx)
+	greeting, cancel := context.WithTimeout(ctx, 2*cfg.Timeout) // a frozen server still accepts
+	defer cancel()
+	conn, err := db.Conn(greeting)
 	if err != nil {
 		return err
 	}

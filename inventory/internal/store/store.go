@@ -19,6 +19,9 @@ var (
 	// ErrNotFound means that there is no such row.
 	ErrNotFound = errors.New("not found")
 
+	// ErrUnreachable means that the server could not be opened, but may be later.
+	ErrUnreachable = errors.New("does not answer")
+
 	// ErrConflict means that another commit came between the load and this one,
 	// which applied nothing. Load and decide again.
 	ErrConflict = errors.New("changed since it was loaded")

@@ -9,12 +9,17 @@ import (
 )
 
 // DueHolds visits each hold that has run out, with the resources that it hangs on.
-func (s *Store) DueHolds(ctx context.Context, visit func(orderID string, resources []stock.Resource)) error {
+// It returns how long the oldest has been due.
+func (s *Store) DueHolds(ctx context.Context, visit func(orderID string, resources []stock.Resource)) (lag time.Duration, err error) {
 	now, err := s.now(ctx, s.writer)
 	if err != nil {
-		return err
+		return 0, err
 	}
-	return holds.each(ctx, s.writer, func(h holdRow) { visit(h.OrderID, h.names()) }, "WHERE expires_ms <= ?", now.UnixMilli())
+	err = holds.each(ctx, s.writer, func(h holdRow) {
+		lag = max(lag, now.Sub(h.ExpiresAt))
+		visit(h.OrderID, h.names())
+	}, "WHERE expires_ms <= ?", now.UnixMilli())
+	return lag, err
 }
 
 type answerAge struct {

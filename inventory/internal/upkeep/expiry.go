@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
@@ -26,7 +28,7 @@ const (
 
 // expireHolds sweeps for holds that are due. It waits for no sweep to finish, so a
 // blocked product delays only its own holds.
-func expireHolds(ctx context.Context, db *store.Store, e *engine.Engine, log *slog.Logger) {
+func expireHolds(ctx context.Context, db *store.Store, e *engine.Engine, lag prometheus.Gauge, log *slog.Logger) {
 	var commands sync.WaitGroup
 	defer commands.Wait()
 	ticker := time.NewTicker(sweepPeriod)
@@ -43,7 +45,13 @@ func expireHolds(ctx context.Context, db *store.Store, e *engine.Engine, log *sl
 		}
 
 		s := sweep{blocked: e.Blocked, parcels: map[string]*parcel{}}
-		step(ctx, log, "looking for expired holds", func(ctx context.Context) error { return db.DueHolds(ctx, s.add) })
+		step(ctx, log, "looking for expired holds", func(ctx context.Context) error {
+			due, err := db.DueHolds(ctx, s.add)
+			if err == nil {
+				lag.Set(due.Seconds())
+			}
+			return err
+		})
 		for _, p := range s.parcels {
 			commands.Go(func() {
 				ctx, cancel := context.WithTimeout(ctx, sweepPatience)

@@ -9,6 +9,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
@@ -24,10 +27,13 @@ const (
 )
 
 // Start starts expiring holds and pruning old answers, until stop is called.
-func Start(db *store.Store, e *engine.Engine, log *slog.Logger) (stop func()) {
+func Start(db *store.Store, e *engine.Engine, metrics prometheus.Registerer, log *slog.Logger) (stop func()) {
+	lag := promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
+		Name: "inventory_expiry_lag_seconds", Help: "How long the oldest hold that still keeps its units has been due, at the last sweep.",
+	})
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { expireHolds(ctx, db, e, log) })
+	running.Go(func() { expireHolds(ctx, db, e, lag, log) })
 	running.Go(func() { pruneAnswers(ctx, db, log) })
 	return func() {
 		cancel()

@@ -5,11 +5,12 @@ package api
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"net/http"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
@@ -18,9 +19,9 @@ import (
 
 // A Service is what the routes are served from.
 type Service struct {
-	Locker *lock.Locker
+	httpapi.Front
 	Keys   auth.Keys
-	Log    *slog.Logger
+	Locker *lock.Locker
 
 	// Timeout bounds a request, on top of the wait that it asks for.
 	Timeout time.Duration
@@ -33,14 +34,21 @@ type server struct {
 	Service
 	serving context.Context
 	waiters chan struct{} // one for each
+	waits   prometheus.Observer
 	api     huma.API
 }
 
 // Handler returns the service's routes. When serving ends, those who wait in line
 // are told to try another replica.
 func (svc Service) Handler(serving context.Context) http.Handler {
-	api := httpapi.New("lockd", "Fair, fenced locks.", svc.Log)
-	s := &server{Service: svc, serving: serving, waiters: make(chan struct{}, svc.MaxWaiters), api: svc.Keys.Guard(api)}
+	api := httpapi.New(svc.Front, "Fair, fenced locks.")
+	s := &server{Service: svc, serving: serving, waiters: make(chan struct{}, svc.MaxWaiters), api: svc.Keys.Guard(api, anyKeyAllows)}
+	s.waits = promauto.With(svc.Metrics).NewHistogram(prometheus.HistogramOpts{
+		Name: "lockd_lock_wait_seconds", Help: "Time from asking for a lease to being granted it.", Buckets: httpapi.Seconds,
+	})
+	promauto.With(svc.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "lockd_waiters", Help: "Requests that stand in line.",
+	}, func() float64 { return float64(len(s.waiters)) })
 	s.addLeases()
 	s.addLocks()
 	httpapi.AddProbes(api, func(ctx context.Context) error { return s.call(ctx, s.Locker.Ping) })
@@ -51,7 +59,7 @@ func (svc Service) Handler(serving context.Context) http.Handler {
 func (s *server) call(ctx context.Context, do func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
-	return s.problem(do(ctx))
+	return s.problem(ctx, do(ctx))
 }
 
 // A conflict is a problem that says who is in the way.
@@ -62,7 +70,7 @@ type conflict struct {
 }
 
 // problem returns the answer for one of package lock's errors.
-func (s *server) problem(err error) error {
+func (s *server) problem(ctx context.Context, err error) error {
 	held, isHeld := errors.AsType[*lock.HeldError](err)
 	switch {
 	case err == nil:
@@ -78,7 +86,7 @@ func (s *server) problem(err error) error {
 	case errors.Is(err, context.Canceled): // or else the caller has gone, and reads nothing
 		return httpapi.RetryLater("unavailable", "this replica is shutting down")
 	}
-	s.Log.Error("the lock store failed", "error", err)
+	s.Log.Error("the lock store failed", httpapi.RequestID(ctx), "error", err)
 	return httpapi.RetryLater("unavailable", "the lock store did not answer")
 }
 

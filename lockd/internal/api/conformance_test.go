@@ -21,6 +21,7 @@ import (
 
 	"github.com/lockstock/lockstock/lockd/internal/api"
 	"github.com/lockstock/lockstock/pkg/auth"
+	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/etcdlock"
 	"github.com/lockstock/lockstock/pkg/lock/httplock"
@@ -39,7 +40,7 @@ func TestHttplockConformance(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	keys, err := auth.NewKeys([]string{fleetKey})
+	keys, err := auth.Parse("fleet "+fleetKey+" admin", api.ParsePrefix)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +93,7 @@ func (f *fleet) newTenant(namespace string) *tenant {
 		}
 		t.locker = lock.New(driver, lock.Options{})
 		t.handler = api.Service{
-			Locker: t.locker, Keys: f.keys, Log: slog.New(slog.DiscardHandler), Timeout: 5 * time.Second, MaxWaiters: 100,
+			Locker: t.locker, Keys: f.keys, Front: httpapi.NewFront("lockd", slog.New(slog.DiscardHandler)), Timeout: 5 * time.Second, MaxWaiters: 100,
 		}.Handler(context.Background())
 		return nil
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -67,6 +68,11 @@ type lease struct {
 
 func (s *server) acquire(ctx context.Context, in *acquisition) (*httpapi.Body[lease], error) {
 	arrival, req := time.Now(), in.request()
+	for _, name := range req.Names {
+		if !mayUse(ctx, name) {
+			return nil, huma.Error403Forbidden(fmt.Sprintf("this key has no prefix of the name %q", name))
+		}
+	}
 	ctx, cancel := context.WithTimeout(ctx, req.Wait+s.Timeout)
 	defer cancel()
 	if req.Wait > 0 {
@@ -85,8 +91,9 @@ func (s *server) acquire(ctx context.Context, in *acquisition) (*httpapi.Body[le
 		err = errors.Join(ctx.Err(), s.Locker.Release(context.WithoutCancel(ctx), grant.ID))
 	}
 	if err != nil {
-		return nil, s.problem(err)
+		return nil, s.problem(ctx, err)
 	}
+	s.waits.Observe(time.Since(arrival).Seconds())
 	return &httpapi.Body[lease]{Body: lease{
 		ID: grant.ID, Fence: grant.Fence, TTL: grant.TTL.Milliseconds(), Waited: grant.Start.Sub(arrival).Milliseconds(),
 	}}, nil

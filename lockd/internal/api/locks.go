@@ -8,6 +8,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock"
 )
@@ -16,7 +17,7 @@ func (s *server) addLocks() {
 	tags := []string{"Locks"}
 	huma.Register(s.api, huma.Operation{
 		OperationID: "list-locks", Method: http.MethodGet, Path: "/v1/locks",
-		Summary: "List the locks that have a holder or a waiter, by name", Tags: tags,
+		Summary: "List the locks that have a holder or a waiter and that the key may use, by name", Tags: tags,
 	}, s.list)
 	huma.Register(s.api, huma.Operation{
 		OperationID: "force-release", Method: http.MethodPost, Path: "/v1/locks/force-release",
@@ -48,7 +49,7 @@ func (s *server) list(ctx context.Context, in *lockQuery) (*httpapi.Body[lockLis
 		return nil, err
 	}
 
-	out := lockList{Locks: slices.DeleteFunc(locks, func(l lock.Status) bool { return l.Name <= string(after) })}
+	out := lockList{Locks: slices.DeleteFunc(locks, func(l lock.Status) bool { return l.Name <= string(after) || !mayUse(ctx, l.Name) })}
 	if len(out.Locks) > in.Limit {
 		out.Locks = out.Locks[:in.Limit]
 		out.NextCursor = base64.RawURLEncoding.EncodeToString([]byte(out.Locks[in.Limit-1].Name))
@@ -63,7 +64,7 @@ type lockName struct {
 func (s *server) forceRelease(ctx context.Context, in *httpapi.Body[lockName]) (*httpapi.Body[lockName], error) {
 	err := s.call(ctx, func(ctx context.Context) error { return s.Locker.ForceRelease(ctx, string(in.Body.Name)) })
 	if err == nil {
-		s.Log.Warn("released by force", "name", in.Body.Name)
+		s.Log.Warn("released by force", httpapi.RequestID(ctx), "caller", auth.CallerOf(ctx).Name, "name", in.Body.Name)
 	}
 	return in, err
 }

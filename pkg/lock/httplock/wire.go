@@ -119,7 +119,9 @@ func (r *replica) refusal(status int, body []byte) error {
 		return explain(lock.ErrPermitsMismatch, problem.Detail)
 	case code == "invalid", code == "malformed", code == "too_large":
 		return explain(lock.ErrInvalid, problem.Detail)
-	case code == "unauthorized", code == "forbidden":
+	case code == "forbidden":
+		return fmt.Errorf("lockd at %s: %s", r.url, problem.Detail)
+	case code == "unauthorized":
 		return fmt.Errorf("lockd at %s refused the API key, or needs one: %d %s", r.url, status, code)
 	case code == "request_timeout", status >= http.StatusInternalServerError:
 		return fmt.Errorf("%w: lockd at %s: %s", lock.ErrUnavailable, r.url, problem.Detail)

@@ -1,0 +1,53 @@
+package engine
+
+import (
+	"errors"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/httpapi"
+)
+
+type metrics struct {
+	lockWait, lockHold, batchSize                   prometheus.Observer
+	lostLeases, refusedFences, takeovers, conflicts prometheus.Counter
+}
+
+func newMetrics(registry prometheus.Registerer, queueDepth func() float64) metrics {
+	with := promauto.With(registry)
+	counter := func(name, help string) prometheus.Counter {
+		return with.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	histogram := func(name, help string, buckets []float64) prometheus.Observer {
+		return with.NewHistogram(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets})
+	}
+	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "inventory_queue_depth", Help: "Commands that wait for a batch."}, queueDepth)
+	return metrics{
+		lockWait:      histogram("inventory_lock_wait_seconds", "Time that a batch stood in line for its locks, whether or not it got them.", httpapi.Seconds),
+		lockHold:      histogram("inventory_lock_hold_seconds", "Time from getting a batch's locks to releasing them.", httpapi.Seconds),
+		batchSize:     histogram("inventory_batch_size", "Commands in a batch.", prometheus.ExponentialBuckets(1, 2, 11)),
+		lostLeases:    counter("inventory_leases_lost_total", "Batches whose lease ended before they did."),
+		refusedFences: counter("inventory_fences_refused_total", "Commits that were refused because a successor had written."),
+		takeovers:     counter("inventory_takeovers_total", "Commits that lowered a fence from another life of the lock store."),
+		conflicts:     counter("inventory_conflicts_total", "Commits that were refused because a revision had changed or a row had appeared."),
+	}
+}
+
+func (m metrics) countCommit(w store.Write, err error) {
+	switch {
+	case errors.Is(err, store.ErrFenced):
+		m.refusedFences.Inc()
+	case errors.Is(err, store.ErrConflict):
+		m.conflicts.Inc()
+	case err == nil && w.Outfenced():
+		m.takeovers.Inc()
+	}
+}
+
+func (e *Engine) queueDepth() float64 {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return float64(len(e.queue.calls))
+}

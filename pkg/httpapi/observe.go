@@ -1,0 +1,94 @@
+package httpapi
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/gin-gonic/gin"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/time/rate"
+)
+
+const requestIDHeader = "X-Request-Id"
+
+var validRequestID = regexp.MustCompile(`^[!-~]{1,128}$`)
+
+// Seconds are the buckets of every histogram of time: 0.5 ms to 16 s.
+var Seconds = prometheus.ExponentialBuckets(0.0005, 2, 16)
+
+// An exchange is what is learnt about a request while it is served.
+type exchange struct {
+	id, caller, code string
+}
+
+type exchangeKey struct{}
+
+func exchangeOf(ctx context.Context) *exchange {
+	if x, ok := ctx.Value(exchangeKey{}).(*exchange); ok {
+		return x
+	}
+	return new(exchange)
+}
+
+// RequestID returns what ties a line of the log to a request's answer.
+func RequestID(ctx context.Context) slog.Attr { return slog.String("request_id", exchangeOf(ctx).id) }
+
+// NoteCaller names the caller in the request's line of the log.
+func NoteCaller(ctx context.Context, name string) { exchangeOf(ctx).caller = name }
+
+// noteProblem is a [huma.Transformer] that changes nothing.
+func noteProblem(ctx huma.Context, _ string, body any) (any, error) {
+	if p, ok := body.(interface{ code() string }); ok {
+		exchangeOf(ctx.Context()).code = p.code()
+	}
+	return body, nil
+}
+
+// observe gives each request an id, and counts and logs those under /v1. It uses
+// the route and never the path, which can hold a lease's id, and has no bound.
+func (f Front) observe() gin.HandlerFunc {
+	answers := promauto.With(f.Metrics).NewCounterVec(prometheus.CounterOpts{
+		Namespace: f.Service, Name: "requests_total", Help: "Answers, by route and by the problem's code, or ok.",
+	}, []string{"route", "code"})
+	latency := promauto.With(f.Metrics).NewHistogramVec(prometheus.HistogramOpts{
+		Namespace: f.Service, Name: "request_duration_seconds", Help: "Time from a request's arrival to its answer.", Buckets: Seconds,
+	}, []string{"route"})
+	routine, failures := rate.NewLimiter(rate.Limit(f.LogRate), f.LogRate), rate.NewLimiter(rate.Limit(f.LogRate), f.LogRate)
+
+	return func(c *gin.Context) {
+		x, arrival := &exchange{id: c.GetHeader(requestIDHeader), code: "ok"}, time.Now()
+		if !validRequestID.MatchString(x.id) {
+			x.id = rand.Text()
+		}
+		c.Header(requestIDHeader, x.id)
+		ctx := context.WithValue(c.Request.Context(), exchangeKey{}, x)
+		c.Request = c.Request.WithContext(ctx)
+
+		c.Next()
+
+		route, took, status := c.Request.Method+" "+c.FullPath(), time.Since(arrival), c.Writer.Status()
+		if c.FullPath() == "" {
+			route = "none"
+		} else if !strings.HasPrefix(c.FullPath(), "/v1/") {
+			return
+		}
+		answers.WithLabelValues(route, x.code).Inc()
+		latency.WithLabelValues(route).Observe(took.Seconds())
+
+		level, budget := slog.LevelInfo, routine
+		if status >= http.StatusInternalServerError || status == http.StatusUnauthorized || status == http.StatusForbidden {
+			level, budget = slog.LevelWarn, failures
+		}
+		if budget.Allow() {
+			f.Log.Log(ctx, level, "request", RequestID(ctx), "route", route, "status", status, "code", x.code,
+				"caller", x.caller, "ms", float64(took.Microseconds())/1000)
+		}
+	}
+}

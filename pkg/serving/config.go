@@ -1,0 +1,127 @@
+// Package serving is the life of a Lockstock service on its port: who may call it,
+// what it answers before it can work, and how it ends without dropping a request.
+package serving
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/net/netutil"
+
+	"github.com/lockstock/lockstock/pkg/auth"
+	"github.com/lockstock/lockstock/pkg/httpapi"
+	"github.com/lockstock/lockstock/pkg/tlsconfig"
+)
+
+// Config is the settings that both services have. Errors name a field by its flag.
+type Config struct {
+	Listen        string
+	TLS           tlsconfig.Files
+	Keys          []string
+	KeysFile      string
+	NoAuth        bool
+	LogRate       int
+	ShutdownDelay time.Duration
+}
+
+// AddFlags adds the flags, with a default address.
+func (c *Config) AddFlags(flags *pflag.FlagSet, listen string) {
+	flags.StringVar(&c.Listen, "listen", listen, "`address` to serve on")
+	c.TLS.AddServerFlags(flags)
+	// Not a StringSlice, whose parse errors quote the value.
+	flags.StringArrayVar(&c.Keys, "api-keys", nil, "`keys` as NAME SECRET GRANT…, with commas between; best set in the environment")
+	flags.StringVar(&c.KeysFile, "api-keys-file", "", "`file` of more keys, one to a line")
+	flags.BoolVar(&c.NoAuth, "no-auth", false, "answer everyone, even beyond loopback")
+	flags.IntVar(&c.LogRate, "log-requests", 20, "most requests logged in a second, and as many again that failed")
+	flags.DurationVar(&c.ShutdownDelay, "shutdown-delay", time.Second, "how long to go on serving after SIGTERM, with /readyz failing")
+}
+
+// A Service is what a server needs to know of the program that it serves.
+type Service struct {
+	Name   string
+	Grants auth.Grammar
+	Log    *slog.Logger
+
+	// Requests is how many can be in progress with a connection each, on top of the
+	// idle ones. Any more wait to be accepted, which takes none of our memory.
+	Requests int
+
+	// RequestTimeout is how long those in progress may need at shutdown.
+	RequestTimeout time.Duration
+}
+
+// Start opens the port. Until [Server.Serve], the process is alive there and not
+// ready. The caller must close the server.
+func (c Config) Start(ctx context.Context, svc Service) (*Server, error) {
+	switch {
+	case c.LogRate < 0:
+		return nil, fmt.Errorf("--log-requests %d is negative", c.LogRate)
+	case c.ShutdownDelay < 0:
+		return nil, fmt.Errorf("--shutdown-delay %v is negative", c.ShutdownDelay)
+	}
+	keys, err := c.keys(svc.Grants)
+	if err != nil {
+		return nil, err
+	}
+	secure, err := c.TLS.Server()
+	if err != nil {
+		return nil, err
+	}
+	front := httpapi.NewFront(svc.Name, svc.Log)
+	front.LogRate, front.Local = c.LogRate, keys == nil && c.TLS.CA == "" && !c.NoAuth
+
+	listener, err := c.listen(ctx, front.Local)
+	if err != nil {
+		return nil, err
+	}
+	listener = netutil.LimitListener(listener, keptConnections+svc.Requests)
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	s := &Server{Front: front, Keys: keys, delay: c.ShutdownDelay, grace: svc.RequestTimeout + time.Second}
+	s.start(listener)
+	return s, nil
+}
+
+func (c Config) keys(grants auth.Grammar) (keys auth.Keys, err error) {
+	if len(c.Keys) > 0 {
+		if keys, err = auth.Parse(strings.Join(c.Keys, "\n"), grants); err != nil {
+			return nil, fmt.Errorf("--api-keys: %w", err)
+		}
+	}
+	if c.KeysFile != "" {
+		text, err := os.ReadFile(filepath.Clean(c.KeysFile))
+		if err != nil {
+			return nil, fmt.Errorf("--api-keys-file: %w", err)
+		}
+		more, err := auth.Parse(string(text), grants)
+		if err != nil {
+			return nil, fmt.Errorf("--api-keys-file %s: %w", c.KeysFile, err)
+		}
+		keys = append(keys, more...)
+	}
+	if keys != nil && c.NoAuth {
+		return nil, errors.New("give either API keys or --no-auth")
+	}
+	return keys, nil
+}
+
+func (c Config) listen(ctx context.Context, onlyLoopback bool) (net.Listener, error) {
+	addr, err := net.ResolveTCPAddr("tcp", c.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	if onlyLoopback && !addr.IP.IsLoopback() {
+		return nil, fmt.Errorf("--listen %s goes beyond loopback, and the service answers everyone: give it --api-keys, or --no-auth if that is meant", c.Listen)
+	}
+	return new(net.ListenConfig).Listen(ctx, "tcp", addr.String())
+}

@@ -1,0 +1,122 @@
+package serving
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/lockstock/lockstock/pkg/auth"
+	"github.com/lockstock/lockstock/pkg/httpapi"
+)
+
+const (
+	// keptConnections is the most that stay open between requests, so that idle
+	// ones never shut a client out.
+	keptConnections = 1024
+
+	// maxLinger is how long a connection has to bring its last request.
+	maxLinger = time.Second
+)
+
+// A Server is a service's open port.
+type Server struct {
+	httpapi.Front
+	Keys auth.Keys
+
+	// Closing ends when the port has closed, and long waits should be cut short.
+	Closing    context.Context
+	beginClose context.CancelFunc
+
+	delay, grace time.Duration
+	listener     net.Listener
+	http         *http.Server
+	stopped      chan error
+
+	handler  atomic.Pointer[http.Handler]
+	open     atomic.Int64 // connections
+	draining atomic.Bool
+}
+
+func (s *Server) start(listener net.Listener) {
+	s.Closing, s.beginClose = context.WithCancel(context.Background())
+	s.listener, s.stopped = listener, make(chan error, 1)
+	s.handler.Store(new(httpapi.Starting(s.Front)))
+	s.http = &http.Server{
+		Handler:        http.HandlerFunc(s.route),
+		ConnState:      s.count,
+		ReadTimeout:    10 * time.Second,
+		IdleTimeout:    2 * time.Minute, // longer than a load balancer's, so that it hangs up first
+		MaxHeaderBytes: 256 << 10,
+		ErrorLog:       slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+	}
+	go func() { s.stopped <- s.http.Serve(listener) }()
+	s.Log.Info("listening", "address", s.Addr())
+}
+
+// Addr returns the port's host:port.
+func (s *Server) Addr() string { return s.listener.Addr().String() }
+
+// Serve serves until ctx ends, and then leaves in three steps. It fails readiness
+// and goes on serving, for load balancers that watch. It closes the port, for those
+// that do not, and ends each connection with an answer that says so: one that is
+// closed unasked can have a request on its way. Then it waits for what is left.
+func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
+	s.handler.Store(&handler)
+	select {
+	case err := <-s.stopped:
+		return err
+	case <-ctx.Done():
+	}
+
+	s.draining.Store(true)
+	s.Log.Info("shutting down", "delay", s.delay.String())
+	time.Sleep(s.delay)
+
+	if err := s.listener.Close(); err != nil {
+		return err
+	}
+	<-s.stopped
+	s.beginClose()
+	for end := time.Now().Add(min(s.delay, maxLinger)); s.open.Load() > 0 && time.Now().Before(end); {
+		time.Sleep(10 * time.Millisecond)
+	}
+
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.grace)
+	defer cancel()
+	if err := s.http.Shutdown(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	s.Log.Warn("closing connections that did not finish", "grace", s.grace.String())
+	return nil
+}
+
+// Close closes the port and every connection.
+func (s *Server) Close() error {
+	s.beginClose()
+	return s.http.Close()
+}
+
+func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	if s.open.Load() > keptConnections || s.Closing.Err() != nil {
+		w.Header().Set("Connection", "close")
+	}
+	if r.URL.Path == "/readyz" && s.draining.Load() {
+		httpapi.WriteUnavailable(w, "this replica is shutting down")
+		return
+	}
+	(*s.handler.Load()).ServeHTTP(w, r)
+}
+
+func (s *Server) count(_ net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		s.open.Add(1)
+	case http.StateClosed, http.StateHijacked:
+		s.open.Add(-1)
+	default:
+	}
+}

@@ -1,0 +1,149 @@
+package serving
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+var service = Service{Name: "test", Log: slog.New(slog.DiscardHandler), Requests: 4, RequestTimeout: time.Minute}
+
+func start(t *testing.T, c Config) *Server {
+	t.Helper()
+	c.Listen = "127.0.0.1:0"
+	s, err := c.Start(t.Context(), service)
+	check(t, err)
+	t.Cleanup(func() { check(t, s.Close()) })
+	return s
+}
+
+// serve returns once the handler, which must answer 200, is in place.
+func serve(t *testing.T, s *Server, handler http.HandlerFunc) (shutDown func(), wait func() error) {
+	ctx, shutDown := context.WithCancel(t.Context())
+	served := make(chan error, 1)
+	go func() { served <- s.Serve(ctx, handler) }()
+	awaitStatus(t, s, "/readyz", http.StatusOK)
+	return shutDown, func() error { return <-served }
+}
+
+// A client has one connection.
+type client struct {
+	*testing.T
+	http http.Client
+	url  string
+}
+
+func newClient(t *testing.T, s *Server) *client {
+	c := &client{t, http.Client{Transport: new(http.Transport), Timeout: time.Minute}, "http://" + s.Addr()}
+	t.Cleanup(c.http.CloseIdleConnections)
+	return c
+}
+
+func (c *client) head(path string) (status int, closed bool) {
+	c.Helper()
+	res, err := c.http.Head(c.url + path)
+	check(c.T, err)
+	defer res.Body.Close()
+	return res.StatusCode, res.Close
+}
+
+func awaitStatus(t *testing.T, s *Server, path string, want int) {
+	t.Helper()
+	c := newClient(t, s)
+	defer c.http.CloseIdleConnections()
+	for end := time.Now().Add(time.Minute); time.Now().Before(end); {
+		if status, _ := c.head(path); status == want {
+			return
+		}
+	}
+	t.Fatalf("%s never answered %d", path, want)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func answerOK(http.ResponseWriter, *http.Request) {}
+
+func TestSettingsThatWouldLeaveAServiceOpenAreRefused(t *testing.T) {
+	for _, c := range []struct {
+		Config
+		want string
+	}{
+		{Config{Listen: ":0"}, "--no-auth"},
+		{Config{Listen: "0.0.0.0:0"}, "--no-auth"},
+		{Config{Listen: "[::]:0"}, "--no-auth"},
+		{Config{KeysFile: os.DevNull}, "no key"},
+		{Config{KeysFile: "missing"}, "--api-keys-file"},
+		{Config{Keys: []string{" "}}, "no key"},
+		{Config{Keys: []string{"ops 0123456789abcdef admin"}, NoAuth: true}, "either"},
+	} {
+		if _, err := c.Start(t.Context(), service); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
+
+func TestAServiceThatIsStartingLivesButIsNotReady(t *testing.T) {
+	c := newClient(t, start(t, Config{}))
+	for path, want := range map[string]int{"/healthz": 200, "/metrics": 200, "/readyz": 503, "/v1/things": 503} {
+		if status, _ := c.head(path); status != want {
+			t.Errorf("%s: got %d, want %d", path, status, want)
+		}
+	}
+}
+
+func TestIdleConnectionsAreBoundedAndShutNobodyOut(t *testing.T) {
+	s, kept := start(t, Config{}), 0
+	for range keptConnections + 5*service.Requests {
+		if _, closed := newClient(t, s).head("/healthz"); !closed {
+			kept++
+		}
+	}
+	if kept != keptConnections {
+		t.Errorf("%d connections were kept, want %d", kept, keptConnections)
+	}
+}
+
+func TestShutdownFailsReadinessThenClosesThePortThenEachConnection(t *testing.T) {
+	s := start(t, Config{ShutdownDelay: 2 * time.Second})
+	shutDown, wait := serve(t, s, answerOK)
+	shutDown()
+	awaitStatus(t, s, "/readyz", http.StatusServiceUnavailable)
+
+	c := newClient(t, s)
+	if status, closed := c.head("/v1/things"); status != http.StatusOK || closed {
+		t.Errorf("while not ready, a new connection got %d, and was closed: %t", status, closed)
+	}
+	<-s.Closing.Done()
+	if status, closed := c.head("/v1/things"); status != http.StatusOK || !closed {
+		t.Errorf("with the port closed, an old connection got %d, and was closed: %t", status, closed)
+	}
+	check(t, wait())
+}
+
+func TestShutdownAnswersRequestsInFlight(t *testing.T) {
+	s, shutDown := start(t, Config{}), make(chan func(), 1)
+	stop, wait := serve(t, s, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/v1/last" {
+			shuttingDown := make(chan struct{})
+			s.http.RegisterOnShutdown(func() { close(shuttingDown) })
+			(<-shutDown)()
+			if <-shuttingDown; r.Context().Err() == nil {
+				w.WriteHeader(http.StatusCreated)
+			}
+		}
+	})
+	shutDown <- stop
+	if status, _ := newClient(t, s).head("/v1/last"); status != http.StatusCreated {
+		t.Errorf("got status %d", status)
+	}
+	check(t, wait())
+}
