@@ -13,7 +13,7 @@ import (
 // and otherwise with micromamba, into the user's cache directory. It builds etcd,
 // and tells progress what it found. One SQL flavor is enough.
 func Install(progress io.Writer) error {
-	for _, p := range append([]program{redisServer, nginxServer, mysqlServer, mariadbServer, javaRuntime}, shellTools...) {
+	for _, p := range append([]program{redisServer, nginxServer, mysqlServer, mariadbServer, javaRuntime, promtool}, shellTools...) {
 		p.ensure(progress, p.find)
 	}
 	zooKeeperJars.ensure(progress, zooKeeperClasspath)
@@ -23,8 +23,9 @@ func Install(progress io.Writer) error {
 	_, noSQL := Flavors()
 	_, noJava := javaRuntime.find()
 	_, noZooKeeper := zooKeeperClasspath()
+	_, noPromtool := promtool.find()
 	_, noTool := ShellToolsPath()
-	if err := errors.Join(noRedis, noNginx, noSQL, noJava, noZooKeeper, noTool); err != nil {
+	if err := errors.Join(noRedis, noNginx, noSQL, noJava, noZooKeeper, noPromtool, noTool); err != nil {
 		return err
 	}
 	etcd, err := buildEtcd()

@@ -32,12 +32,17 @@ var (
 	// package, zookeeperd.
 	zooKeeperJars = program{title: "ZooKeeper", debian: []string{"zookeeper"}}
 
+	promtool = program{title: "promtool", binary: "promtool", conda: "prometheus"}
+
 	// The walk-throughs in docs/ use these.
 	shellTools = []program{
 		{title: "curl", binary: "curl", debian: []string{"curl"}, conda: "curl"},
 		{title: "jq", binary: "jq", debian: []string{"jq"}, conda: "jq"},
 	}
 )
+
+// Promtool returns the path of Prometheus's checker of rules.
+func Promtool() (string, error) { return promtool.find() }
 
 // ShellToolsPath returns a PATH that has curl and jq.
 func ShellToolsPath() (string, error) {
