@@ -32,7 +32,8 @@ var (
 	// package, zookeeperd.
 	zooKeeperJars = program{title: "ZooKeeper", debian: []string{"zookeeper"}}
 
-	promtool = program{title: "promtool", binary: "promtool", conda: "prometheus"}
+	// conda-forge's prometheus has only the server.
+	promtool = program{title: "promtool", binary: "promtool", debian: []string{"prometheus"}}
 
 	// The walk-throughs in docs/ use these.
 	shellTools = []program{
