@@ -1,8 +1,13 @@
 .DEFAULT_GOAL := help
-.PHONY: help demo run build test test-short chaos servers lint
+.PHONY: help demo run build dist test test-short test-dist chaos servers lint
 
 LINT_VERSION := v2.15.0
 LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lockstock/golangci-lint-$(LINT_VERSION)/golangci-lint
+
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
+DIST := dist
+SHA256SUM := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -16,12 +21,27 @@ run: bin/demo ## Keep three replicas up, and print requests to try (needs only G
 build: ## Build the programs into bin/
 	go build -o bin/ ./inventory ./lockd
 
+dist: $(PLATFORMS:%=archive-%) ## Build archives and their checksums into dist/; takes VERSION=v1.0.0, PLATFORMS=linux_arm64
+	cd "$(DIST)" && $(SHA256SUM) $(PLATFORMS:%=lockstock_$(VERSION)_%.tar.gz) > SHA256SUMS
+
+# The owner is left out, or root would unpack programs that belong to the builder's uid.
+archive-%: NAME = lockstock_$(VERSION)_$*
+archive-%:
+	CGO_ENABLED=0 GOOS=$(firstword $(subst _, ,$*)) GOARCH=$(lastword $(subst _, ,$*)) go build -trimpath \
+		-ldflags "-s -w -X github.com/lockstock/lockstock/pkg/version.release=$(VERSION)" \
+		-o "$(DIST)/$(NAME)/" ./inventory ./lockd
+	cp -R LICENSE README.md docs "$(DIST)/$(NAME)/"
+	cd "$(DIST)" && COPYFILE_DISABLE=1 tar --owner=0 --group=0 --numeric-owner -czf "$(NAME).tar.gz" "$(NAME)" && rm -r "$(NAME)"
+
 # Never from the cache: a result also depends on servers that Go cannot see.
 test: servers ## Run every test, on real servers
 	go test -race -count=1 -timeout=15m ./...
 
 test-short: ## Run the tests that need only Go
 	go test -tags short ./...
+
+test-dist: ## Use the archives, go install and pkg/lock from outside the checkout
+	go test -tags dist -count=1 -timeout=30m ./tests/packages
 
 chaos: servers bin/chaos ## Run every fault on Redis and etcd; takes SEED=7, DURATION=20m, FAULTS=regexp
 	@bin/chaos $(if $(SEED),-seed '$(SEED)') $(if $(DURATION),-duration '$(DURATION)') $(if $(FAULTS),-faults '$(value FAULTS)')
@@ -34,8 +54,10 @@ lint: $(LINT) ## Check that the code builds, is formatted and passes the linters
 	go vet ./...
 	go vet -tags short ./...
 	go vet -tags failpoints ./inventory/...
+	go vet -tags dist ./tests/packages
 	"$(LINT)" run --allow-parallel-runners
 	"$(LINT)" run --allow-parallel-runners --build-tags failpoints ./inventory/internal/failpoint/...
+	"$(LINT)" run --allow-parallel-runners --build-tags dist ./tests/packages
 
 $(LINT):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/config"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/pkg/version"
 )
 
 func main() {
@@ -37,6 +38,7 @@ func rootCommand() *cobra.Command {
 
 Every flag can also be set in the environment (--lock-ttl is INVENTORY_LOCK_TTL)
 or in the --config file (ttl under lock).`,
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lockstock/lockstock/lockd/internal/supervise"
 	"github.com/lockstock/lockstock/pkg/config"
+	"github.com/lockstock/lockstock/pkg/version"
 )
 
 // An exitError ends the program with a status of its own.
@@ -54,6 +55,7 @@ func rootCommand() *cobra.Command {
 
 Every flag can also be set in the environment (--lock-ttl is LOCKD_LOCK_TTL)
 or in the --config file (ttl under lock).`,
+		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
