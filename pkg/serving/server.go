@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -17,6 +18,10 @@ const (
 	// keptConnections is the most that stay open between requests, so that idle
 	// ones never shut a client out.
 	keptConnections = 1024
+
+	// startWait is how long a request waits for a service that is starting. A load
+	// balancer that does not watch readiness sends some as soon as the port is open.
+	startWait = 3 * time.Second
 
 	// maxLinger is how long a connection has to bring its last request.
 	maxLinger = time.Second
@@ -36,7 +41,9 @@ type Server struct {
 	http         *http.Server
 	stopped      chan error
 
-	handler  atomic.Pointer[http.Handler]
+	starting, handler http.Handler
+	started           chan struct{} // closed when handler is set
+
 	open     atomic.Int64 // connections
 	draining atomic.Bool
 }
@@ -44,7 +51,7 @@ type Server struct {
 func (s *Server) start(listener net.Listener) {
 	s.Closing, s.beginClose = context.WithCancel(context.Background())
 	s.listener, s.stopped = listener, make(chan error, 1)
-	s.handler.Store(new(httpapi.Starting(s.Front)))
+	s.starting, s.started = httpapi.Starting(s.Front), make(chan struct{})
 	s.http = &http.Server{
 		Handler:        http.HandlerFunc(s.route),
 		ConnState:      s.count,
@@ -65,7 +72,8 @@ func (s *Server) Addr() string { return s.listener.Addr().String() }
 // that do not, and ends each connection with an answer that says so: one that is
 // closed unasked can have a request on its way. Then it waits for what is left.
 func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
-	s.handler.Store(&handler)
+	s.handler = handler
+	close(s.started)
 	select {
 	case err := <-s.stopped:
 		return err
@@ -108,7 +116,23 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 		httpapi.WriteUnavailable(w, "this replica is shutting down")
 		return
 	}
-	(*s.handler.Load()).ServeHTTP(w, r)
+	s.handlerFor(r).ServeHTTP(w, r)
+}
+
+func (s *Server) handlerFor(r *http.Request) http.Handler {
+	select {
+	case <-s.started:
+		return s.handler
+	default:
+	}
+	if strings.HasPrefix(r.URL.Path, "/v1/") {
+		select {
+		case <-s.started:
+			return s.handler
+		case <-time.After(startWait):
+		}
+	}
+	return s.starting
 }
 
 func (s *Server) count(_ net.Conn, state http.ConnState) {

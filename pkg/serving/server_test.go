@@ -100,6 +100,17 @@ func TestAServiceThatIsStartingLivesButIsNotReady(t *testing.T) {
 	}
 }
 
+func TestARequestThatComesEarlyWaitsForTheStart(t *testing.T) {
+	s, served := start(t, Config{}), make(chan error, 1)
+	ctx, shutDown := context.WithCancel(t.Context())
+	time.AfterFunc(startWait/20, func() { served <- s.Serve(ctx, http.HandlerFunc(answerOK)) })
+	if status, _ := newClient(t, s).head("/v1/things"); status != http.StatusOK {
+		t.Errorf("got status %d", status)
+	}
+	shutDown()
+	check(t, <-served)
+}
+
 func TestIdleConnectionsAreBoundedAndShutNobodyOut(t *testing.T) {
 	s, kept := start(t, Config{}), 0
 	for range keptConnections + 5*service.Requests {

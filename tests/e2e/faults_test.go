@@ -17,7 +17,7 @@ import (
 )
 
 // duringASale runs fault while buyers keep coming, and then checks the books.
-func duringASale(t *testing.T, d *deployment, fault func(sale *shop.Sale, productID string)) {
+func duringASale(t *testing.T, d *deployment, fault func(sale *shop.Sale, productID string)) *shop.Sale {
 	t.Helper()
 	const plenty, atOnce = 1_000_000, 48
 	sale, id := &shop.Sale{Client: d.client}, newProduct(t, d.client, plenty)
@@ -46,6 +46,7 @@ func duringASale(t *testing.T, d *deployment, fault func(sale *shop.Sale, produc
 	awaitOrders()
 	fault(sale, id)
 	awaitOrders()
+	return sale
 }
 
 func killedHolderLosesNothing(t *testing.T, d *deployment) {
@@ -66,16 +67,21 @@ func killedHolderLosesNothing(t *testing.T, d *deployment) {
 	})
 }
 
-func stoppedReplicaLosesNothing(t *testing.T, d *deployment) {
-	duringASale(t, d, func(*shop.Sale, string) {
-		replica := d.replicas[0]
-		status, err := replica.Stop(t.Context())
-		check(t, err)
-		if status != 0 {
-			t.Errorf("the exit status is %d, want 0", status)
+// nginx does not watch readiness, and sends no POST twice.
+func rollingUpdateFailsNoRequest(t *testing.T, d *deployment) {
+	sale := duringASale(t, d, func(*shop.Sale, string) {
+		for _, replica := range d.replicas {
+			status, err := replica.Stop(t.Context())
+			check(t, err)
+			if status != 0 {
+				t.Errorf("the exit status is %d, want 0", status)
+			}
+			check(t, replica.Start(t.Context()))
 		}
-		check(t, replica.Start(t.Context()))
 	})
+	if failed := sale.Tally().Retries; failed > 0 {
+		t.Errorf("%d requests failed", failed)
+	}
 }
 
 func blockedProductStallsNoOther(t *testing.T, d *deployment) {

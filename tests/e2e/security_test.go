@@ -200,9 +200,13 @@ func (s *site) checkLockStore(t *testing.T, store string, server *cluster.Proces
 			replica, err := s.UnreadyInventory(t.Context(), m.lockFlags(store, server.Addr)...)
 			check(t, err)
 			defer replica[0].Kill()
-			wantUnready(t, replica[0])
-			log, err := replica[0].Log()
-			check(t, err)
+			var log string
+			await(t, "the cause to be logged", func() bool {
+				wantUnready(t, replica[0])
+				log, err = replica[0].Log()
+				check(t, err)
+				return strings.Contains(log, `"level":"ERROR"`)
+			})
 			wantCauseAndNoSecret(t, log, m.cause)
 		})
 	}

@@ -26,7 +26,7 @@ var everyStrategy = []promise{
 	{"crossed orders neither deadlock nor half apply", crossedOrdersAreAtomic},
 	{"one key on all replicas makes one order", oneKeyMakesOneOrder},
 	{"bad requests name the cause and change nothing", badRequestsChangeNothing},
-	{"SIGTERM under load exits 0 and loses nothing", stoppedReplicaLosesNothing},
+	{"a rolling update fails no request", rollingUpdateFailsNoRequest},
 	{"logs are JSON", logsAreJSON},
 }
 

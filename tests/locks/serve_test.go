@@ -139,16 +139,13 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 	}
 }
 
-func TestKeysGuardEveryLockRoute(t *testing.T) {
+func TestCommandsSendTheirKey(t *testing.T) {
 	t.Parallel()
 	const key = "0123456789abcdef"
 	s := startLockd(t, 1, "--api-keys", "cron an-older-key-still-in-use prefix=, cron "+key+" prefix=")[0]
-	for _, route := range []string{acquire, renew(answer{ID: "x"}), release(answer{ID: "x"}), "GET /v1/locks", "POST /v1/locks/force-release"} {
-		s.want(401, route, "", `"code":"unauthorized"`)
-	}
-	s.want(200, "GET /openapi.json", "", `"bearer"`)
 	s.command(t, "ls", "--lock-password", key).start().wantExit(0)
 	s.command(t, "ls", "--lock-password", key+"x").start().wantExit(1, "API key")
+	s.command(t, "release", "a", "--lock-password", key).start().wantExit(1, "does not allow force-release")
 }
 
 func TestBadSettingsStopTheStart(t *testing.T) {

@@ -1,2 +1,3 @@
-// Package manual runs the walk-throughs in docs/ as they are written.
+// Package manual checks docs/ against the programs, and runs its walk-throughs as they
+// are written.
 package manual

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
 func order(quantity string) string {
@@ -155,7 +153,7 @@ func TestTroubleIsA503AndNeverSoldOut(t *testing.T) {
 	s.do("GET /v1/products/a", "").want(200)
 	patient := s.handler
 	s.Timeout = 50 * time.Millisecond
-	s.handler = s.Handler()
+	s.restart()
 	s.do("POST /v1/orders", order("1"), "Idempotency-Key", "k").want(503, `"code":"busy"`).
 		wantHeader("Retry-After", "1").wantHeader("Idempotency-Key", "k")
 
@@ -183,8 +181,8 @@ func TestNothingWaitsForADatabaseThatIsDown(t *testing.T) {
 	s := newShop(t)
 	down, fail := context.WithCancel(t.Context())
 	fail()
-	s.StoreUp, s.Front = func() context.Context { return down }, httpapi.NewFront("inventory", s.Log)
-	s.handler = s.Handler()
+	s.StoreUp = func() context.Context { return down }
+	s.restart()
 	s.do("GET /v1/products/a", "").want(503, "unavailable")
 	s.do("POST /v1/orders/any/confirm", "").want(503, "unavailable")
 }

@@ -37,14 +37,13 @@ func newShop(t *testing.T) *shop {
 		t.Fatal(err)
 	}
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	front := httpapi.NewFront("inventory", log)
 	s := &shop{t: t, locker: lock.New(memlock.New(), lock.Options{})}
 	s.Service = api.Service{
-		Engine: engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, front.Metrics, log),
+		Engine: engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, nil, log),
 		Store:  db, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
-		Front: front, MaxRequests: 100, StoreUp: context.Background,
+		MaxRequests: 100, StoreUp: context.Background,
 	}
-	s.handler = s.Handler()
+	s.restart()
 	t.Cleanup(func() {
 		s.Engine.Close()
 		if err := errors.Join(s.locker.Close(), db.Close()); err != nil {
@@ -53,6 +52,12 @@ func newShop(t *testing.T) *shop {
 	})
 	s.do("POST /v1/products", `{"id":"a","name":"Kettle","stock":10}`).want(201)
 	return s
+}
+
+// restart applies changes to the service's settings.
+func (s *shop) restart() {
+	s.Front = httpapi.NewFront("inventory", slog.New(slog.NewTextHandler(s.t.Output(), nil)))
+	s.handler = s.Handler()
 }
 
 type response struct {

@@ -1,0 +1,40 @@
+package engine
+
+import (
+	"context"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/lock"
+)
+
+func TestEachMishapOfABatchIsCounted(t *testing.T) {
+	s := newShop(t)
+	e := s.engine(roomy)
+	sell := func() { s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil) }
+
+	s.intercept(func(context.Context, store.Write) error { return store.ErrConflict })
+	sell()
+	s.intercept(func(ctx context.Context, w store.Write) error {
+		w.Fence = 1<<53 - 1
+		return s.Store.Commit(ctx, w)
+	})
+	sell()
+	s.intercept(func(ctx context.Context, w store.Write) error {
+		s.want(s.locker.ForceRelease(ctx, "product/a"), nil)
+		s.want(w.Renew(t.Context()), lock.ErrLost)
+		return store.ErrFenced
+	})
+	sell()
+
+	for _, c := range []prometheus.Counter{e.metrics.conflicts, e.metrics.lostLeases, e.metrics.refusedFences, e.metrics.takeovers} {
+		var m dto.Metric
+		s.want(c.Write(&m), nil)
+		if n := m.GetCounter().GetValue(); n != 1 {
+			t.Errorf("%v is %v, want 1", c.Desc(), n)
+		}
+	}
+}

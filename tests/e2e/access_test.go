@@ -1,0 +1,169 @@
+package e2e
+
+import (
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/lockstock/lockstock/pkg/inventoryclient"
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+func secretOf(name string) string { return "a-secret-that-is-" + name + "s" }
+
+// keysFile has a key for each grant, under the name before it.
+func keysFile(t *testing.T, namesAndGrants ...string) string {
+	var text strings.Builder
+	for key := range slices.Chunk(namesAndGrants, 2) {
+		text.WriteString(key[0] + " " + secretOf(key[0]) + " " + key[1] + "\n")
+	}
+	path := filepath.Join(t.TempDir(), "keys")
+	check(t, os.WriteFile(path, []byte(text.String()), 0o600))
+	return path
+}
+
+// ask sends "METHOD /path" with the secret of a name, unless that is empty.
+func ask(t *testing.T, p *cluster.Process, name, route, body string) (status int, answer string) {
+	t.Helper()
+	method, path, _ := strings.Cut(route, " ")
+	req, err := http.NewRequestWithContext(t.Context(), method, "http://"+p.Addr+path, strings.NewReader(body))
+	check(t, err)
+	req.Header.Set("Content-Type", "application/json")
+	if name != "" {
+		req.Header.Set("Authorization", "Bearer "+secretOf(name))
+	}
+	res, err := http.DefaultClient.Do(req)
+	check(t, err)
+	defer res.Body.Close()
+	text, err := io.ReadAll(res.Body)
+	check(t, err)
+	return res.StatusCode, string(text)
+}
+
+// walkRoutes tries every route of the OpenAPI document with no key, a wrong key and
+// each name. A route that matches no pattern must be for the admin alone.
+func walkRoutes(t *testing.T, p *cluster.Process, allowed map[string]string) {
+	var doc struct {
+		Paths map[string]map[string]struct{ Security []json.RawMessage }
+	}
+	_, text := ask(t, p, "", "GET /openapi.json", "")
+	check(t, json.Unmarshal([]byte(text), &doc))
+	if len(doc.Paths) < 5 {
+		t.Fatalf("the document has only %v", doc.Paths)
+	}
+	allowed["admin"], allowed[""], allowed["stranger"] = ".*", "", ""
+	for path, operations := range doc.Paths {
+		for method, op := range operations {
+			route := strings.ToUpper(method) + " " + regexp.MustCompile(`\{\w+}`).ReplaceAllString(path, "1")
+			open := route == "GET /healthz" || route == "GET /readyz"
+			if open == (len(op.Security) > 0) {
+				t.Errorf("%s is documented with security %s", route, op.Security)
+			}
+			for name, pattern := range allowed {
+				want := "forbidden"
+				if open || regexp.MustCompile("^("+pattern+")$").MatchString(route) {
+					want = "allowed"
+				} else if pattern == "" {
+					want = "unauthorized"
+				}
+				if got := access(ask(t, p, name, route, "{}")); got != want {
+					t.Errorf("%s is %s for %q, want %s", route, got, name, want)
+				}
+			}
+		}
+	}
+	log, err := p.Log()
+	check(t, err)
+	if strings.Contains(log, "a-secret") {
+		t.Errorf("a secret was logged:\n%s", log)
+	}
+}
+
+func access(status int, answer string) string {
+	switch {
+	case status == http.StatusUnauthorized && strings.Contains(answer, `"code":"unauthorized"`):
+		return "unauthorized"
+	case status == http.StatusForbidden && strings.Contains(answer, `"code":"forbidden"`):
+		return "forbidden"
+	}
+	return "allowed"
+}
+
+func TestEveryInventoryRouteNeedsItsRole(t *testing.T) {
+	keys := keysFile(t, "admin", "admin", "shop", "checkout", "clerk", "reviewer")
+	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1, "--api-keys-file", keys)
+	check(t, err)
+	walkRoutes(t, replicas[0], map[string]string{
+		"shop": `GET /v1/(products|coupons|calendars|orders|claims|bookings)(/1)?|GET /v1/calendars/1/slots|` +
+			`POST /v1/(orders|orders/1/(confirm|cancel|extend|returns)|coupons/1/claims|claims/1/redeem|calendars/1/bookings|bookings/1/cancel)`,
+		"clerk": `GET /v1/(calendars|bookings)(/1)?|GET /v1/calendars/1/slots|POST /v1/bookings/1/reviews`,
+	})
+}
+
+func TestEveryLockdRouteNeedsAKeyAndEveryNameItsPrefix(t *testing.T) {
+	keys := keysFile(t, "admin", "admin", "cron", "prefix=jobs/ prefix=night%20shift", "mail", "prefix=mail/")
+	replicas, err := cluster.ForTest(t).Lockd(t.Context(), 1, "--api-keys-file", keys, "--lock-ttl", "10m")
+	check(t, err)
+	p := replicas[0]
+	walkRoutes(t, p, map[string]string{"cron": `POST /v1/leases(/1/renew)?|DELETE /v1/leases/1|GET /v1/locks`})
+
+	for _, c := range []struct {
+		name, names string
+		want        int
+	}{
+		{"mail", `"mail/queue"`, 201},
+		{"cron", `"jobs/a", "night shift"`, 201},
+		{"cron", `"jobs/b", "mail/other"`, 403},
+		{"cron", `"mail/queue"`, 403}, // and not 409, which names the holder
+		{"cron", `"jobs"`, 403},
+		{"admin", `"anything"`, 201},
+	} {
+		if status, answer := ask(t, p, c.name, "POST /v1/leases", `{"names": [`+c.names+`]}`); status != c.want {
+			t.Errorf("%s asked for %s, and got %d %s", c.name, c.names, status, answer)
+		}
+	}
+	for name, want := range map[string][]string{
+		"mail": {"mail/queue"}, "cron": {"jobs/a", "night shift"}, "admin": {"anything", "jobs/a", "mail/queue", "night shift"},
+	} {
+		var list struct{ Locks []struct{ Name string } }
+		_, answer := ask(t, p, name, "GET /v1/locks", "")
+		check(t, json.Unmarshal([]byte(answer), &list))
+		if !slices.EqualFunc(list.Locks, want, func(l struct{ Name string }, name string) bool { return l.Name == name }) {
+			t.Errorf("%s sees %v, want %v", name, list.Locks, want)
+		}
+	}
+}
+
+func TestIdempotencyKeysBelongToACallerAndOutliveItsSecret(t *testing.T) {
+	keys := "shop " + secretOf("old") + " admin, shop " + secretOf("new") + " checkout, till " + secretOf("till") + " checkout"
+	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1, "--api-keys", keys)
+	check(t, err)
+	if status, answer := ask(t, replicas[0], "old", "POST /v1/products", `{"id": "a", "name": "A", "stock": 9}`); status != http.StatusCreated {
+		t.Fatal(answer)
+	}
+	order := func(name string) (*inventoryclient.Order, error) {
+		client, err := inventoryclient.New(inventoryclient.Config{URLs: []string{"http://" + replicas[0].Addr}, APIKey: secretOf(name)})
+		check(t, err)
+		basket := inventoryclient.NewOrder{Items: []inventoryclient.Line{{ProductID: "a", Quantity: 1}}}
+		return client.PlaceOrder(t.Context(), basket, inventoryclient.WithKey("basket-1"))
+	}
+	var ids []string
+	for _, name := range []string{"old", "new", "till"} {
+		placed, err := order(name)
+		check(t, err)
+		ids = append(ids, placed.ID)
+	}
+	if ids[0] != ids[1] || ids[0] == ids[2] {
+		t.Errorf("the old secret, the new one and another caller got the orders %v", ids)
+	}
+	if _, err := order("stranger"); !errors.Is(err, inventoryclient.ErrUnauthorized) {
+		t.Errorf("a stranger got %v", err)
+	}
+}
