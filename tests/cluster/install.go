@@ -6,14 +6,16 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"strings"
 	"sync"
 )
 
 // Install gets each missing server that it can: from Debian when run as root,
 // and otherwise with micromamba, into the user's cache directory. It builds etcd,
-// and tells progress what it found. One SQL flavor is enough.
+// and tells progress what it found. One SQL flavor is enough, and a missing
+// Kubernetes or promtool is left for their own tests to report.
 func Install(progress io.Writer) error {
-	for _, p := range append([]program{redisServer, nginxServer, mysqlServer, mariadbServer, javaRuntime, promtool}, shellTools...) {
+	for _, p := range append([]program{redisServer, nginxServer, mysqlServer, mariadbServer, javaRuntime, promtool, kubeAPIServer}, shellTools...) {
 		p.ensure(progress, p.find)
 	}
 	zooKeeperJars.ensure(progress, zooKeeperClasspath)
@@ -23,9 +25,8 @@ func Install(progress io.Writer) error {
 	_, noSQL := Flavors()
 	_, noJava := javaRuntime.find()
 	_, noZooKeeper := zooKeeperClasspath()
-	_, noPromtool := promtool.find()
 	_, noTool := ShellToolsPath()
-	if err := errors.Join(noRedis, noNginx, noSQL, noJava, noZooKeeper, noPromtool, noTool); err != nil {
+	if err := errors.Join(noRedis, noNginx, noSQL, noJava, noZooKeeper, noTool); err != nil {
 		return err
 	}
 	etcd, err := buildEtcd()
@@ -65,7 +66,8 @@ func (p program) install(progress io.Writer) error {
 		if err != nil {
 			return err
 		}
-		_, err = output(exec.Command("micromamba", "create", "--yes", "--prefix", prefix, "--channel", "conda-forge", p.conda))
+		create := []string{"create", "--yes", "--prefix", prefix, "--channel", "conda-forge"}
+		_, err = output(exec.Command("micromamba", append(create, strings.Fields(p.conda)...)...))
 		return err
 	default:
 		return nil

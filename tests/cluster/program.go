@@ -15,7 +15,7 @@ type program struct {
 	binary  string
 	version string   // if set, what `binary --version` must contain
 	debian  []string // Debian's packages, if it has any
-	conda   string   // conda-forge's package, if it has one
+	conda   string   // conda-forge's packages, if it has any, with spaces between
 }
 
 var (
@@ -31,6 +31,9 @@ var (
 	// It has no binary: see zooKeeperClasspath. The system service is in another
 	// package, zookeeperd.
 	zooKeeperJars = program{title: "ZooKeeper", debian: []string{"zookeeper"}}
+
+	// As in a release's archive, kube-controller-manager and kubectl must be beside it.
+	kubeAPIServer = program{title: "Kubernetes", binary: "kube-apiserver", conda: "kubernetes-server=1.34 kubernetes-client=1.34"}
 
 	// conda-forge's prometheus has only the server.
 	promtool = program{title: "promtool", binary: "promtool", debian: []string{"prometheus"}}

@@ -1,0 +1,98 @@
+//go:build !short
+
+package kubernetes
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// An operator has a copy of the manifests, and a shell whose kubectl knows only a
+// control plane of its own.
+type operator struct {
+	*testing.T
+	cluster *cluster.Cluster
+	dir     string
+	env     []string
+}
+
+func newOperator(t *testing.T) *operator {
+	c, dir := cluster.ForTest(t), t.TempDir()
+	plane, err := c.Kubernetes(t.Context())
+	check(t, err)
+	check(t, os.CopyFS(filepath.Join(dir, "deploy/k8s"), os.DirFS("../../deploy/k8s")))
+	_, err = os.Stat(plane.Kubectl) // or the shell would find another
+	check(t, err)
+	path := filepath.Dir(plane.Kubectl) + string(filepath.ListSeparator) + os.Getenv("PATH")
+	return &operator{t, c, dir, []string{"PATH=" + path, "HOME=" + dir, "KUBECONFIG=" + plane.Kubeconfig}}
+}
+
+// try runs a script. Whatever it says on standard error, such as a warning, is an error.
+func (o *operator) try(script string) (string, error) {
+	var stderr strings.Builder
+	shell := exec.CommandContext(o.Context(), "sh", "-eu", "-c", script)
+	shell.Dir, shell.Env, shell.Stderr = o.dir, o.env, &stderr
+	stdout, err := shell.Output()
+	if err != nil || stderr.Len() > 0 {
+		return "", fmt.Errorf("%s\nended with %v, and said: %s", script, shell.ProcessState, &stderr)
+	}
+	return string(stdout), nil
+}
+
+func (o *operator) run(script string) string {
+	o.Helper()
+	stdout, err := o.try(script)
+	check(o.T, err)
+	return stdout
+}
+
+// follow runs the last shell block under each heading of docs/deploy.md.
+func (o *operator) follow(headings ...string) {
+	o.Helper()
+	page, err := os.ReadFile("../../docs/deploy.md")
+	check(o.T, err)
+	for _, heading := range headings {
+		_, section, _ := strings.Cut(string(page), "# "+heading+"\n")
+		section, _, _ = strings.Cut(section, "\n##")
+		blocks := strings.Split(section, "```sh\n")
+		if len(blocks) < 2 {
+			o.Fatalf("docs/deploy.md has no commands under %q", heading)
+		}
+		script, _, _ := strings.Cut(blocks[len(blocks)-1], "```")
+		o.run(script)
+	}
+}
+
+func list[T any](o *operator, kind string) []T {
+	o.Helper()
+	var all struct{ Items []T }
+	check(o.T, json.Unmarshal([]byte(o.run("kubectl -n lockstock get -o json "+kind)), &all))
+	return all.Items
+}
+
+// eventually waits for a condition to return nil.
+func eventually(t *testing.T, condition func() error) {
+	t.Helper()
+	end := time.Now().Add(time.Minute)
+	for err := condition(); err != nil; err = condition() {
+		if time.Now().After(end) {
+			t.Fatal(err)
+		}
+		time.Sleep(250 * time.Millisecond)
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
