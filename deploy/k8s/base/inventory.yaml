@@ -105,7 +105,7 @@ metadata:
 spec:
   scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: inventory}
   minReplicas: 3
-  maxReplicas: 8 # each may open 32 connections to MySQL
+  maxReplicas: 8 # each may open 48 connections to MySQL
   metrics:
     - type: Resource
       resource:

@@ -28,7 +28,7 @@ spec:
           image: mysql:8.4
           args:
             - --datadir=/var/lib/mysql/data # a new volume may have a lost+found
-            - --max-connections=400
+            - --max-connections=500
           env:
             - {name: MYSQL_DATABASE, value: inventory}
             - {name: MYSQL_USER, value: inventory}
