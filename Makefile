@@ -7,7 +7,9 @@ LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lockstock/golangci-lint-$(LINT_VE
 VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 PLATFORMS := linux_amd64 linux_arm64 darwin_amd64 darwin_arm64
 DIST := dist
-SHA256SUM := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
+# Or root would unpack programs that belong to the builder's uid.
+ROOT_OWNED = $(if $(findstring GNU,$(shell tar --version)),--owner=0 --group=0,--uid 0 --gid 0)
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -24,14 +26,13 @@ build: ## Build the programs into bin/
 dist: $(PLATFORMS:%=archive-%) ## Build archives and their checksums into dist/; takes VERSION=v1.0.0, PLATFORMS=linux_arm64
 	cd "$(DIST)" && $(SHA256SUM) $(PLATFORMS:%=lockstock_$(VERSION)_%.tar.gz) > SHA256SUMS
 
-# The owner is left out, or root would unpack programs that belong to the builder's uid.
 archive-%: NAME = lockstock_$(VERSION)_$*
 archive-%:
 	CGO_ENABLED=0 GOOS=$(firstword $(subst _, ,$*)) GOARCH=$(lastword $(subst _, ,$*)) go build -trimpath \
 		-ldflags "-s -w -X github.com/lockstock/lockstock/pkg/version.release=$(VERSION)" \
 		-o "$(DIST)/$(NAME)/" ./inventory ./lockd
 	cp -R LICENSE README.md docs "$(DIST)/$(NAME)/"
-	cd "$(DIST)" && COPYFILE_DISABLE=1 tar --owner=0 --group=0 --numeric-owner -czf "$(NAME).tar.gz" "$(NAME)" && rm -r "$(NAME)"
+	cd "$(DIST)" && COPYFILE_DISABLE=1 tar $(ROOT_OWNED) --numeric-owner -czf "$(NAME).tar.gz" "$(NAME)" && rm -r "$(NAME)"
 
 # Never from the cache: a result also depends on servers that Go cannot see.
 test: servers ## Run every test, on real servers

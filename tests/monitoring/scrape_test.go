@@ -1,0 +1,153 @@
+//go:build !short
+
+package monitoring
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	_ "modernc.org/sqlite"
+
+	"github.com/lockstock/lockstock/pkg/httpapi"
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// scrapeEveryOutcome returns the series of an inventory and a lockd that have given
+// every answer that is watched for. A code has no series until it has been answered.
+func scrapeEveryOutcome(t *testing.T) (series []string) {
+	c, database := cluster.ForTest(t), filepath.Join(t.TempDir(), "inventory.db")
+	redis, err := c.Redis(t.Context(), 1)
+	check(t, err)
+	flags := []string{"--lock-backend=redis", "--lock-endpoints=" + redis[0].Addr, "--request-timeout=1s"}
+	inventories, err := c.Inventory(t.Context(), 1, append(flags, "--db-dsn="+database)...)
+	check(t, err)
+	lockds, err := c.Lockd(t.Context(), 1, append(flags, "--max-waiters=1")...)
+	check(t, err)
+	inventory, lockd := service{t, "http://" + inventories[0].Addr}, service{t, "http://" + lockds[0].Addr}
+
+	const order = `{"items": [{"product_id": "kettle", "quantity": 1}]}`
+	inventory.provoke("already_exists", "/v1/products", `{"id": "kettle", "name": "Kettle", "stock": 1}`)
+	inventory.provoke("sold_out", "/v1/orders", order)
+
+	lockd.provoke("ok", "/v1/leases", `{"names": ["product/kettle"], "wait_ms": 10000, "ttl_ms": 600000}`)
+	inventory.provoke("busy", "/v1/orders", order)
+	lockd.crowd(`{"names": ["product/kettle"], "wait_ms": 600000}`)
+	lockd.provoke("ok", "/v1/locks/force-release", `{"name": "product/kettle"}`)
+	lockd.provoke("lease_lost", "/v1/leases/unknown/renew", "")
+
+	blockWrites(t, database)
+	inventory.provoke("outcome_unknown", "/v1/products", `{"id": "teapot", "name": "Teapot", "stock": 1}`)
+
+	redis[0].Kill()
+	inventory.provoke("unavailable", "/v1/orders", order)
+	lockd.provoke("unavailable", "/v1/leases", `{"names": ["report"]}`)
+
+	for _, s := range []service{inventory, lockd, panicking(t, "inventory"), panicking(t, "lockd")} {
+		series = append(series, s.scrape()...)
+	}
+	return series
+}
+
+// blockWrites keeps SQLite's write lock until the test ends.
+func blockWrites(t *testing.T, database string) {
+	db, err := sql.Open("sqlite", "file:"+database+"?_txlock=immediate&_pragma=busy_timeout(60000)")
+	check(t, err)
+	t.Cleanup(func() { db.Close() })
+	_, err = db.BeginTx(t.Context(), nil)
+	check(t, err)
+}
+
+// panicking returns the services' router after a panic, which no request to a real
+// route can bring about.
+func panicking(t *testing.T, name string) service {
+	api := httpapi.New(httpapi.NewFront(name, slog.New(slog.DiscardHandler)), "")
+	huma.Post(api, "/v1/panic", func(context.Context, *struct{}) (*struct{}, error) { panic("a bug") })
+	server := httptest.NewServer(api.Adapter())
+	t.Cleanup(server.Close)
+	s := service{t, server.URL}
+	s.provoke("internal", "/v1/panic", "")
+	return s
+}
+
+type service struct {
+	t   *testing.T
+	url string
+}
+
+// provoke posts until the answer has the code.
+func (s service) provoke(code, path, body string) {
+	s.t.Helper()
+	for end := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		got := s.post(s.t.Context(), path, body)
+		if got == code {
+			return
+		}
+		if time.Now().After(end) {
+			s.t.Fatalf("POST %s answers %s, want %s", path, got, code)
+		}
+	}
+}
+
+// crowd sends two waiters to a lockd that has room for one.
+func (s service) crowd(acquire string) {
+	s.t.Helper()
+	ctx, cancel := context.WithTimeout(s.t.Context(), time.Minute)
+	var waiters sync.WaitGroup
+	defer waiters.Wait()
+	defer cancel()
+	codes := make(chan string, 2)
+	for range cap(codes) {
+		waiters.Go(func() { codes <- s.post(ctx, "/v1/leases", acquire) })
+	}
+	if code := <-codes; code != "busy" {
+		s.t.Fatalf("a waiter too many got %s, want busy", code)
+	}
+}
+
+// post returns the answer's code, or why there is none.
+func (s service) post(ctx context.Context, path, body string) string {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url+path, strings.NewReader(body))
+	if err != nil {
+		return err.Error()
+	}
+	req.Header.Set("Content-Type", "application/json")
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return err.Error()
+	}
+	defer res.Body.Close()
+	answer := struct{ Code string }{"ok"}
+	if err := json.NewDecoder(res.Body).Decode(&answer); err != nil {
+		return err.Error()
+	}
+	return answer.Code
+}
+
+// scrape returns the service's series, with the labels that Prometheus gives a target.
+func (s service) scrape() (series []string) {
+	res, err := http.Get(s.url + "/metrics")
+	check(s.t, err)
+	defer res.Body.Close()
+	text, err := io.ReadAll(res.Body)
+	check(s.t, err)
+	for line := range strings.Lines(string(text)) {
+		if !strings.HasPrefix(line, "#") {
+			name, labels, _ := strings.Cut(line[:strings.LastIndex(line, " ")], "{")
+			series = append(series, fmt.Sprintf(`%s{job="any",namespace="shop",instance=%q,%s`, name, s.url, cmp.Or(labels, "}")))
+		}
+	}
+	return series
+}
