@@ -37,10 +37,13 @@ func exchangeOf(ctx context.Context) *exchange {
 	return new(exchange)
 }
 
-// RequestID returns what ties a line of the log to a request's answer.
-func RequestID(ctx context.Context) slog.Attr { return slog.String("request_id", exchangeOf(ctx).id) }
+// LogOf returns the log of a request, whose lines have its id and its caller.
+func (f Front) LogOf(ctx context.Context) *slog.Logger {
+	x := exchangeOf(ctx)
+	return f.Log.With("request_id", x.id, "caller", x.caller)
+}
 
-// NoteCaller names the caller in the request's line of the log.
+// NoteCaller names the caller in the request's log.
 func NoteCaller(ctx context.Context, name string) { exchangeOf(ctx).caller = name }
 
 // noteProblem is a [huma.Transformer] that changes nothing.
@@ -87,8 +90,7 @@ func (f Front) observe() gin.HandlerFunc {
 			level, budget = slog.LevelWarn, failures
 		}
 		if budget.Allow() {
-			f.Log.Log(ctx, level, "request", RequestID(ctx), "route", route, "status", status, "code", x.code,
-				"caller", x.caller, "ms", float64(took.Microseconds())/1000)
+			f.LogOf(ctx).Log(ctx, level, "request", "route", route, "status", status, "code", x.code, "ms", float64(took.Microseconds())/1000)
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"net/url"
 	"runtime/debug"
@@ -41,7 +40,7 @@ func New(f Front, description string, middleware ...gin.HandlerFunc) huma.API {
 	router.RedirectTrailingSlash = false
 	router.HandleMethodNotAllowed = true
 	router.ForwardedByClientIP = false
-	router.Use(f.observe(), recovery(f.Log), f.checkOrigin, unescapeParams, checkQuery)
+	router.Use(f.observe(), f.recovery(), f.checkOrigin, unescapeParams, checkQuery)
 	router.Use(middleware...)
 	router.GET("/metrics", gin.WrapH(f.metricsHandler()))
 	router.NoRoute(func(c *gin.Context) { abort(c, http.StatusNotFound, "there is no such route; see /openapi.json") })
@@ -105,9 +104,9 @@ func checkQuery(c *gin.Context) {
 	}
 }
 
-func recovery(log *slog.Logger) gin.HandlerFunc {
+func (f Front) recovery() gin.HandlerFunc {
 	return gin.CustomRecoveryWithWriter(nil, func(c *gin.Context, cause any) {
-		log.Error("handler panicked", RequestID(c.Request.Context()), "route", c.FullPath(), "panic", cause, "stack", string(debug.Stack()))
+		f.LogOf(c.Request.Context()).Error("handler panicked", "route", c.FullPath(), "panic", cause, "stack", string(debug.Stack()))
 		abort(c, http.StatusInternalServerError, "the server failed; its log has the cause")
 	})
 }

@@ -87,7 +87,9 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 	if err := s.listener.Close(); err != nil {
 		return err
 	}
-	<-s.stopped
+	if err := <-s.stopped; !errors.Is(err, net.ErrClosed) {
+		return err
+	}
 	s.beginClose()
 	for end := time.Now().Add(min(s.delay, maxLinger)); s.open.Load() > 0 && time.Now().Before(end); {
 		time.Sleep(10 * time.Millisecond)

@@ -87,7 +87,7 @@ func (s *server) readFailure(ctx context.Context, err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		return httpapi.RetryLater("unavailable", fmt.Sprintf("reading could not finish within the request timeout of %v", s.Timeout))
 	case !errors.Is(err, context.Canceled):
-		s.Log.Error("read failed", httpapi.RequestID(ctx), "error", err)
+		s.LogOf(ctx).Error("read failed", "error", err)
 	}
 	return unavailable()
 }

@@ -86,7 +86,7 @@ func (s *server) problem(ctx context.Context, err error) error {
 	case errors.Is(err, context.Canceled): // or else the caller has gone, and reads nothing
 		return httpapi.RetryLater("unavailable", "this replica is shutting down")
 	}
-	s.Log.Error("the lock store failed", httpapi.RequestID(ctx), "error", err)
+	s.LogOf(ctx).Error("the lock store failed", "error", err)
 	return httpapi.RetryLater("unavailable", "the lock store did not answer")
 }
 

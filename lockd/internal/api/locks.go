@@ -8,7 +8,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock"
 )
@@ -64,7 +63,7 @@ type lockName struct {
 func (s *server) forceRelease(ctx context.Context, in *httpapi.Body[lockName]) (*httpapi.Body[lockName], error) {
 	err := s.call(ctx, func(ctx context.Context) error { return s.Locker.ForceRelease(ctx, string(in.Body.Name)) })
 	if err == nil {
-		s.Log.Warn("released by force", httpapi.RequestID(ctx), "caller", auth.CallerOf(ctx).Name, "name", in.Body.Name)
+		s.LogOf(ctx).Warn("released by force", "name", in.Body.Name)
 	}
 	return in, err
 }
