@@ -81,10 +81,8 @@ func (r *round) wantDeposed(ctx context.Context, h holder) error {
 	return err
 }
 
-// awaitTakeover waits until the hot resource's fence has been lowered. In a round
-// that does not, a takeover is a violation.
+// awaitTakeover waits until the hot resource's fence has been lowered.
 func (r *round) awaitTakeover(ctx context.Context) error {
-	r.promised.LowersFences = true
 	return await(ctx, check.FaultMissed, "a takeover", func(ctx context.Context) (recorded bool, err error) {
 		err = r.DB.QueryRowContext(ctx, "SELECT COUNT(*) > 0 FROM takeovers WHERE resource = ?", r.traffic.Hot).Scan(&recorded)
 		return recorded, err

@@ -24,6 +24,7 @@ func rollingRestart(ctx context.Context, r *round) error {
 // switchBackend goes to the other backend and back. Redis's fences are far above
 // etcd's, so one of the two ways needs a takeover.
 func switchBackend(ctx context.Context, r *round) error {
+	r.promised.LowersFences = true
 	other := r.Setup
 	other.Backend = map[rig.Backend]rig.Backend{rig.Redis: rig.Etcd, rig.Etcd: rig.Redis}[other.Backend]
 	for _, setup := range []rig.Setup{other, r.Setup} {
@@ -45,19 +46,23 @@ func switchBackend(ctx context.Context, r *round) error {
 }
 
 // overtakeHolder shows that the halves do not exclude each other: one sells while a
-// holder in the other has a read in hand, and a lease that is still good.
+// holder in the other has a read in hand, and a lease that is still good. It aims
+// again if the freeze also caught a transaction whose rows held the others up.
 func (r *round) overtakeHolder(ctx context.Context) error {
-	_, err := r.strike(ctx, cluster.Loaded, func(h holder) error {
-		if err := r.awaitSales(ctx, time.Now(), afterAnything); err != nil {
+	const aims = 4
+	for range aims {
+		var overtaken bool
+		_, err := r.strike(ctx, cluster.Loaded, func(h holder) (err error) {
+			if err = r.awaitSales(ctx, time.Now(), afterAnything); err == nil {
+				overtaken, err = r.stillHolds(ctx, h)
+			}
+			return err
+		})
+		if overtaken || err != nil {
 			return err
 		}
-		holds, err := r.stillHolds(ctx, h)
-		if err == nil && !holds {
-			return violated(check.FaultMissed, "nothing was sold until %v had lost its lease", h)
-		}
-		return err
-	})
-	return err
+	}
+	return violated(check.FaultMissed, "%d times, nothing was sold until the holder had lost its lease", aims)
 }
 
 func (r *round) restart(ctx context.Context, p *rig.Replica, setup rig.Setup) error {

@@ -179,6 +179,7 @@ func killEtcdLeader(ctx context.Context, r *round) error {
 // wipeStore restarts every node empty, so the lock is granted again while its holder
 // has a stale read in hand.
 func wipeStore(ctx context.Context, r *round) error {
+	r.promised.LowersFences = r.Store.Backend != rig.Redis // whose fences follow the clock
 	_, err := r.strike(ctx, cluster.Loaded, func(h holder) error {
 		if err := r.inflict(wiped, r.Store.Nodes...); err != nil {
 			return err
@@ -190,7 +191,7 @@ func wipeStore(ctx context.Context, r *round) error {
 		r.note("the nodes are back, and empty")
 		return r.supersede(ctx, h, lost, afterAnything)
 	})
-	if err != nil || r.Store.Backend == rig.Redis { // whose fences follow the clock, and do not fall
+	if err != nil || !r.promised.LowersFences {
 		return err
 	}
 	return r.awaitTakeover(ctx)

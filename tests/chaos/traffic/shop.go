@@ -35,8 +35,9 @@ type Shop struct {
 	URL string  // of the load balancer, such as "http://127.0.0.1:8080"
 	DB  *sql.DB // the inventory's database, by a link that has no faults
 
-	// Plain leaves out duplicate sends, and holds on the hot product. Whoever takes
-	// its lock then has an order that nobody else can write, as a control needs.
+	// Plain leaves out duplicate sends, and all that the hot product could refuse or
+	// take back. Whoever has its lock then has a sale of their own to write, as a
+	// control needs: a stale write of no change can be overwritten unseen.
 	Plain bool
 }
 

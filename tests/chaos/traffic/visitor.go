@@ -37,7 +37,7 @@ func (v *visitor) choose() (errand func(context.Context)) {
 	few := func() int64 { return 1 + v.dice.Int64N(2) }
 	scarce := v.scarce[v.dice.IntN(len(v.scarce))]
 	switch percent := v.dice.IntN(100); {
-	case percent < 25, percent < 32 && v.Plain:
+	case percent < 25, percent < 42 && v.Plain:
 		v.units, errand = check.Units{v.Hot: few()}, v.buy
 	case percent < 32:
 		v.units, errand = check.Units{v.Hot: few()}, v.hold
@@ -49,6 +49,8 @@ func (v *visitor) choose() (errand func(context.Context)) {
 		v.units, errand = check.Units{scarce: few()}, v.hold
 	case percent < 80:
 		v.units, errand = check.Units{scarce: 2 * few()}, v.restock
+	case percent < 87 && v.Plain:
+		v.units, errand = check.Units{v.limited: few()}, v.buy
 	case percent < 87:
 		v.units, errand = check.Units{v.limited: few(), v.Hot: 1}, v.buy
 	case percent < 93:
