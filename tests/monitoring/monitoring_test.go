@@ -60,7 +60,7 @@ func TestRunningServices(t *testing.T) {
 	})
 	t.Run("do not export what is misspelt", func(t *testing.T) {
 		for typo, query := range map[string]string{
-			"lockd_waitres": `lockd_waiters or lockd_waitres`,
+			"lockd_wayters": `lockd_waiters or lockd_wayters`,
 			"bussy":         `rate(lockd_requests_total{code=~"ok|bussy"}[5m])`,
 			"stroe":         `max by (namespace, stroe) (inventory_store_up)`,
 		} {
