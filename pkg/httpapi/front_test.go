@@ -94,6 +94,9 @@ func TestEveryAnswerIsCountedWithBoundedLabelsAndLogging(t *testing.T) {
 			s.do(strings.ToUpper(string(id)) + " /" + string(id))
 		}
 		s.do("POST /v1/things/gone")
+		left, hangUp := context.WithCancel(t.Context())
+		hangUp()
+		s.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(left, http.MethodPost, "/v1/things/gone", nil))
 
 		var got []string
 		for line := range strings.Lines(s.do("GET /metrics").Body.String()) {
@@ -101,7 +104,8 @@ func TestEveryAnswerIsCountedWithBoundedLabelsAndLogging(t *testing.T) {
 				got = append(got, line)
 			}
 		}
-		const want = `test_requests_total{code="not_found",route="none"} 7
+		const want = `test_requests_total{code="hung_up",route="POST /v1/things/:id"} 1
+test_requests_total{code="not_found",route="none"} 7
 test_requests_total{code="ok",route="POST /v1/things/:id"} 7
 test_requests_total{code="unavailable",route="POST /v1/things/:id"} 1
 `

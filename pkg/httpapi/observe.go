@@ -16,7 +16,10 @@ import (
 	"golang.org/x/time/rate"
 )
 
-const requestIDHeader = "X-Request-Id"
+const (
+	requestIDHeader = "X-Request-Id"
+	statusHungUp    = 499 // as nginx logs it
+)
 
 var validRequestID = regexp.MustCompile(`^[!-~]{1,128}$`)
 
@@ -81,6 +84,9 @@ func (f Front) observe() gin.HandlerFunc {
 			route = "none"
 		} else if !strings.HasPrefix(c.FullPath(), "/v1/") {
 			return
+		}
+		if status >= http.StatusInternalServerError && ctx.Err() != nil {
+			status, x.code = statusHungUp, "hung_up" // which is how a waiter leaves the line
 		}
 		answers.WithLabelValues(route, x.code).Inc()
 		latency.WithLabelValues(route).Observe(took.Seconds())
