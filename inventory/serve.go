@@ -11,8 +11,8 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/api"
 	"github.com/lockstock/lockstock/inventory/internal/engine"
-	"github.com/lockstock/lockstock/inventory/internal/outage"
 	"github.com/lockstock/lockstock/inventory/internal/upkeep"
+	"github.com/lockstock/lockstock/pkg/outage"
 	"github.com/lockstock/lockstock/pkg/serving"
 )
 
@@ -36,7 +36,7 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the HTTP API",
-		Args:  cobra.NoArgs,
+		Args:  serving.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return o.serve(cmd.Context(), slog.Default()) },
 	}
 	flags := cmd.Flags()
@@ -78,7 +78,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	defer func() { err = errors.Join(err, strategy.Close()) }()
 
 	maxRequests := o.limits.QueueMax + spareRequests
-	server, err := o.serving.Start(ctx, serving.Service{
+	server, err := o.serving.Start(serving.Service{
 		Name: "inventory", Grants: api.ParseRole, Log: log, Requests: maxRequests, RequestTimeout: o.requestTimeout,
 	})
 	if err != nil {
@@ -95,7 +95,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	lockWatch, dbWatch := outage.Start("lock store", strategy.Ping, server.Metrics, log), outage.Start("database", db.Ping, server.Metrics, log)
+	lockWatch, dbWatch := outage.Start(server.Front, "lock store", strategy.Ping), outage.Start(server.Front, "database", db.Ping)
 	defer lockWatch.Stop()
 	defer dbWatch.Stop()
 	strategy.Guard = o.guarding.withOutages(strategy.Guard, lockWatch.Up, dbWatch.Up, server.Metrics, log)

@@ -13,6 +13,7 @@ func TestBadSettingsStopTheStartAndAreNamed(t *testing.T) {
 		"--strategy unsafe-none":                                "--allow-unsafe",
 		"--strategy unsafe-unfenced":                            "--allow-unsafe",
 		"--lock-on-unavailable wait":                            `--lock-on-unavailable "wait"`,
+		"--api-keys shop 0123456789abcdef checkout":             "serve takes only flags",
 		"--strategy fast":                                       `--strategy "fast"`,
 		"--db-driver postgres":                                  `--db-driver "postgres"`,
 		"--batch-max 0":                                         "--batch-max",

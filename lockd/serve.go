@@ -16,6 +16,7 @@ import (
 	"github.com/lockstock/lockstock/lockd/internal/api"
 	"github.com/lockstock/lockstock/pkg/embedetcd"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/pkg/outage"
 	"github.com/lockstock/lockstock/pkg/serving"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
 )
@@ -35,7 +36,7 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the HTTP API",
-		Args:  cobra.NoArgs,
+		Args:  serving.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			log := slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 			backend.SetLogger(log)
@@ -75,7 +76,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	if err := o.validate(); err != nil {
 		return err
 	}
-	server, err := o.serving.Start(ctx, serving.Service{
+	server, err := o.serving.Start(serving.Service{
 		Name: "lockd", Grants: api.ParsePrefix, Log: log, Requests: o.maxWaiters + spareRequests, RequestTimeout: o.requestTimeout,
 	})
 	if err != nil {
@@ -97,6 +98,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, locker.Close()) }()
+	defer outage.Start(server.Front, "lock store", locker.Ping).Stop()
 
 	service := api.Service{Front: server.Front, Keys: server.Keys, Locker: locker, Timeout: o.requestTimeout, MaxWaiters: o.maxWaiters}
 	return server.Serve(ctx, service.Handler(server.Closing))

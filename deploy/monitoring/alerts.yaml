@@ -91,6 +91,14 @@ groups:
           summary: No lockd replica is serving.
           description: All are down, or not being scraped.
 
+      - alert: LockdStoreDown
+        expr: max by (namespace) (lockd_store_up) == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: No lockd replica can reach the lock store.
+          description: The log line "a store is down" has the cause.
+
       - alert: LockdFailing
         expr: |
           sum by (namespace) (rate(lockd_requests_total{code=~"busy|unavailable|internal"}[5m]))
@@ -102,7 +110,7 @@ groups:
           description: The lock store is down, or more are waiting than --max-waiters allows.
 
       - alert: LockdLosingLeases
-        expr: sum by (namespace) (increase(lockd_requests_total{route="POST /v1/leases/:id/renew",code="lease_lost"}[15m])) > 5
+        expr: sum by (namespace) (increase(lockd_leases_lost_total[15m])) > 5
         labels: { severity: warning }
         annotations:
           summary: Holders keep finding that their leases have ended.

@@ -195,11 +195,27 @@ tests:
               summary: lockd fails 3% of requests.
               description: The lock store is down, or more are waiting than --max-waiters allows.
 
-  - name: a failed renewal is a lost lease, and a second release is not
+  - name: lockd's store is down only if it is for every replica
     interval: 1m
     input_series:
-      - { series: 'lockd_requests_total{namespace="ill",route="POST /v1/leases/:id/renew",code="lease_lost"}', values: 0+1x15 }
-      - { series: 'lockd_requests_total{namespace="well",route="DELETE /v1/leases/:id",code="lease_lost"}', values: 0+1x15 }
+      - { series: 'lockd_store_up{namespace="ill"}', values: 1 0x5 }
+      - { series: 'lockd_store_up{namespace="well",instance="a"}', values: 1 0x5 }
+      - { series: 'lockd_store_up{namespace="well",instance="b"}', values: 1x6 }
+    alert_rule_test:
+      - { alertname: LockdStoreDown, eval_time: 1m }
+      - alertname: LockdStoreDown
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: { severity: critical, namespace: ill }
+            exp_annotations:
+              summary: No lockd replica can reach the lock store.
+              description: The log line "a store is down" has the cause.
+
+  - name: leases that are lost all at once count
+    interval: 1m
+    input_series:
+      - { series: 'lockd_leases_lost_total{namespace="ill"}', values: 0x9 200x5 }
+      - { series: 'lockd_leases_lost_total{namespace="well"}', values: 0x9 4x5 }
     alert_rule_test:
       - alertname: LockdLosingLeases
         eval_time: 15m

@@ -11,12 +11,13 @@ import (
 	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
-const scheme = "apiKey"
+const scheme, whoami = "apiKey", "whoami"
 
 // A Policy reports whether a caller who is no admin may use an operation.
 type Policy func(c Caller, operationID string) bool
 
 // Guard returns api with the key check on every operation that is added through it.
+// It adds /whoami, where any caller can try its key.
 func (keys Keys) Guard(api huma.API, allows Policy) huma.API {
 	api.OpenAPI().Components.SecuritySchemes = map[string]*huma.SecurityScheme{scheme: {Type: "http", Scheme: "bearer"}}
 	guarded := huma.NewGroup(api)
@@ -32,11 +33,16 @@ func (keys Keys) Guard(api huma.API, allows Policy) huma.API {
 		case !known:
 			ctx.SetHeader("WWW-Authenticate", "Bearer")
 			_ = huma.WriteErr(api, ctx, http.StatusUnauthorized, "send a valid API key as Authorization: Bearer")
-		case !caller.Admin && !allows(caller, op):
+		case !caller.Admin && op != whoami && !allows(caller, op):
 			_ = huma.WriteErr(api, ctx, http.StatusForbidden, fmt.Sprintf("the key of %s does not allow %s", caller.Name, op))
 		default:
 			next(huma.WithValue(ctx, callerKey{}, caller))
 		}
+	})
+	huma.Register(guarded, huma.Operation{
+		OperationID: whoami, Method: http.MethodGet, Path: "/whoami", Summary: "Whose key is this?", Tags: []string{"Probes"},
+	}, func(ctx context.Context, _ *struct{}) (*httpapi.Body[Caller], error) {
+		return &httpapi.Body[Caller]{Body: CallerOf(ctx)}, nil
 	})
 	return guarded
 }

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 const (
@@ -24,9 +25,9 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
 
 // A Caller is whoever sent a key.
 type Caller struct {
-	Name   string
-	Admin  bool
-	Grants []string // as the service's [Grammar] returned them
+	Name   string   `json:"name"`
+	Admin  bool     `json:"admin"`
+	Grants []string `json:"grants,omitempty"` // as the service's [Grammar] returned them
 }
 
 // A Grammar reads one of a service's own grants. Its errors must not quote the word,
@@ -41,9 +42,13 @@ type key struct {
 	caller Caller
 }
 
-// Parse returns the keys in a text, which has commas or line breaks between them. A
-// line that begins with # is a comment. Errors never quote the text.
-func Parse(text string, grammar Grammar) (keys Keys, _ error) {
+// With returns the keys and those in a text, which has commas or line breaks between
+// them. A line that begins with # is a comment. Errors never quote the text.
+func (keys Keys) With(text string, grammar Grammar) (Keys, error) {
+	if !utf8.ValidString(text) {
+		return nil, errors.New("save it in the UTF-8 encoding")
+	}
+	before := len(keys)
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
 		if strings.HasPrefix(strings.TrimSpace(line), "#") {
 			continue
@@ -58,12 +63,12 @@ func Parse(text string, grammar Grammar) (keys Keys, _ error) {
 				err = errors.New("has the secret of an earlier key")
 			}
 			if err != nil {
-				return nil, fmt.Errorf("key number %d: %w", len(keys)+1, err)
+				return nil, fmt.Errorf("key number %d: %w", len(keys)-before+1, err)
 			}
 			keys = append(keys, k)
 		}
 	}
-	if keys == nil {
+	if len(keys) == before {
 		return nil, errors.New("there is no key in it")
 	}
 	return keys, nil

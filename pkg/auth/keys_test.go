@@ -23,7 +23,7 @@ func TestKeysReadAlikeHoweverTheyWereSaved(t *testing.T) {
 		" shop OLD checkout , shop NEW ADMIN ,",
 		"\uFEFF# old, then new\r\nshop\tOLD\tcheckout\r\n\r\n  # the new one\r\nshop   NEW   admin\r\n",
 	} {
-		keys, err := Parse(strings.NewReplacer("OLD", oldSecret, "NEW", newSecret).Replace(text), onlyCheckout)
+		keys, err := Keys{}.With(strings.NewReplacer("OLD", oldSecret, "NEW", newSecret).Replace(text), onlyCheckout)
 		if err != nil {
 			t.Fatalf("%q: %v", text, err)
 		}
@@ -45,6 +45,7 @@ func TestKeysReadAlikeHoweverTheyWereSaved(t *testing.T) {
 func TestBadKeysAreExplainedWithoutTheirSecrets(t *testing.T) {
 	for text, want := range map[string]string{
 		"# none yet\n":                  "no key",
+		"\xff\xfes\x00":                 "UTF-8",
 		"OLD":                           "NAME SECRET GRANT",
 		"shop:OLD:checkout":             "NAME SECRET GRANT",
 		"shop OLD":                      "NAME SECRET GRANT",
@@ -53,7 +54,7 @@ func TestBadKeysAreExplainedWithoutTheirSecrets(t *testing.T) {
 		"shop OLD checkout OLD":         "word 4 is not checkout",
 		"a OLD admin\nb OLD checkout\n": "key number 2: has the secret of an earlier key",
 	} {
-		_, err := Parse(strings.ReplaceAll(text, "OLD", oldSecret), onlyCheckout)
+		_, err := Keys{}.With(strings.ReplaceAll(text, "OLD", oldSecret), onlyCheckout)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "s3cr3t") {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}

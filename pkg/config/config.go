@@ -78,7 +78,9 @@ func (f *file) load(text []byte) error {
 func (f *file) section(prefix string, node *yaml.Node) (err error) {
 	for i := 0; i < len(node.Content) && err == nil; i += 2 {
 		key, value := prefix+node.Content[i].Value, node.Content[i+1]
-		if value.Kind == yaml.MappingNode {
+		if strings.Contains(key, " ") { // perhaps an API key, so it is not shown
+			err = fmt.Errorf("line %d: unknown key, with a space in it", node.Content[i].Line)
+		} else if value.Kind == yaml.MappingNode {
 			err = f.section(key+".", value)
 		} else if err = f.setting(key, value); err != nil {
 			err = fmt.Errorf("line %d: %s: %w", node.Content[i].Line, key, err)

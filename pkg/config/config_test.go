@@ -68,6 +68,7 @@ func TestFilesAsPeopleWriteThem(t *testing.T) {
 func TestMistakesAreNamed(t *testing.T) {
 	for file, want := range map[string]string{
 		"lock:\n  tll: 2s\n":            "line 2: lock.tll: unknown key",
+		"lock:\n  a secret: x\n":        "line 2: unknown key, with a space",
 		"lok:\n":                        "line 1: lok: unknown key",
 		"lock:\n  ttl: 2\n":             "line 2: lock.ttl: invalid argument",
 		"lock_ttl: 1s\nlock.ttl: 2s\n":  "line 2: lock.ttl: set twice",

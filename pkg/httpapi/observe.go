@@ -23,6 +23,13 @@ const (
 
 var validRequestID = regexp.MustCompile(`^[!-~]{1,128}$`)
 
+func requestID(r *http.Request) string {
+	if id := r.Header.Get(requestIDHeader); validRequestID.MatchString(id) {
+		return id
+	}
+	return rand.Text()
+}
+
 // Seconds are the buckets of every histogram of time: 0.5 ms to 16 s.
 var Seconds = prometheus.ExponentialBuckets(0.0005, 2, 16)
 
@@ -69,10 +76,7 @@ func (f Front) observe() gin.HandlerFunc {
 	routine, failures := rate.NewLimiter(rate.Limit(f.LogRate), f.LogRate), rate.NewLimiter(rate.Limit(f.LogRate), f.LogRate)
 
 	return func(c *gin.Context) {
-		x, arrival := &exchange{id: c.GetHeader(requestIDHeader), code: "ok"}, time.Now()
-		if !validRequestID.MatchString(x.id) {
-			x.id = rand.Text()
-		}
+		x, arrival := &exchange{id: requestID(c.Request), code: "ok"}, time.Now()
 		c.Header(requestIDHeader, x.id)
 		ctx := context.WithValue(c.Request.Context(), exchangeKey{}, x)
 		c.Request = c.Request.WithContext(ctx)

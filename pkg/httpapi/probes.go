@@ -37,14 +37,15 @@ func Starting(f Front) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", f.metricsHandler())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _ = render.WriteJSON(w, healthy) })
-	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
-		WriteUnavailable(w, "this replica is starting, and may be waiting for a store; this attempt changed nothing")
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		WriteUnavailable(w, r, "this replica is starting, and may be waiting for a store; this attempt changed nothing")
 	})
 	return mux
 }
 
 // WriteUnavailable answers 503 in the place of a route.
-func WriteUnavailable(w http.ResponseWriter, detail string) {
+func WriteUnavailable(w http.ResponseWriter, r *http.Request, detail string) {
+	w.Header().Set(requestIDHeader, requestID(r))
 	w.Header().Set("Content-Type", problemType)
 	w.Header().Set("Retry-After", "1")
 	w.WriteHeader(http.StatusServiceUnavailable)

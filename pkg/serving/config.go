@@ -3,7 +3,6 @@
 package serving
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"golang.org/x/net/netutil"
 
@@ -45,6 +45,15 @@ func (c *Config) AddFlags(flags *pflag.FlagSet, listen string) {
 	flags.DurationVar(&c.ShutdownDelay, "shutdown-delay", time.Second, "how long to go on serving after SIGTERM, with /readyz failing")
 }
 
+// NoArgs is [cobra.NoArgs] without the quotation, for a stray word may be the secret
+// of a key that was not quoted.
+func NoArgs(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes only flags: put quotes around a value that has spaces", cmd.Name())
+	}
+	return nil
+}
+
 // A Service is what a server needs to know of the program that it serves.
 type Service struct {
 	Name   string
@@ -61,7 +70,7 @@ type Service struct {
 
 // Start opens the port. Until [Server.Serve], the process is alive there and not
 // ready. The caller must close the server.
-func (c Config) Start(ctx context.Context, svc Service) (*Server, error) {
+func (c Config) Start(svc Service) (*Server, error) {
 	switch {
 	case c.LogRate < 0:
 		return nil, fmt.Errorf("--log-requests %d is negative", c.LogRate)
@@ -79,7 +88,7 @@ func (c Config) Start(ctx context.Context, svc Service) (*Server, error) {
 	front := httpapi.NewFront(svc.Name, svc.Log)
 	front.LogRate, front.Local = c.LogRate, keys == nil && c.TLS.CA == "" && !c.NoAuth
 
-	listener, err := c.listen(ctx, front.Local)
+	listener, err := c.listen(front.Local)
 	if err != nil {
 		return nil, err
 	}
@@ -94,20 +103,20 @@ func (c Config) Start(ctx context.Context, svc Service) (*Server, error) {
 
 func (c Config) keys(grants auth.Grammar) (keys auth.Keys, err error) {
 	if len(c.Keys) > 0 {
-		if keys, err = auth.Parse(strings.Join(c.Keys, "\n"), grants); err != nil {
+		if keys, err = keys.With(strings.Join(c.Keys, "\n"), grants); err != nil {
 			return nil, fmt.Errorf("--api-keys: %w", err)
 		}
 	}
 	if c.KeysFile != "" {
 		text, err := os.ReadFile(filepath.Clean(c.KeysFile))
+		if err == nil {
+			keys, err = keys.With(string(text), grants)
+		} else {
+			err = errors.Unwrap(err) // without the path, which may be a key by mistake
+		}
 		if err != nil {
 			return nil, fmt.Errorf("--api-keys-file: %w", err)
 		}
-		more, err := auth.Parse(string(text), grants)
-		if err != nil {
-			return nil, fmt.Errorf("--api-keys-file %s: %w", c.KeysFile, err)
-		}
-		keys = append(keys, more...)
 	}
 	if keys != nil && c.NoAuth {
 		return nil, errors.New("give either API keys or --no-auth")
@@ -115,7 +124,7 @@ func (c Config) keys(grants auth.Grammar) (keys auth.Keys, err error) {
 	return keys, nil
 }
 
-func (c Config) listen(ctx context.Context, onlyLoopback bool) (net.Listener, error) {
+func (c Config) listen(onlyLoopback bool) (net.Listener, error) {
 	addr, err := net.ResolveTCPAddr("tcp", c.Listen)
 	if err != nil {
 		return nil, fmt.Errorf("--listen: %w", err)
@@ -123,5 +132,5 @@ func (c Config) listen(ctx context.Context, onlyLoopback bool) (net.Listener, er
 	if onlyLoopback && !addr.IP.IsLoopback() {
 		return nil, fmt.Errorf("--listen %s goes beyond loopback, and the service answers everyone: give it --api-keys, or --no-auth if that is meant", c.Listen)
 	}
-	return new(net.ListenConfig).Listen(ctx, "tcp", addr.String())
+	return net.ListenTCP("tcp", addr)
 }

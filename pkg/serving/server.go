@@ -3,12 +3,15 @@ package serving
 import (
 	"context"
 	"errors"
+	"log"
 	"log/slog"
 	"net"
 	"net/http"
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
@@ -58,7 +61,7 @@ func (s *Server) start(listener net.Listener) {
 		ReadTimeout:    10 * time.Second,
 		IdleTimeout:    2 * time.Minute, // longer than a load balancer's, so that it hangs up first
 		MaxHeaderBytes: 256 << 10,
-		ErrorLog:       slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+		ErrorLog:       log.New(&seldom{log: s.Log, Sometimes: rate.Sometimes{First: 10, Interval: time.Second}}, "", 0),
 	}
 	go func() { s.stopped <- s.http.Serve(listener) }()
 	s.Log.Info("listening", "address", s.Addr())
@@ -71,6 +74,9 @@ func (s *Server) Addr() string { return s.listener.Addr().String() }
 // and goes on serving, for load balancers that watch. It closes the port, for those
 // that do not, and ends each connection with an answer that says so: one that is
 // closed unasked can have a request on its way. Then it waits for what is left.
+//
+// Connections are kept alive until the port has closed, because closing it resets any
+// that the kernel has made and we have not yet accepted.
 func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 	s.handler = handler
 	close(s.started)
@@ -104,9 +110,14 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 	return nil
 }
 
-// Close closes the port and every connection.
+// Close answers those who wait for the start, and closes the port and every connection.
 func (s *Server) Close() error {
 	s.beginClose()
+	ctx, cancel := context.WithTimeout(context.Background(), maxLinger)
+	defer cancel()
+	if s.http.Shutdown(ctx) == nil {
+		return nil
+	}
 	return s.http.Close()
 }
 
@@ -115,7 +126,7 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Connection", "close")
 	}
 	if r.URL.Path == "/readyz" && s.draining.Load() {
-		httpapi.WriteUnavailable(w, "this replica is shutting down")
+		httpapi.WriteUnavailable(w, r, "this replica is shutting down")
 		return
 	}
 	s.handlerFor(r).ServeHTTP(w, r)
@@ -132,6 +143,7 @@ func (s *Server) handlerFor(r *http.Request) http.Handler {
 		case <-s.started:
 			return s.handler
 		case <-time.After(startWait):
+		case <-s.Closing.Done():
 		}
 	}
 	return s.starting
@@ -145,4 +157,15 @@ func (s *Server) count(_ net.Conn, state http.ConnState) {
 		s.open.Add(-1)
 	default:
 	}
+}
+
+// seldom bounds what net/http logs, which is a line for each failed TLS handshake.
+type seldom struct {
+	rate.Sometimes
+	log *slog.Logger
+}
+
+func (s *seldom) Write(line []byte) (int, error) {
+	s.Do(func() { s.log.Warn("a connection failed", "error", strings.TrimSpace(string(line))) })
+	return len(line), nil
 }

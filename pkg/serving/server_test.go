@@ -5,7 +5,9 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -15,7 +17,7 @@ var service = Service{Name: "test", Log: slog.New(slog.DiscardHandler), Requests
 func start(t *testing.T, c Config) *Server {
 	t.Helper()
 	c.Listen = "127.0.0.1:0"
-	s, err := c.Start(t.Context(), service)
+	s, err := c.Start(service)
 	check(t, err)
 	t.Cleanup(func() { check(t, s.Close()) })
 	return s
@@ -73,6 +75,8 @@ func check(t *testing.T, err error) {
 func answerOK(http.ResponseWriter, *http.Request) {}
 
 func TestSettingsThatWouldLeaveAServiceOpenAreRefused(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "keys")
+	check(t, os.WriteFile(file, []byte("ops 0123456789abcdef admin"), 0o600))
 	for _, c := range []struct {
 		Config
 		want string
@@ -81,11 +85,12 @@ func TestSettingsThatWouldLeaveAServiceOpenAreRefused(t *testing.T) {
 		{Config{Listen: "0.0.0.0:0"}, "--no-auth"},
 		{Config{Listen: "[::]:0"}, "--no-auth"},
 		{Config{KeysFile: os.DevNull}, "no key"},
-		{Config{KeysFile: "missing"}, "--api-keys-file"},
+		{Config{KeysFile: "ops 0123456789abcdef admin"}, "--api-keys-file: no such file"},
+		{Config{Keys: []string{"shop 0123456789abcdef admin"}, KeysFile: file}, "secret of an earlier key"},
 		{Config{Keys: []string{" "}}, "no key"},
 		{Config{Keys: []string{"ops 0123456789abcdef admin"}, NoAuth: true}, "either"},
 	} {
-		if _, err := c.Start(t.Context(), service); err == nil || !strings.Contains(err.Error(), c.want) {
+		if _, err := c.Start(service); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %v", c, err)
 		}
 	}
@@ -109,6 +114,14 @@ func TestARequestThatComesEarlyWaitsForTheStart(t *testing.T) {
 	}
 	shutDown()
 	check(t, <-served)
+}
+
+func TestARequestThatWaitsForAStartThatFailsIsAnswered(t *testing.T) {
+	s := start(t, Config{})
+	time.AfterFunc(startWait/3, func() { _ = s.Close() })
+	if status, _ := newClient(t, s).head("/v1/things"); status != http.StatusServiceUnavailable {
+		t.Errorf("got status %d", status)
+	}
 }
 
 func TestIdleConnectionsAreBoundedAndShutNobodyOut(t *testing.T) {
@@ -145,7 +158,7 @@ func TestShutdownAnswersRequestsInFlight(t *testing.T) {
 	stop, wait := serve(t, s, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/v1/last" {
 			shuttingDown := make(chan struct{})
-			s.http.RegisterOnShutdown(func() { close(shuttingDown) })
+			s.http.RegisterOnShutdown(sync.OnceFunc(func() { close(shuttingDown) }))
 			(<-shutDown)()
 			if <-shuttingDown; r.Context().Err() == nil {
 				w.WriteHeader(http.StatusCreated)

@@ -68,7 +68,7 @@ func walkRoutes(t *testing.T, p *cluster.Process, allowed map[string]string) {
 			}
 			for name, pattern := range allowed {
 				want := "forbidden"
-				if open || regexp.MustCompile("^("+pattern+")$").MatchString(route) {
+				if open || pattern != "" && regexp.MustCompile("^(GET /whoami|"+pattern+")$").MatchString(route) {
 					want = "allowed"
 				} else if pattern == "" {
 					want = "unauthorized"

@@ -36,6 +36,9 @@ func TestEachOverlayIsAdmittedAndSellsExactlyTheStock(t *testing.T) {
 		n.standInForMySQL(mysql)
 		n.startAll()
 		n.checkSale()
+		if args := n.podsOf("etcd")[0].container().Args; !slices.Contains(args, "--auto-compaction-retention=5m") {
+			t.Errorf("etcd does not compact: %q", args)
+		}
 	})
 	t.Run("external", func(t *testing.T) {
 		o := newOperator(t)

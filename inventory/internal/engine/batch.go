@@ -10,10 +10,10 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/failpoint"
 	"github.com/lockstock/lockstock/inventory/internal/guard"
-	"github.com/lockstock/lockstock/inventory/internal/outage"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/outage"
 )
 
 const (

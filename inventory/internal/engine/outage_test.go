@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/guard"
-	"github.com/lockstock/lockstock/inventory/internal/outage"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/outage"
 )
 
 // untilOutage returns the shop's locks, and the way to declare an outage.

@@ -35,6 +35,7 @@ type server struct {
 	serving context.Context
 	waiters chan struct{} // one for each
 	waits   prometheus.Observer
+	lost    prometheus.Counter
 	api     huma.API
 }
 
@@ -45,6 +46,9 @@ func (svc Service) Handler(serving context.Context) http.Handler {
 	s := &server{Service: svc, serving: serving, waiters: make(chan struct{}, svc.MaxWaiters), api: svc.Keys.Guard(api, anyKeyAllows)}
 	s.waits = promauto.With(svc.Metrics).NewHistogram(prometheus.HistogramOpts{
 		Name: "lockd_lock_wait_seconds", Help: "Time from asking for a lease to being granted it.", Buckets: httpapi.Seconds,
+	})
+	s.lost = promauto.With(svc.Metrics).NewCounter(prometheus.CounterOpts{
+		Name: "lockd_leases_lost_total", Help: "Renewals that found their lease ended.",
 	})
 	promauto.With(svc.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "lockd_waiters", Help: "Requests that stand in line.",

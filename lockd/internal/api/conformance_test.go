@@ -40,7 +40,7 @@ func TestHttplockConformance(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	keys, err := auth.Parse("fleet "+fleetKey+" admin", api.ParsePrefix)
+	keys, err := auth.Keys{}.With("fleet "+fleetKey+" admin", api.ParsePrefix)
 	if err != nil {
 		t.Fatal(err)
 	}

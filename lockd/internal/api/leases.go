@@ -110,7 +110,9 @@ type renewal struct {
 func (s *server) renew(ctx context.Context, in *leasePath) (*httpapi.Body[renewal], error) {
 	var ttl time.Duration
 	err := s.call(ctx, func(ctx context.Context) (err error) {
-		ttl, err = s.Locker.Renew(ctx, in.ID)
+		if ttl, err = s.Locker.Renew(ctx, in.ID); errors.Is(err, lock.ErrLost) {
+			s.lost.Inc()
+		}
 		return err
 	})
 	return &httpapi.Body[renewal]{Body: renewal{TTL: ttl.Milliseconds()}}, err

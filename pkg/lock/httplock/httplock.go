@@ -165,10 +165,7 @@ func (d *Driver) Ping(ctx context.Context) error {
 	if err := d.call(ctx, request{method: http.MethodGet, path: "/readyz"}); err != nil {
 		return err
 	}
-	if _, err := d.Renew(ctx, "none"); !errors.Is(err, lock.ErrLost) {
-		return err
-	}
-	return nil
+	return d.call(ctx, request{method: http.MethodGet, path: "/whoami", answer: new(caller)})
 }
 
 // Close implements [lock.Driver]. It first lets cancelled acquisitions withdraw,

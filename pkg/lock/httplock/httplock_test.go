@@ -35,6 +35,7 @@ var wantsA = lock.Request{Names: []string{"a"}, TTL: time.Second, Wait: lock.For
 func replica(t *testing.T, handler http.HandlerFunc) *httptest.Server {
 	mux := http.NewServeMux()
 	mux.Handle("/v1/", handler)
+	mux.Handle("/whoami", handler)
 	mux.Handle("/healthz", answer(http.StatusOK, "{}"))
 	mux.Handle("/readyz", answer(http.StatusOK, "{}"))
 	server := httptest.NewUnstartedServer(mux)
@@ -198,7 +199,7 @@ func TestLostAnswersAreNotMistaken(t *testing.T) {
 		if r.URL.Path == "/v1/locks/force-release" {
 			hangUp(w, r)
 		}
-		lost(w, r)
+		answer(200, `{"admin": true}`)(w, r)
 	})
 	wantError(t, open(t, nil, forcing, unasked(t)).ForceRelease(t.Context(), "a"), lock.ErrUnavailable, "")
 }

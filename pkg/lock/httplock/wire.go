@@ -48,6 +48,17 @@ func (l *lease) UnmarshalJSON(data []byte) error {
 	return errors.New("no TTL")
 }
 
+type caller struct{ Admin *bool }
+
+// UnmarshalJSON refuses another service's success.
+func (c *caller) UnmarshalJSON(data []byte) error {
+	type plain caller
+	if err := json.Unmarshal(data, (*plain)(c)); err != nil || c.Admin != nil {
+		return err
+	}
+	return errors.New("no caller")
+}
+
 type millis int64
 
 func roundUp(d time.Duration) millis { return millis((d + time.Millisecond - 1) / time.Millisecond) }

@@ -6,19 +6,21 @@ import (
 	"log/slog"
 	"testing"
 	"testing/synctest"
+
+	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
 func TestTwoFailuresInARowAreAnOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		results := make(chan error)
 		hang := errors.New("no answer")
-		w := Start("database", func(ctx context.Context) error {
+		w := Start(httpapi.NewFront("test", slog.New(slog.DiscardHandler)), "database", func(ctx context.Context) error {
 			err, ok := <-results
 			if !ok || errors.Is(err, hang) {
 				<-ctx.Done()
 			}
 			return err
-		}, nil, slog.New(slog.DiscardHandler))
+		})
 		defer w.Stop()
 		defer close(results)
 

@@ -6,12 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
 const (
@@ -34,13 +35,14 @@ type Watch struct {
 	up context.Context
 }
 
-// Start watches a store, which has that name in errors, metrics and the log.
-func Start(store string, ping func(context.Context) error, metrics prometheus.Registerer, log *slog.Logger) *Watch {
+// Start watches a store, which has that name in errors, the log and the metric
+// SERVICE_store_up.
+func Start(service httpapi.Front, store string, ping func(context.Context) error) *Watch {
 	ctx, stop := context.WithCancel(context.Background())
 	w := &Watch{stop: stop}
 	down := w.begin()
-	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
-		Name: "inventory_store_up", Help: "1 while a store answers, and 0 while it is down.", ConstLabels: prometheus.Labels{"store": store},
+	promauto.With(service.Metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Namespace: service.Service, Name: "store_up", Help: "1 while a store answers, and 0 while it is down.", ConstLabels: prometheus.Labels{"store": store},
 	}, func() float64 {
 		if w.Up().Err() != nil {
 			return 0
@@ -53,12 +55,12 @@ func Start(store string, ping func(context.Context) error, metrics prometheus.Re
 			if ctx.Err() != nil {
 				return
 			}
-			log.Error("a store is down", "store", store, "error", err)
+			service.Log.Error("a store is down", "store", store, "error", err)
 			down(fmt.Errorf("the %s %w: %w", store, ErrDown, err))
 
 			if await(ctx, ping, func(failures int) bool { return failures == 0 }) == nil {
 				down = w.begin()
-				log.Info("a store is back", "store", store)
+				service.Log.Info("a store is back", "store", store)
 			}
 		}
 	})
