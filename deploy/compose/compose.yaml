@@ -8,7 +8,7 @@ x-lockstock: &lockstock
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  stop_grace_period: 20s # outlasts the requests in flight
+  stop_grace_period: 30s # outlasts the requests in flight
 
 x-inventory: &inventory
   <<: *lockstock

@@ -26,8 +26,10 @@ const (
 	// balancer that does not watch readiness sends some as soon as the port is open.
 	startWait = 3 * time.Second
 
-	// maxLinger is how long a connection has to bring its last request.
-	maxLinger = time.Second
+	// At shutdown, connections are left open until they have all been quiet for a
+	// while, or for maxLinger in all.
+	maxQuiet  = time.Second
+	maxLinger = 10 * time.Second
 )
 
 // A Server is a service's open port.
@@ -48,6 +50,7 @@ type Server struct {
 	started           chan struct{} // closed when handler is set
 
 	open     atomic.Int64 // connections
+	inFlight atomic.Int64 // requests
 	draining atomic.Bool
 }
 
@@ -97,9 +100,7 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 		return err
 	}
 	s.beginClose()
-	for end := time.Now().Add(min(s.delay, maxLinger)); s.open.Load() > 0 && time.Now().Before(end); {
-		time.Sleep(10 * time.Millisecond)
-	}
+	s.linger(min(s.delay, maxQuiet))
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.grace)
 	defer cancel()
@@ -110,10 +111,21 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 	return nil
 }
 
+// linger waits for as long as a load balancer is using up its open connections.
+func (s *Server) linger(quiet time.Duration) {
+	open, began := s.open.Load(), time.Now()
+	for used := began; open > 0 && time.Since(used) < quiet && time.Since(began) < maxLinger; {
+		time.Sleep(10 * time.Millisecond)
+		if now := s.open.Load(); now != open || s.inFlight.Load() > 0 {
+			open, used = now, time.Now()
+		}
+	}
+}
+
 // Close answers those who wait for the start, and closes the port and every connection.
 func (s *Server) Close() error {
 	s.beginClose()
-	ctx, cancel := context.WithTimeout(context.Background(), maxLinger)
+	ctx, cancel := context.WithTimeout(context.Background(), maxQuiet)
 	defer cancel()
 	if s.http.Shutdown(ctx) == nil {
 		return nil
@@ -122,6 +134,8 @@ func (s *Server) Close() error {
 }
 
 func (s *Server) route(w http.ResponseWriter, r *http.Request) {
+	s.inFlight.Add(1)
+	defer s.inFlight.Add(-1)
 	if s.open.Load() > keptConnections || s.Closing.Err() != nil {
 		w.Header().Set("Connection", "close")
 	}

@@ -49,7 +49,8 @@ func race[T any](t *testing.T, n int, call func(i int) (*T, error)) (won []*T, c
 func wantWinners[T any](t *testing.T, n, winners int, refusal inventory.Code, call func(i int) (*T, error)) []*T {
 	t.Helper()
 	won, got := race(t, n, call)
-	want := map[inventory.Code]int{"": winners, refusal: n - winners}
+	want := map[inventory.Code]int{"": winners}
+	want[refusal] += n - winners
 	maps.DeleteFunc(want, func(_ inventory.Code, count int) bool { return count == 0 })
 	if len(won) != winners || !maps.Equal(got, want) {
 		t.Fatalf("got answers %v, want %v", got, want)

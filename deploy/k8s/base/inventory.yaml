@@ -19,7 +19,7 @@ spec:
         prometheus.io/port: "8080"
         prometheus.io/path: /metrics
     spec:
-      terminationGracePeriodSeconds: 30 # over shutdown_delay + request_timeout + 2s
+      terminationGracePeriodSeconds: 30 # over shutdown_delay + request_timeout + 11s
       automountServiceAccountToken: false
       enableServiceLinks: false # they would begin with INVENTORY_, as the settings do
       securityContext:
