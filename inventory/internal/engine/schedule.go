@@ -48,13 +48,13 @@ func (b *batch) wait() time.Duration {
 }
 
 // linger returns how long the next batch should go on gathering after this one.
-// A batch cannot add resources once it is in line, and at the back of a long line
-// a little delay costs it nothing.
+// A batch cannot add resources once it is in line, and the time that it would spend
+// at the back of the line is better spent outside it.
 func (b *batch) linger() time.Duration {
 	if len(b.resources) == 1 {
 		return 0
 	}
-	return min(b.waited/4, minPatience/4).Truncate(time.Millisecond)
+	return min(b.waited, minPatience/4).Truncate(time.Millisecond)
 }
 
 // schedule starts the batches that are due. Batches grow by waiting for the one
