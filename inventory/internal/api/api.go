@@ -22,7 +22,7 @@ import (
 type Service struct {
 	httpapi.Front
 	Keys   auth.Keys
-	Engine *engine.Engine
+	Engine engine.Submitter
 	Store  *store.Store
 
 	// Ready returns why commands cannot be run now, if they cannot.

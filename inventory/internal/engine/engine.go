@@ -57,6 +57,12 @@ type Store interface {
 	Commit(ctx context.Context, w store.Write) error
 }
 
+// A Submitter is an [Engine], or something that stands in front of one and keeps
+// the promises of [Engine.Submit].
+type Submitter interface {
+	Submit(ctx context.Context, req stock.Request) (stock.Reply, error)
+}
+
 // Limits bound the work that an engine takes on.
 type Limits struct {
 	BatchMax int // commands in one commit

@@ -47,6 +47,9 @@ func Lock(locker *lock.Locker) Strategy {
 	return Strategy{Guard: locks{locker}}
 }
 
+// Optimistic takes no lock. The revision check alone keeps batches apart.
+func Optimistic() Strategy { return Strategy{Guard: unlocked{}} }
+
 // UnsafeLocal takes a mutex inside this process, and then writes blindly. That is
 // right on one replica, and oversells on two.
 func UnsafeLocal() Strategy {
