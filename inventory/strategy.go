@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,7 +20,22 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 )
 
-const strategies = "lock, or unsafe-local, unsafe-unfenced or unsafe-none, which oversell"
+// A recipe is one value of --strategy. It has one of the two kinds of guard.
+type recipe struct {
+	lockless  func() guard.Strategy
+	locked    func(*lock.Locker) guard.Strategy
+	oversells bool
+}
+
+var strategies = map[string]recipe{
+	"lock":            {locked: guard.Lock},
+	"optimistic":      {lockless: guard.Optimistic},
+	"unsafe-local":    {lockless: guard.UnsafeLocal, oversells: true},
+	"unsafe-unfenced": {locked: guard.UnsafeUnfenced, oversells: true},
+	"unsafe-none":     {lockless: guard.UnsafeNone, oversells: true},
+}
+
+func strategyNames() string { return strings.Join(slices.Sorted(maps.Keys(strategies)), ", ") }
 
 // guarding is the settings that say how batches are kept apart.
 type guarding struct {
@@ -29,7 +46,7 @@ type guarding struct {
 }
 
 func (g *guarding) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&g.strategy, "strategy", "lock", strategies)
+	flags.StringVar(&g.strategy, "strategy", "lock", "one of "+strategyNames()+"; the unsafe ones oversell")
 	flags.BoolVar(&g.allowUnsafe, "allow-unsafe", false, "allow a strategy that oversells")
 	g.locks.AddFlags(flags, 3*time.Second, "file, with SQLite")
 	flags.StringVar(&g.onUnavailable, "lock-on-unavailable", "fail", "with the lock store down, fail answers 503, and optimistic sells under the revision check alone")
@@ -39,34 +56,24 @@ func (g *guarding) open(db database, log *slog.Logger) (guard.Strategy, error) {
 	if g.onUnavailable != "fail" && g.onUnavailable != "optimistic" {
 		return guard.Strategy{}, fmt.Errorf("--lock-on-unavailable %q is not fail or optimistic", g.onUnavailable)
 	}
-	var build func(*lock.Locker) guard.Strategy
-	var lockless func() guard.Strategy
-	switch g.strategy {
-	case "lock":
-		build = guard.Lock
-	case "unsafe-unfenced":
-		build = guard.UnsafeUnfenced
-	case "unsafe-local":
-		lockless = guard.UnsafeLocal
-	case "unsafe-none":
-		lockless = guard.UnsafeNone
-	default:
-		return guard.Strategy{}, fmt.Errorf("--strategy %q is not %s", g.strategy, strategies)
+	r, ok := strategies[g.strategy]
+	if !ok {
+		return guard.Strategy{}, fmt.Errorf("--strategy %q is not one of %s", g.strategy, strategyNames())
 	}
-	if strings.HasPrefix(g.strategy, "unsafe-") {
+	if r.oversells {
 		if !g.allowUnsafe {
 			return guard.Strategy{}, fmt.Errorf("--strategy %s oversells, and starts only with --allow-unsafe", g.strategy)
 		}
 		log.Warn("this strategy oversells", "strategy", g.strategy)
 	}
-	if lockless != nil {
-		return lockless(), nil
+	if r.lockless != nil {
+		return r.lockless(), nil
 	}
 	locker, err := g.openLocker(db)
 	if err != nil {
 		return guard.Strategy{}, err
 	}
-	return build(locker), nil
+	return r.locked(locker), nil
 }
 
 func (g *guarding) openLocker(db database) (*lock.Locker, error) {
