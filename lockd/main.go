@@ -67,6 +67,6 @@ or in the --config file (ttl under lock).`,
 		},
 	}
 	config.AddFlag(root.PersistentFlags())
-	root.AddCommand(append(commands, watchdogCommand())...)
+	root.AddCommand(append(commands, runHelpers()...)...)
 	return root
 }

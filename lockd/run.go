@@ -105,11 +105,11 @@ func (o *runOptions) run(ctx context.Context, req lock.Request, argv []string) e
 	}
 	defer locker.Close()
 
-	watchdog, err := supervise.StartWatchdog(watchdogName) // an upgrade may remove this program during the wait
+	child, err := supervise.Prepare(argv)
 	if err != nil {
 		return err
 	}
-	defer watchdog.Dismiss()
+	defer child.Close()
 
 	signals := supervise.CatchSignals()
 	waiting, interruption := signals.Interrupt(ctx)
@@ -125,17 +125,9 @@ func (o *runOptions) run(ctx context.Context, req lock.Request, argv []string) e
 		return context.Cause(lease.Context())
 	}
 
-	child := supervise.Child{
-		Argv:      argv,
-		Env:       append(os.Environ(), fmt.Sprint("LOCKD_FENCE=", lease.Fence())),
-		Signals:   signals,
-		KillAfter: cmp.Or(o.killAfter, lease.TTL()/20), // half of the margin that a lease leaves
-		Watchdog:  watchdog,
-	}
-	exit, err := child.Run(lease.Context())
+	killAfter := cmp.Or(o.killAfter, lease.TTL()/20) // half of the margin that a lease leaves
+	exit := child.Run(lease.Context(), fmt.Sprint("LOCKD_FENCE=", lease.Fence()), signals, killAfter)
 	switch released := lease.Release(ctx); {
-	case err != nil:
-		return notStarted(err)
 	case errors.Is(released, lock.ErrLost):
 		return exitWith(exitLost, released)
 	case released != nil:
@@ -151,14 +143,22 @@ func notStarted(err error) error {
 	return exitWith(exitNotExecutable, err)
 }
 
-const watchdogName = "watchdog"
-
-func watchdogCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:              watchdogName,
-		Short:            "Kill a process group if the run that started it dies",
-		Hidden:           true,
-		PersistentPreRun: func(*cobra.Command, []string) {}, // no setting may stop it
-		RunE:             func(cmd *cobra.Command, _ []string) error { return supervise.Watch(cmd.InOrStdin()) },
+// runHelpers are the processes that run starts beside itself.
+func runHelpers() []*cobra.Command {
+	helper := func(name string, args cobra.PositionalArgs, run func([]string) error) *cobra.Command {
+		return &cobra.Command{
+			Use: name, Args: args, Hidden: true, DisableFlagParsing: true,
+			PersistentPreRun: func(*cobra.Command, []string) {}, // no setting may stop it
+			RunE:             func(_ *cobra.Command, args []string) error { return run(args) },
+		}
+	}
+	return []*cobra.Command{
+		helper(supervise.WatchdogArg, cobra.ExactArgs(1), func(args []string) error { return supervise.Watch(args[0], os.Stdin) }),
+		helper(supervise.StandInArg, cobra.MinimumNArgs(2), func(args []string) error {
+			if err := supervise.StandIn(args); err != nil {
+				return notStarted(err)
+			}
+			return nil
+		}),
 	}
 }

@@ -107,16 +107,36 @@ func TestLostLeaseStopsTheWholeProcessGroup(t *testing.T) {
 	}
 }
 
+// The command kills lockd itself, so that no moment is too early to be tried.
 func TestCommandDoesNotOutliveAKilledRun(t *testing.T) {
 	t.Parallel()
-	c := prepare(t, t.TempDir(), "run", "a", "--lock-backend", "file", "--", "sh", "-c", "read -r _; "+forever)
-	stdin, err := c.StdinPipe()
+	for range 5 {
+		prepare(t, t.TempDir(), "run", "a", "--lock-backend", "file", "--", "sh", "-c", "sleep 100 & kill -9 $PPID; wait").start().wantExit(-1)
+	}
+}
+
+func TestCommandGetsTheCallersDescriptorsAndANewFence(t *testing.T) {
+	t.Parallel()
+	c := prepare(t, t.TempDir(), "run", "a", "--lock-backend", "file", "--", "sh", "-c", "cat <&3; env | grep -c '^LOCKD_FENCE=[1-9]'")
+	extra, feed, err := os.Pipe()
 	check(t, err)
-	c.start()
-	check(t, stdin.Close())
-	c.line()
-	c.signal(syscall.SIGKILL)
-	c.wantExit(-1)
+	defer extra.Close()
+	fmt.Fprintln(feed, "three")
+	check(t, feed.Close())
+	c.ExtraFiles, c.Env = []*os.File{extra}, append(c.Env, "LOCKD_FENCE=old")
+	if got := c.start().wantExit(0); got != "three\n1\n" {
+		t.Errorf("got output %q", got)
+	}
+}
+
+func TestScriptThatCannotStartGivesItsLockBack(t *testing.T) {
+	t.Parallel()
+	for script, status := range map[string]int{"#!/no/such/shell\n": 127, "\x00": 126} {
+		dir := t.TempDir()
+		check(t, os.WriteFile(dir+"/job", []byte(script), 0o700))
+		prepare(t, dir, "run", "a", "--lock-backend", "file", "--", "./job").start().wantExit(status, "./job")
+		prepare(t, dir, "run", "a", "--lock-backend", "file", "--no-wait", "--", "true").start().wantExit(0)
+	}
 }
 
 func TestStoppedRunKeepsTheLockUntilItsWorkerIsDone(t *testing.T) {

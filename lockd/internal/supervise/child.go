@@ -6,6 +6,9 @@ package supervise
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -23,36 +26,63 @@ const (
 	poll = 5 * time.Millisecond
 )
 
-// A Child is a command to run with this process's standard streams.
+// The first arguments with which this program must call [StandIn] and [Watch].
+const (
+	StandInArg  = "stand-in"
+	WatchdogArg = "watchdog"
+)
+
+// A Child is a command that is ready to run with this process's standard streams.
+// Use it from one goroutine.
 type Child struct {
-	Argv, Env []string
-	Watchdog  *Watchdog
-
-	// Signals are passed on to its process group.
-	Signals Signals
-
-	// KillAfter is the time from TERM to KILL.
-	KillAfter time.Duration
+	standIn, watchdog *exec.Cmd
+	cue               io.WriteCloser // nil once it is given
 }
 
-// Run runs the child, and returns how it ended. If ctx ends first, Run stops the
-// whole process group. An error means that it did not start.
-func (c Child) Run(ctx context.Context) (Exit, error) {
-	// Suspended, this process would lose the lease while the child ran on, and the
-	// child would keep everyone waiting. It inherits the setting.
-	signal.Ignore(syscall.SIGTSTP)
-
-	cmd := exec.Command(c.Argv[0], c.Argv[1:]...) //nolint:gosec // Running the user's command is the job.
-	cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Env, os.Stdin, os.Stdout, os.Stderr
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	dieWithParent(cmd.SysProcAttr)
-	runtime.LockOSThread() // for Linux, the parent is the thread
-	defer runtime.UnlockOSThread()
-	if err := cmd.Start(); err != nil {
-		return Exit{}, err
+// Prepare starts the processes that a command needs, and not the command. Call it
+// before any long wait, during which an upgrade may remove this program.
+func Prepare(argv []string) (*Child, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
 	}
-	g := group(cmd.Process.Pid)
-	c.Watchdog.guard(g)
+	runtime.LockOSThread() // for Linux, the parent is the thread
+	c := new(Child)
+	if c.standIn, c.cue, err = startStandIn(self, argv); err != nil {
+		return nil, fmt.Errorf("preparing the command: %w", err)
+	}
+	if c.watchdog, err = startWatchdog(self, c.group()); err != nil {
+		dismiss(c.standIn)
+		return nil, fmt.Errorf("starting the watchdog: %w", err)
+	}
+	return c, nil
+}
+
+func (c *Child) group() group { return group(c.standIn.Process.Pid) }
+
+// Close ends what Prepare started, and leaves alone what the command left behind.
+func (c *Child) Close() {
+	dismiss(c.watchdog)
+	if c.cue != nil {
+		dismiss(c.standIn)
+	}
+	runtime.UnlockOSThread()
+}
+
+func dismiss(cmd *exec.Cmd) {
+	_ = errors.Join(cmd.Process.Kill(), cmd.Wait()) // they report that it was killed
+}
+
+// Run runs the command with one more variable, NAME=VALUE, passes signals on to its
+// process group, and returns how it ended. If ctx ends first, Run sends the group
+// TERM, and KILL after killAfter.
+func (c *Child) Run(ctx context.Context, variable string, signals Signals, killAfter time.Duration) Exit {
+	signal.Ignore(syscall.SIGTSTP) // suspended, this process would lose the lease while the child ran on
+
+	fmt.Fprint(c.cue, variable) // it fails only if the stand-in was killed, which the wait reports
+	c.cue.Close()
+	c.cue = nil
+	g := c.group()
 
 	var term terminal
 	defer term.reclaim()
@@ -63,11 +93,11 @@ func (c Child) Run(ctx context.Context) (Exit, error) {
 	interrupted := false
 	for running, lost := true, ctx.Done(); running; {
 		select {
-		case sig := <-c.Signals:
+		case sig := <-signals:
 			interrupted = interrupted || sig != syscall.SIGUSR1 && sig != syscall.SIGUSR2
 			g.deliver(number(sig))
 		case <-lost:
-			g.stop(c.KillAfter)
+			g.stop(killAfter)
 			lost = nil
 		case status = <-exited:
 			running = false
@@ -77,13 +107,13 @@ func (c Child) Run(ctx context.Context) (Exit, error) {
 		g.drain(ctx, windDown)
 	}
 	if ctx.Err() != nil {
-		g.stop(c.KillAfter)
+		g.stop(killAfter)
 	}
 
 	if status.Signaled() {
-		return Exit{Status: statusOf(status.Signal()), signal: status.Signal(), hadTerminal: term.lent()}, nil
+		return Exit{Status: statusOf(status.Signal()), signal: status.Signal(), hadTerminal: term.lent()}
 	}
-	return Exit{Status: status.ExitStatus()}, nil
+	return Exit{Status: status.ExitStatus()}
 }
 
 // await returns when a group's leader has ended. It lends the terminal if the group

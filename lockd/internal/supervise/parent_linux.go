@@ -1,7 +1,6 @@
 package supervise
 
-import "syscall"
+import "golang.org/x/sys/unix"
 
-// dieWithParent covers the moment before the watchdog knows the child, and a
-// watchdog that is killed too.
-func dieWithParent(attr *syscall.SysProcAttr) { attr.Pdeathsig = syscall.SIGKILL }
+// dieWithParent covers a watchdog that is killed too.
+func dieWithParent() error { return unix.Prctl(unix.PR_SET_PDEATHSIG, uintptr(unix.SIGKILL), 0, 0, 0) }

@@ -2,7 +2,5 @@
 
 package supervise
 
-import "syscall"
-
 // dieWithParent has no help from the kernel here, and leaves it to the watchdog.
-func dieWithParent(*syscall.SysProcAttr) {}
+func dieWithParent() error { return nil }
