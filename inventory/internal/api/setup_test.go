@@ -38,14 +38,14 @@ func newShop(t *testing.T) *shop {
 	}
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
 	s := &shop{t: t, locker: lock.New(memlock.New(), lock.Options{})}
+	writer := engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, nil, log)
 	s.Service = api.Service{
-		Engine: engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, nil, log),
-		Store:  db, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
+		Engine: writer, Store: db, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
 		MaxRequests: 100, StoreUp: context.Background,
 	}
 	s.restart()
 	t.Cleanup(func() {
-		s.Engine.Close()
+		writer.Close()
 		if err := errors.Join(s.locker.Close(), db.Close()); err != nil {
 			t.Error(err)
 		}

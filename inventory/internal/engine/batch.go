@@ -128,24 +128,25 @@ func backOff(try int) {
 }
 
 func (e *Engine) attempt(ctx context.Context, b *batch, permit guard.Permit, requests []stock.Request) ([]stock.Reply, error) {
-	loaded, err := e.store.Load(ctx, requests)
+	loaded, err := e.store.Load(ctx, requests, e.strategy.Check)
 	if err != nil {
 		return nil, err
 	}
+	defer loaded.Close()
 	failpoint.Reach(failpoint.Loaded, b.resources)
 	replies, changes := stock.Decide(loaded.State, requests)
 	if changes.Empty() {
 		return replies, nil
 	}
 
-	w := store.Write{Loaded: loaded, Changes: changes, Fence: permit.Fence(), Renew: permit.Renew, Blind: e.strategy.Blind}
-	err = e.store.Commit(ctx, w)
-	e.metrics.countCommit(w, err)
-	if err != nil {
+	w := store.Write{Loaded: loaded, Changes: changes, Fence: permit.Fence(), Renew: permit.Renew}
+	if err := e.store.Commit(ctx, w); err != nil {
+		e.metrics.countRefused(err)
 		return replies, err
 	}
 	if w.Outfenced() {
-		e.log.Warn("took over from a higher fence", "stored", loaded.Fence(), "fence", w.Fence)
+		e.metrics.takeovers.Inc()
+		e.log.Warn("took over from a higher fence", "stored", loaded.Fence, "fence", w.Fence)
 	}
 	failpoint.Reach(failpoint.Committed, b.resources)
 	return replies, nil

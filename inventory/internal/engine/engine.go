@@ -53,7 +53,7 @@ var (
 
 // Store is the part of a [*store.Store] that writes.
 type Store interface {
-	Load(ctx context.Context, requests []stock.Request) (*store.Loaded, error)
+	Load(ctx context.Context, requests []stock.Request, check store.Check) (*store.Loaded, error)
 	Commit(ctx context.Context, w store.Write) error
 }
 

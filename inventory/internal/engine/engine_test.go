@@ -50,8 +50,8 @@ func TestHolderThatLostItsLeaseQueuesAgain(t *testing.T) {
 	s.want(<-s.submit(t.Context(), s.engine(roomy), buy(2, "a")), nil)
 
 	s.intercept(func(ctx context.Context, w store.Write) error {
-		if w.Fence <= w.Loaded.Fence() {
-			t.Errorf("fence %d went on to write over its successor's %d", w.Fence, w.Loaded.Fence())
+		if w.Fence <= w.Loaded.Fence {
+			t.Errorf("fence %d went on to write over its successor's %d", w.Fence, w.Loaded.Fence)
 		}
 		return s.Store.Commit(ctx, w)
 	})

@@ -35,14 +35,12 @@ func newMetrics(registry prometheus.Registerer, queueDepth func() float64) metri
 	}
 }
 
-func (m metrics) countCommit(w store.Write, err error) {
+func (m metrics) countRefused(err error) {
 	switch {
 	case errors.Is(err, store.ErrFenced):
 		m.refusedFences.Inc()
 	case errors.Is(err, store.ErrConflict):
 		m.conflicts.Inc()
-	case err == nil && w.Outfenced():
-		m.takeovers.Inc()
 	}
 }
 

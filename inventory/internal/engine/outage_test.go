@@ -59,7 +59,7 @@ func TestOptimisticBatchIsCheckedAndKeepsTheFence(t *testing.T) {
 
 	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
 	s.intercept(func(ctx context.Context, w store.Write) error {
-		if w.Loaded.Fence() == 0 {
+		if w.Loaded.Fence == 0 {
 			t.Error("a batch with no lock lowered the fence")
 		}
 		return s.Store.Commit(ctx, w)

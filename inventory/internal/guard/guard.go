@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
 )
@@ -14,8 +15,7 @@ import (
 type Strategy struct {
 	Guard
 
-	// Blind commits without the revision and fence checks.
-	Blind bool
+	Check store.Check
 
 	// Overlap lets even one replica's batches work on a resource at once.
 	Overlap bool
@@ -50,21 +50,27 @@ func Lock(locker *lock.Locker) Strategy {
 // Optimistic takes no lock. The revision check alone keeps batches apart.
 func Optimistic() Strategy { return Strategy{Guard: unlocked{}} }
 
+// Pessimistic leaves it to the database's row locks.
+func Pessimistic() Strategy { return Strategy{Guard: unlocked{}, Check: store.ByRowLock} }
+
+// Conditional is [Optimistic], but plain sales conflict only when the stock runs out.
+func Conditional() Strategy { return Strategy{Guard: unlocked{}, Check: store.ByStock} }
+
 // UnsafeLocal takes a mutex inside this process, and then writes blindly. That is
 // right on one replica, and oversells on two.
 func UnsafeLocal() Strategy {
-	return Strategy{Guard: locks{lock.New(memlock.New(), lock.Options{})}, Blind: true}
+	return Strategy{Guard: locks{lock.New(memlock.New(), lock.Options{})}, Check: store.Unchecked}
 }
 
 // UnsafeUnfenced takes the distributed locks, and then writes blindly, however long
 // that takes. It is right until a holder is paused past its TTL.
 func UnsafeUnfenced(locker *lock.Locker) Strategy {
-	return Strategy{Guard: trusting{locks{locker}}, Blind: true}
+	return Strategy{Guard: trusting{locks{locker}}, Check: store.Unchecked}
 }
 
 // UnsafeNone takes no lock, and writes blindly. It oversells even on one replica.
 func UnsafeNone() Strategy {
-	return Strategy{Guard: unlocked{}, Blind: true, Overlap: true}
+	return Strategy{Guard: unlocked{}, Check: store.Unchecked, Overlap: true}
 }
 
 type locks struct{ *lock.Locker }

@@ -12,6 +12,26 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 )
 
+// A Check is how a commit knows that what was loaded still allows it.
+type Check int
+
+const (
+	// ByRevision refuses a write if a resource has changed since it was loaded.
+	ByRevision Check = iota
+
+	// ByRowLock loads with SELECT … FOR UPDATE in the transaction that commits, so
+	// no revision can change. SQLite does not have it.
+	ByRowLock
+
+	// ByStock lets plain sales through for as long as there is stock. Any other
+	// write is checked by revision.
+	ByStock
+
+	// Unchecked overwrites what others wrote. It is the fault that the unsafe
+	// strategies exist to show.
+	Unchecked
+)
+
 // A Write is a decided batch and its right to be committed.
 type Write struct {
 	Loaded  *Loaded
@@ -26,17 +46,15 @@ type Write struct {
 	// second case can the writer's lease be renewed. The write is then a takeover:
 	// it lowers the fence, and records that.
 	Renew func(context.Context) error
-
-	// Blind skips every check and overwrites what others wrote. It is the fault
-	// that the unsafe strategies exist to show.
-	Blind bool
 }
 
 // Outfenced reports whether a resource has accepted a higher fence than the write's.
 //
 // A fence changes only with its revision, so the one that was loaded is the one
 // that the transaction will meet.
-func (w Write) Outfenced() bool { return w.Fence != 0 && !w.Blind && w.Loaded.Fence() > w.Fence }
+func (w Write) Outfenced() bool { return w.Fence != 0 && !w.blind() && w.Loaded.Fence > w.Fence }
+
+func (w Write) blind() bool { return w.Loaded.check == Unchecked }
 
 // fenceOf returns the fence that a resource has after the write.
 func (w Write) fenceOf(r stock.Resource) lock.Fence { return cmp.Or(w.Fence, w.Loaded.rows[r].fence) }
@@ -48,21 +66,32 @@ func (w Write) resources() []stock.Resource {
 	return names
 }
 
-// Commit applies a write in one transaction, if no resource that was loaded has
-// changed since or has accepted a higher fence. It raises all their revisions.
+// Commit applies a write in one transaction, if it passes the check that it was
+// loaded for and no resource has accepted a higher fence. It raises their revisions.
 //
 // After any error but [ErrCommitUnknown], nothing was applied.
-func (s *Store) Commit(ctx context.Context, w Write) error {
-	tx, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return s.explain(err)
+func (s *Store) Commit(ctx context.Context, w Write) (err error) {
+	tx := w.Loaded.tx
+	if tx == nil {
+		if tx, err = s.writer.BeginTx(ctx, nil); err != nil {
+			return s.explain(err)
+		}
 	}
 	defer tx.Rollback() //nolint:errcheck // If it fails, the connection is dropped, which rolls back too.
 
-	for _, st := range s.statements(w) {
-		if err := st.run(ctx, tx, s.maxRows); err != nil {
-			return s.explain(err)
-		}
+	// The resources come first and in order, so that a stale write stops early and
+	// two writes seldom deadlock.
+	names := w.resources()
+	if w.Loaded.check == ByStock && w.Loaded.PlainSales(w.Changes) {
+		w.Changes.Entries, err = s.sellConditionally(ctx, tx, w)
+	} else {
+		err = s.run(ctx, tx, s.resourceStatements(w, names))
+	}
+	if err == nil {
+		err = s.run(ctx, tx, s.recordStatements(w))
+	}
+	if err != nil {
+		return s.explain(err)
 	}
 	// Not before the rows are locked, or while two lock stores are in use the one
 	// with the lower fences would lose every race for the revision.
@@ -71,7 +100,7 @@ func (s *Store) Commit(ctx context.Context, w Write) error {
 			return fmt.Errorf("%w: %w", ErrFenced, err)
 		}
 	}
-	failpoint.Reach(failpoint.InTransaction, w.resources())
+	failpoint.Reach(failpoint.InTransaction, names)
 	if err := tx.Commit(); err != nil {
 		return fmt.Errorf("%w: %w", ErrCommitUnknown, err)
 	}

@@ -47,7 +47,11 @@ func locate[T interface{ Resources() []stock.Resource }](ctx context.Context, q 
 // commit will depend on.
 type Loaded struct {
 	stock.State
-	rows map[stock.Resource]loadedRow
+	Fence lock.Fence // the highest that any of the resources has accepted
+
+	rows  map[stock.Resource]loadedRow
+	check Check
+	tx    *sql.Tx // for ByRowLock
 }
 
 type loadedRow struct {
@@ -55,20 +59,18 @@ type loadedRow struct {
 	version int64
 }
 
-// Fence returns the highest fence that any of the resources has accepted.
-func (l *Loaded) Fence() lock.Fence {
-	var highest lock.Fence
-	for _, row := range l.rows {
-		highest = max(highest, row.fence)
+// Close frees the rows that were locked, unless the commit has.
+func (l *Loaded) Close() {
+	if l.tx != nil {
+		_ = l.tx.Rollback() // if it fails, the connection is dropped, which rolls back too
 	}
-	return highest
 }
 
 // Load reads what it takes to decide requests that have been located.
 //
 // It needs no transaction, because it reads the revisions first: whatever changes
 // between two of its queries also raises a revision, and fails the commit.
-func (s *Store) Load(ctx context.Context, requests []stock.Request) (*Loaded, error) {
+func (s *Store) Load(ctx context.Context, requests []stock.Request, check Check) (_ *Loaded, err error) {
 	var all stock.Needs
 	var keys []any
 	for i, req := range requests {
@@ -83,29 +85,40 @@ func (s *Store) Load(ctx context.Context, requests []stock.Request) (*Loaded, er
 	l := &Loaded{
 		State: stock.State{Records: stock.NewRecords(), Usage: stock.Usage{}, Answers: map[stock.Digest]stock.Answer{}},
 		rows:  map[stock.Resource]loadedRow{},
+		check: check,
+	}
+	var q querier = s.writer
+	var locking string
+	if check == ByRowLock {
+		if l.tx, err = s.writer.BeginTx(ctx, nil); err != nil {
+			return nil, err
+		}
+		q, locking = l.tx, "ORDER BY name FOR UPDATE"
 	}
 
-	err := resources.eachIn(ctx, s.writer, l.addResource, "name", distinct(all.Resources), "")
+	err = resources.eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), locking)
 	if err == nil {
-		err = answers.eachIn(ctx, s.writer, func(a stock.Answer) { l.Answers[a.Key] = a }, "key_digest", keys, "")
+		err = answers.eachIn(ctx, q, func(a stock.Answer) { l.Answers[a.Key] = a }, "key_digest", keys, "")
 	}
 	if err == nil {
-		err = l.loadRecords(ctx, s.writer, all)
+		err = l.loadRecords(ctx, q, all)
 	}
 	if err == nil {
-		l.Now, err = s.now(ctx, s.writer)
+		l.Now, err = s.now(ctx, q)
 	}
 	if err == nil {
-		err = countUsage(ctx, s.writer, l.Usage, l.Uses(requests), l.Now)
+		err = countUsage(ctx, q, l.Usage, l.Uses(requests), l.Now)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("loading a batch: %w", err)
+		l.Close()
+		return nil, fmt.Errorf("loading a batch: %w", s.explain(err))
 	}
 	return l, nil
 }
 
 func (l *Loaded) addResource(row resourceRow) {
 	l.rows[row.name] = loadedRow{row.guard, row.version}
+	l.Fence = max(l.Fence, row.fence)
 	if row.isCalendar() {
 		l.Calendars[row.name] = row.calendar
 	} else {
@@ -128,7 +141,7 @@ func (l *Loaded) loadRecords(ctx context.Context, q querier, needs stock.Needs) 
 	return bookings.eachIn(ctx, q, func(b stock.Booking) { l.Bookings[b.ID] = b }, "id", distinct(needs.Bookings), "")
 }
 
-func (s *Store) now(ctx context.Context, db *sql.DB) (now time.Time, err error) {
-	err = db.QueryRowContext(ctx, "SELECT "+s.nowMillis).Scan((*millis)(&now))
+func (s *Store) now(ctx context.Context, q querier) (now time.Time, err error) {
+	err = q.QueryRowContext(ctx, "SELECT "+s.nowMillis).Scan((*millis)(&now))
 	return now, err
 }

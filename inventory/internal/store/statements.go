@@ -35,20 +35,20 @@ func (st *statement) blindly() {
 
 func (st *statement) add(values []any) { st.rows = append(st.rows, values) }
 
-func (st *statement) run(ctx context.Context, tx *sql.Tx, maxRows int) error {
-	for rows := range slices.Chunk(st.rows, maxRows) {
-		list := strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:]
-		if _, err := tx.ExecContext(ctx, st.head+list+st.tail, slices.Concat(rows...)...); err != nil {
-			return fmt.Errorf("%.24s…: %w", st.head, err)
+func (d *dialect) run(ctx context.Context, tx *sql.Tx, statements []*statement) error {
+	for _, st := range statements {
+		for rows := range slices.Chunk(st.rows, d.maxRows) {
+			list := strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:]
+			if _, err := tx.ExecContext(ctx, st.head+list+st.tail, slices.Concat(rows...)...); err != nil {
+				return fmt.Errorf("%.24s…: %w", st.head, err)
+			}
 		}
 	}
 	return nil
 }
 
-// statements returns the whole of a write. The resources come first and in order,
-// so that a stale write stops early and two writes seldom deadlock.
-func (d *dialect) statements(w Write) []*statement {
-	guarded, takeovers := d.resourceStatements(w)
+// recordStatements returns all of a write but its resources.
+func (d *dialect) recordStatements(w Write) []*statement {
 	answered := insertInto("answers", answerColumns+", created_ms")
 	for i := range w.Changes.Answers {
 		answered.add(answerValues(&w.Changes.Answers[i], w.Loaded.Now.UnixMilli()))
@@ -57,18 +57,17 @@ func (d *dialect) statements(w Write) []*statement {
 	for i, e := range w.Changes.Entries {
 		entries.add(entryValues(&w.Changes.Entries[i], w.fenceOf(e.Resource)))
 	}
-	if w.Blind {
-		guarded.blindly()
+	if w.blind() {
 		entries.blindly()
 	}
 
 	was, is := w.Loaded.Records, w.Changes.Records
 	return slices.Concat(
-		[]*statement{guarded, takeovers, answered, entries},
-		recordStatements(d, "orders", orderColumns, was.Orders, is.Orders, orderValues, "status", "items", "expires_ms"),
+		[]*statement{answered, entries},
+		tableStatements(d, "orders", orderColumns, was.Orders, is.Orders, orderValues, "status", "items", "expires_ms"),
 		d.holdStatements(was.Orders, is.Orders),
-		recordStatements(d, "claims", claimColumns, was.Claims, is.Claims, claimValues, "status", "order_id"),
-		recordStatements(d, "bookings", bookingColumns+", live_key", was.Bookings, is.Bookings, bookingValues, "status", "reviews", "live_key"),
+		tableStatements(d, "claims", claimColumns, was.Claims, is.Claims, claimValues, "status", "order_id"),
+		tableStatements(d, "bookings", bookingColumns+", live_key", was.Bookings, is.Bookings, bookingValues, "status", "reviews", "live_key"),
 	)
 }
 
@@ -76,12 +75,15 @@ func (d *dialect) statements(w Write) []*statement {
 // compare-and-set of many rows at once: a row that is not at the revision just
 // before the proposed one gets a NULL revision, which the table refuses. So does a
 // row that appeared after it was found missing.
-func (d *dialect) resourceStatements(w Write) (guarded, takeovers *statement) {
-	guarded = insertInto("resources", resourceColumns).orUpdate(d, "fence", "version", "stock", "held", "sold", "settings")
+func (d *dialect) resourceStatements(w Write, names []stock.Resource) []*statement {
+	guarded := insertInto("resources", resourceColumns).orUpdate(d, "fence", "version", "stock", "held", "sold", "settings")
 	guarded.tail += ", revision = CASE WHEN revision + 1 = " + fmt.Sprintf(d.proposed, "revision") + " THEN revision + 1 END"
-	takeovers = insertInto("takeovers", "resource, revision, after_version, old_fence, new_fence, at_ms")
+	if w.blind() {
+		guarded.blindly()
+	}
+	takeovers := insertInto("takeovers", "resource, revision, after_version, old_fence, new_fence, at_ms")
 
-	for _, name := range w.resources() {
+	for _, name := range names {
 		old := w.Loaded.rows[name] // a new resource had revision 0
 		next := guard{revision: old.revision + 1, fence: w.fenceOf(name)}
 		if g, ok := w.Changes.Goods[name]; ok {
@@ -89,16 +91,16 @@ func (d *dialect) resourceStatements(w Write) (guarded, takeovers *statement) {
 		} else {
 			guarded.add(calendarValues(name, next, new(w.Changes.Calendars[name])))
 		}
-		if old.fence > next.fence && !w.Blind {
+		if old.fence > next.fence && !w.blind() {
 			takeovers.add([]any{string(name), next.revision, old.version, int64(old.fence), int64(next.fence), w.Loaded.Now.UnixMilli()})
 		}
 	}
-	return guarded, takeovers
+	return []*statement{guarded, takeovers}
 }
 
-// recordStatements updates before it inserts, so that a unique key can pass from
+// tableStatements updates before it inserts, so that a unique key can pass from
 // one record to another. A new record gets a plain insert, which a duplicate fails.
-func recordStatements[T any](d *dialect, table, columns string, was, is map[string]T, values func(*T) []any, mutable ...string) []*statement {
+func tableStatements[T any](d *dialect, table, columns string, was, is map[string]T, values func(*T) []any, mutable ...string) []*statement {
 	if len(is) == 0 {
 		return nil
 	}

@@ -1,0 +1,95 @@
+package store_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+)
+
+func TestPlainSalesPassEachOtherUntilTheStockRunsOut(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		run(t, s, create("a", 6), create("b", 9))
+		hold := buy("a", 2)
+		hold.Hold = time.Hour
+		first := decideFor(t, s, store.ByStock, buy("a", 1), buy("b", 2))
+		second := decideFor(t, s, store.ByStock, hold, buy("a", 3), buy("b", 1))
+		third := decideFor(t, s, store.ByStock, buy("b", 1), buy("a", 1))
+		checked := decide(t, s, stock.Adjust{Resource: "product/b", Delta: 1})
+
+		wantError(t, s.Commit(t.Context(), first), nil)
+		wantError(t, s.Commit(t.Context(), second), nil)
+		wantError(t, s.Commit(t.Context(), third), store.ErrConflict)
+		wantError(t, s.Commit(t.Context(), checked), store.ErrConflict)
+		wantCounts(t, s, "a", stock.Counts{Held: 2, Sold: 4})
+		wantCounts(t, s, "b", stock.Counts{Stock: 6, Sold: 3})
+
+		entries, _, err := s.Ledger(t.Context(), "product/a", store.Page{Limit: 9})
+		wantError(t, err, nil)
+		for i, want := range []int64{6, 5, 3, 0} {
+			if e := entries[i]; e.Stock != want || e.Version != int64(i+1) {
+				t.Errorf("entry %d is %+v, want a stock of %d", i, e, want)
+			}
+		}
+	})
+}
+
+func TestWhatStockCannotGuardKeepsTheRevisionCheck(t *testing.T) {
+	buyAs := func(id string) stock.PlaceOrder {
+		order := buy(id, 1)
+		order.UserID = "u"
+		return order
+	}
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		hold := buyAs("held")
+		hold.Hold = time.Hour
+		replace := func() stock.Command {
+			order := buyAs("held")
+			order.Replaces = hold.ID
+			return order
+		}
+		run(t, s, create("limited", 9), create("paused", 9), create("capped", 9), create("empty", 0), create("held", 9), hold,
+			stock.EditGoods{Resource: "product/limited", PerUserLimit: new(int64(1))})
+
+		for name, race := range map[string][2]stock.Command{
+			"a user's limit":  {buyAs("limited"), buyAs("limited")},
+			"a pause":         {buyAs("paused"), stock.EditGoods{Resource: "product/paused", Published: new(false)}},
+			"a new limit":     {buy("capped", 2), stock.EditGoods{Resource: "product/capped", PerUserLimit: new(int64(1))}},
+			"a refusal":       {buy("empty", 1), stock.Adjust{Resource: "product/empty", Delta: 1}},
+			"a replaced hold": {replace(), replace()},
+		} {
+			t.Log(name)
+			stale := decideFor(t, s, store.ByStock, race[0])
+			run(t, s, race[1])
+			wantError(t, s.Commit(t.Context(), stale), store.ErrConflict)
+		}
+		wantCounts(t, s, "held", stock.Counts{Stock: 8, Sold: 1})
+	})
+}
+
+func TestRowLocksLastFromTheLoadToTheCommitOrTheClose(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db database) {
+		if db.driver == "sqlite" {
+			_, err := db.mustOpen(t).Load(t.Context(), []stock.Request{stock.Unkeyed(buy("a", 1))}, store.ByRowLock)
+			if err == nil {
+				t.Error("SQLite claims to have locked a row")
+			}
+			return
+		}
+		s := db.mustOpen(t)
+		run(t, s, create("a", 5))
+		holder := decideFor(t, s, store.ByRowLock, buy("a", 1))
+
+		brief, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+		_, err := s.Load(brief, []stock.Request{stock.Unkeyed(buy("a", 1))}, store.ByRowLock)
+		wantError(t, err, context.DeadlineExceeded)
+
+		wantError(t, s.Commit(t.Context(), holder), nil)
+		decideFor(t, s, store.ByRowLock, buy("a", 1)).Loaded.Close()
+		wantError(t, s.Commit(t.Context(), decideFor(t, s, store.ByRowLock, buy("a", 2))), nil)
+		wantCounts(t, s, "a", stock.Counts{Stock: 2, Sold: 3})
+	})
+}

@@ -1,0 +1,66 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+)
+
+// sellConditionally takes a write's units from whatever stock there is by now, and
+// returns its ledger entries, moved to after those that others have made meanwhile.
+//
+// It raises the revisions too, which keeps safe the writes that check them.
+func (s *Store) sellConditionally(ctx context.Context, tx *sql.Tx, w Write) ([]stock.Entry, error) {
+	entries := slices.Clone(w.Changes.Entries)
+	names := distinct(project(entries, func(e stock.Entry) stock.Resource { return e.Resource }))
+	now := map[stock.Resource]stock.Goods{}
+	for some := range slices.Chunk(names, s.maxRows) {
+		if err := decrement(ctx, tx, w, some); err != nil {
+			return nil, err
+		}
+	}
+	if err := resources.eachIn(ctx, tx, func(r resourceRow) { now[r.name] = r.goods }, "name", names, ""); err != nil {
+		return nil, err
+	}
+	for i, e := range entries {
+		decided, is := w.Changes.Goods[e.Resource], now[e.Resource]
+		if is.Settings != decided.Settings { // such as a pause, or a new limit
+			return nil, fmt.Errorf("the settings of %v: %w", e.Resource, ErrConflict)
+		}
+		entries[i].Version += is.Version - decided.Version
+		entries[i].Stock += is.Stock - decided.Stock
+	}
+	return entries, nil
+}
+
+// decrement is UPDATE … WHERE stock >= n, with an n for each of the names.
+func decrement(ctx context.Context, tx *sql.Tx, w Write, names []any) error {
+	rise := func(count func(stock.Goods) int64) (cases []any) {
+		for _, name := range names {
+			r := stock.Resource(fmt.Sprint(name))
+			cases = append(cases, name, count(w.Changes.Goods[r])-count(w.Loaded.Goods[r]))
+		}
+		return cases
+	}
+	taken := rise(func(g stock.Goods) int64 { return -g.Stock })
+	held := rise(func(g stock.Goods) int64 { return g.Held })
+	sold := rise(func(g stock.Goods) int64 { return g.Sold })
+	orders := rise(func(g stock.Goods) int64 { return g.Version })
+
+	query := fmt.Sprintf(`UPDATE resources
+		SET stock = stock - %[1]s, held = held + %[1]s, sold = sold + %[1]s, version = version + %[1]s, revision = revision + 1
+		WHERE stock >= %[1]s AND name IN %[2]s`, "CASE name"+strings.Repeat(" WHEN ? THEN ?", len(names))+" END", placeholders(len(names)))
+	result, err := tx.ExecContext(ctx, query, slices.Concat(taken, held, sold, orders, taken, names)...)
+	if err != nil {
+		return err
+	}
+	updated, err := result.RowsAffected()
+	if err == nil && updated != int64(len(names)) {
+		err = fmt.Errorf("too little stock: %w", ErrConflict)
+	}
+	return err
+}
