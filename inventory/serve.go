@@ -71,11 +71,11 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	}
 	tuneCollector(o.limits.QueueMax)
 
-	strategy, err := o.guarding.open(o.database, log)
+	method, err := o.guarding.open(o.database, log)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, strategy.Close()) }()
+	defer func() { err = errors.Join(err, method.Close()) }()
 
 	maxRequests := o.limits.QueueMax + spareRequests
 	server, err := o.serving.Start(serving.Service{
@@ -95,18 +95,15 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	lockWatch, dbWatch := outage.Start(server.Front, "lock store", strategy.Ping), outage.Start(server.Front, "database", db.Ping)
-	defer lockWatch.Stop()
+	dbWatch := outage.Start(server.Front, "database", db.Ping)
 	defer dbWatch.Stop()
-	strategy.Guard = o.guarding.withOutages(strategy.Guard, lockWatch.Up, dbWatch.Up, server.Metrics, log)
-
-	writer := engine.New(db, strategy, o.limits, server.Metrics, log)
-	defer writer.Close()
+	writer, stop := method.start(db, dbWatch.Up, o.limits, server.Front)
+	defer stop()
 	defer upkeep.Start(db, writer, server.Metrics, log)()
 
 	return server.Serve(ctx, api.Service{
 		Front: server.Front, Keys: server.Keys, Engine: writer, Store: db, StoreUp: dbWatch.Up,
 		Timeout: o.requestTimeout, MaxRequests: maxRequests, HoldMax: o.holdMax,
-		Ready: func(ctx context.Context) error { return errors.Join(db.Ping(ctx), strategy.Ping(ctx)) },
+		Ready: func(ctx context.Context) error { return errors.Join(db.Ping(ctx), method.ready(ctx)) },
 	}.Handler())
 }

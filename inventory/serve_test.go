@@ -9,12 +9,19 @@ import (
 
 func TestBadSettingsStopTheStartAndAreNamed(t *testing.T) {
 	for flags, want := range map[string]string{
-		"--strategy unsafe-local":                               "--allow-unsafe",
-		"--strategy unsafe-none":                                "--allow-unsafe",
-		"--strategy unsafe-unfenced":                            "--allow-unsafe",
-		"--lock-on-unavailable wait":                            `--lock-on-unavailable "wait"`,
-		"--api-keys shop 0123456789abcdef checkout":             "serve takes only flags",
-		"--strategy fast":                                       `--strategy "fast"`,
+		"--strategy unsafe-local":                                    "--allow-unsafe",
+		"--strategy unsafe-none":                                     "--allow-unsafe",
+		"--strategy unsafe-unfenced":                                 "--allow-unsafe",
+		"--lock-on-unavailable wait":                                 `--lock-on-unavailable "wait"`,
+		"--api-keys shop 0123456789abcdef checkout":                  "serve takes only flags",
+		"--strategy fast":                                            `--strategy "fast"`,
+		"--strategy pessimistic":                                     "SQLite has no row locks",
+		"--strategy queue":                                           "needs --redis-url",
+		"--strategy preload":                                         "needs --redis-url",
+		"--strategy queue --redis-url 127.0.0.1:1":                   "--redis-url is not",
+		"--strategy queue --redis-url redis://:hunter2%@127.0.0.1:1": "--redis-url is not",
+		"--strategy preload --redis-url redis://127.0.0.1:1#hunter2@127.0.0.1:1":            "--redis-url is not",
+		"--strategy queue --redis-url redis://127.0.0.1:1 --lock-on-unavailable optimistic": "takes no --lock-on-unavailable",
 		"--db-driver postgres":                                  `--db-driver "postgres"`,
 		"--batch-max 0":                                         "--batch-max",
 		"--queue-max 0":                                         "--queue-max",
@@ -31,8 +38,8 @@ func TestBadSettingsStopTheStartAndAreNamed(t *testing.T) {
 		ctx, stop := context.WithTimeout(t.Context(), 20*time.Second) // in case it does start
 		cmd := rootCommand()
 		cmd.SetArgs(append([]string{"serve", "--data-dir", t.TempDir(), "--listen", "127.0.0.1:0"}, strings.Fields(flags)...))
-		if err := cmd.ExecuteContext(ctx); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", flags, err, want)
+		if err := cmd.ExecuteContext(ctx); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: got %v, want %q and no password", flags, err, want)
 		}
 		stop()
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,24 +13,40 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/redis/go-redis/v9"
 	"github.com/spf13/pflag"
 	"golang.org/x/time/rate"
 
+	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/pkg/outage"
 )
 
-// A recipe is one value of --strategy. It has one of the two kinds of guard.
+// A recipe is one value of --strategy.
 type recipe struct {
-	lockless  func() guard.Strategy
-	locked    func(*lock.Locker) guard.Strategy
+	// It has one of these.
+	lockless func() guard.Strategy
+	locked   func(*lock.Locker) guard.Strategy
+
+	// front puts something that needs --redis-url before the engine.
+	front func(parts) writer
+
+	rowLocks  bool // which SQLite does not have
+	queues    bool // through Redis, to an elected worker
 	oversells bool
 }
 
 var strategies = map[string]recipe{
 	"lock":            {locked: guard.Lock},
+	"pessimistic":     {lockless: guard.Pessimistic, rowLocks: true},
 	"optimistic":      {lockless: guard.Optimistic},
+	"conditional":     {lockless: guard.Conditional},
+	"queue":           {locked: guard.Lock, front: queued, queues: true},
+	"preload":         {locked: guard.Lock, front: preloaded},
 	"unsafe-local":    {lockless: guard.UnsafeLocal, oversells: true},
 	"unsafe-unfenced": {locked: guard.UnsafeUnfenced, oversells: true},
 	"unsafe-none":     {lockless: guard.UnsafeNone, oversells: true},
@@ -43,37 +60,113 @@ type guarding struct {
 	allowUnsafe   bool
 	locks         backend.Config
 	onUnavailable string
+	redisURL      string
 }
 
 func (g *guarding) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&g.strategy, "strategy", "lock", "one of "+strategyNames()+"; the unsafe ones oversell")
 	flags.BoolVar(&g.allowUnsafe, "allow-unsafe", false, "allow a strategy that oversells")
+	flags.StringVar(&g.redisURL, "redis-url", "", "`URL` of the Redis for the strategies queue and preload; best set in the environment")
 	g.locks.AddFlags(flags, 3*time.Second, "file, with SQLite")
 	flags.StringVar(&g.onUnavailable, "lock-on-unavailable", "fail", "with the lock store down, fail answers 503, and optimistic sells under the revision check alone")
 }
 
-func (g *guarding) open(db database, log *slog.Logger) (guard.Strategy, error) {
-	if g.onUnavailable != "fail" && g.onUnavailable != "optimistic" {
-		return guard.Strategy{}, fmt.Errorf("--lock-on-unavailable %q is not fail or optimistic", g.onUnavailable)
+// choose returns the recipe, if it can work with the other settings.
+func (g *guarding) choose(db database) (recipe, error) {
+	switch r, known := strategies[g.strategy]; {
+	case g.onUnavailable != "fail" && g.onUnavailable != "optimistic":
+		return r, fmt.Errorf("--lock-on-unavailable %q is not fail or optimistic", g.onUnavailable)
+	case !known:
+		return r, fmt.Errorf("--strategy %q is not one of %s", g.strategy, strategyNames())
+	case r.oversells && !g.allowUnsafe:
+		return r, fmt.Errorf("--strategy %s oversells, and starts only with --allow-unsafe", g.strategy)
+	case r.rowLocks && db.driver == "sqlite":
+		return r, fmt.Errorf("--strategy %s needs --db-driver mysql, because SQLite has no row locks", g.strategy)
+	case r.front != nil && g.redisURL == "":
+		return r, fmt.Errorf("--strategy %s needs --redis-url", g.strategy)
+	case r.queues && g.onUnavailable == "optimistic":
+		return r, fmt.Errorf("--strategy %s elects its worker in the lock store, and so takes no --lock-on-unavailable optimistic", g.strategy)
+	default:
+		return r, nil
 	}
-	r, ok := strategies[g.strategy]
-	if !ok {
-		return guard.Strategy{}, fmt.Errorf("--strategy %q is not one of %s", g.strategy, strategyNames())
+}
+
+// A method is a recipe with clients of the stores that it needs.
+type method struct {
+	*guarding
+	recipe
+	guard guard.Strategy
+	redis *redis.Client // if there is a front
+}
+
+func (g *guarding) open(db database, log *slog.Logger) (*method, error) {
+	r, err := g.choose(db)
+	if err != nil {
+		return nil, err
 	}
 	if r.oversells {
-		if !g.allowUnsafe {
-			return guard.Strategy{}, fmt.Errorf("--strategy %s oversells, and starts only with --allow-unsafe", g.strategy)
-		}
 		log.Warn("this strategy oversells", "strategy", g.strategy)
 	}
+	m := &method{guarding: g, recipe: r}
 	if r.lockless != nil {
-		return r.lockless(), nil
+		m.guard = r.lockless()
+	} else {
+		locker, err := g.openLocker(db)
+		if err != nil {
+			return nil, err
+		}
+		m.guard = r.locked(locker)
 	}
-	locker, err := g.openLocker(db)
-	if err != nil {
-		return guard.Strategy{}, err
+	if r.front != nil {
+		if m.redis, err = openRedis(g.redisURL); err != nil {
+			return nil, errors.Join(err, m.Close())
+		}
 	}
-	return r.locked(locker), nil
+	return m, nil
+}
+
+// start watches the method's stores and starts its write path.
+func (m *method) start(db *store.Store, databaseUp guard.Up, limits engine.Limits, service httpapi.Front) (w writer, stop func()) {
+	var watches []*outage.Watch
+	watch := func(name string, ping func(context.Context) error) guard.Up {
+		w := outage.Start(service, name, ping)
+		watches = append(watches, w)
+		return w.Up
+	}
+	p := parts{
+		db: db, redis: m.redis, namespace: m.locks.Namespace, limits: limits, metrics: service.Metrics, log: service.Log,
+		databaseUp: databaseUp, locksUp: watch("lock store", m.guard.Ping),
+	}
+	m.guard.Guard = m.withOutages(m.guard.Guard, p.locksUp, databaseUp, p.metrics, p.log)
+	if p.strategy = m.guard; m.front == nil {
+		w = direct(p)
+	} else {
+		p.redisUp = watch("redis", m.pingRedis)
+		w = m.front(p)
+	}
+	return w, func() {
+		w.close()
+		for _, watch := range watches {
+			watch.Stop()
+		}
+	}
+}
+
+// ready returns nil if the stores answer that the method cannot do without.
+func (m *method) ready(ctx context.Context) error {
+	if m.queues {
+		return errors.Join(m.guard.Ping(ctx), m.pingRedis(ctx))
+	}
+	return m.guard.Ping(ctx)
+}
+
+func (m *method) pingRedis(ctx context.Context) error { return m.redis.Ping(ctx).Err() }
+
+func (m *method) Close() error {
+	if m.redis == nil {
+		return m.guard.Close()
+	}
+	return errors.Join(m.guard.Close(), m.redis.Close())
 }
 
 func (g *guarding) openLocker(db database) (*lock.Locker, error) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -28,7 +27,7 @@ const (
 
 // expireHolds sweeps for holds that are due. It waits for no sweep to finish, so a
 // blocked product delays only its own holds.
-func expireHolds(ctx context.Context, db *store.Store, e *engine.Engine, lag prometheus.Gauge, log *slog.Logger) {
+func expireHolds(ctx context.Context, db *store.Store, e Writer, lag prometheus.Gauge, log *slog.Logger) {
 	var commands sync.WaitGroup
 	defer commands.Wait()
 	ticker := time.NewTicker(sweepPeriod)

@@ -1,0 +1,104 @@
+// Package queue is a transport in front of the engine. Every replica adds its
+// commands to one Redis Stream. The replica that holds the worker's lease runs them,
+// and pushes the replies onto a list for each sender.
+//
+// A command stays on the stream until it has a reply or its caller's time is up. So
+// a new worker takes over by reading from the start, and needs no consumer group.
+// Two workers may run one command, even at once: its idempotency key applies it
+// once, and the revision check keeps their batches apart.
+//
+// That is also why a worker never reports a failure. It cannot know that no other
+// worker has the command, or that Redis will not restart from an older copy that has
+// it. Only a command that never reached the stream is busy or unavailable.
+package queue
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+	"golang.org/x/time/rate"
+
+	"github.com/lockstock/lockstock/inventory/internal/engine"
+	"github.com/lockstock/lockstock/inventory/internal/gather"
+	"github.com/lockstock/lockstock/inventory/internal/guard"
+)
+
+// beat is the longest that a read blocks, and the pause after one that failed.
+const beat = 200 * time.Millisecond
+
+// Config is what a queue is made of.
+type Config struct {
+	// Redis must have timeouts, and must not retry.
+	Redis     *redis.Client
+	Namespace string
+
+	// Engine runs the commands while this replica is the worker, and Election says
+	// when that is.
+	Engine   engine.Submitter
+	Election guard.Guard
+
+	// Needs are the stores without which no reply can be expected.
+	Needs []guard.Up
+
+	// Limits.QueueMax bounds the stream, for all replicas together.
+	Limits engine.Limits
+	Log    *slog.Logger
+}
+
+// A Queue is one replica's end of the stream. It is safe for concurrent use.
+type Queue struct {
+	Config
+	stream, inbox string // keys
+	outgoing      *gather.Pipe[*call]
+	seldom        rate.Sometimes
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	waiting map[uint64]*call // by ticket
+	tickets uint64
+	pace    time.Duration // of recent replies, for each batch that was ahead of them
+}
+
+// Start starts sending commands, and stands for election as the worker.
+func Start(c Config) *Queue {
+	q := &Queue{
+		Config: c, stream: c.Namespace + ":queue:commands", inbox: c.Namespace + ":queue:replies:" + rand.Text(),
+		seldom: rate.Sometimes{Interval: 10 * time.Second}, waiting: map[uint64]*call{},
+	}
+	q.outgoing = gather.Start(c.Limits.QueueMax, q.send)
+	var ctx context.Context
+	ctx, q.stop = context.WithCancel(context.Background())
+	q.running.Go(func() { q.receive(ctx) })
+	q.running.Go(func() { q.campaign(ctx) })
+	return q
+}
+
+// Close must follow the last [Queue.Submit]. A worker finishes the commands that
+// it has begun, and then gives up its lease.
+func (q *Queue) Close() {
+	q.stop()
+	q.running.Wait()
+	q.outgoing.Close()
+}
+
+func (q *Queue) down() bool {
+	return slices.ContainsFunc(q.Needs, func(up guard.Up) bool { return up().Err() != nil })
+}
+
+func (q *Queue) warn(step string, err error) {
+	q.seldom.Do(func() { q.Log.Warn("the queue failed", "step", step, "error", err) })
+}
+
+func pause(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(beat):
+	}
+}
