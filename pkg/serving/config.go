@@ -31,6 +31,7 @@ type Config struct {
 	NoAuth        bool
 	LogRate       int
 	ShutdownDelay time.Duration
+	PprofListen   string
 }
 
 // AddFlags adds the flags, with a default address.
@@ -43,6 +44,7 @@ func (c *Config) AddFlags(flags *pflag.FlagSet, listen string) {
 	flags.BoolVar(&c.NoAuth, "no-auth", false, "answer everyone, even beyond loopback")
 	flags.IntVar(&c.LogRate, "log-requests", 20, "most requests logged in a second, and as many again that failed")
 	flags.DurationVar(&c.ShutdownDelay, "shutdown-delay", time.Second, "how long to go on serving after SIGTERM, with /readyz failing")
+	flags.StringVar(&c.PprofListen, "pprof-listen", "", "loopback `address` on which to serve /debug/pprof/, such as 127.0.0.1:6060")
 }
 
 // NoArgs is [cobra.NoArgs] without the quotation, for a stray word may be the secret
@@ -97,6 +99,11 @@ func (c Config) Start(svc Service) (*Server, error) {
 		listener = tls.NewListener(listener, secure)
 	}
 	s := &Server{Front: front, Keys: keys, delay: c.ShutdownDelay, grace: svc.RequestTimeout + time.Second}
+	if c.PprofListen != "" {
+		if s.profiler, err = startProfiler(c.PprofListen, svc.Log); err != nil {
+			return nil, errors.Join(err, listener.Close())
+		}
+	}
 	s.start(listener)
 	return s, nil
 }

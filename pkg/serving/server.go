@@ -44,6 +44,7 @@ type Server struct {
 	delay, grace time.Duration
 	listener     net.Listener
 	http         *http.Server
+	profiler     *http.Server // or nil
 	stopped      chan error
 
 	starting, handler http.Handler
@@ -124,6 +125,9 @@ func (s *Server) linger(quiet time.Duration) {
 
 // Close answers those who wait for the start, and closes the port and every connection.
 func (s *Server) Close() error {
+	if s.profiler != nil {
+		defer s.profiler.Close()
+	}
 	s.beginClose()
 	ctx, cancel := context.WithTimeout(context.Background(), maxQuiet)
 	defer cancel()
