@@ -46,6 +46,6 @@ or in the --config file (ttl under lock).`,
 		},
 	}
 	config.AddFlag(root.PersistentFlags())
-	root.AddCommand(serve, migrateCommand(), auditCommand())
+	root.AddCommand(serve, migrateCommand(), auditCommand(), loadCommand())
 	return root
 }

@@ -1,0 +1,135 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"github.com/lockstock/lockstock/inventory/internal/flashsale"
+	"github.com/lockstock/lockstock/pkg/serving"
+	"github.com/lockstock/lockstock/pkg/tlsconfig"
+)
+
+const defaultBuyers = 10_000
+
+type loadOptions struct {
+	plan flashsale.Plan
+	tls  tlsconfig.Files
+	json bool
+}
+
+func loadCommand() *cobra.Command {
+	var o loadOptions
+	cmd := &cobra.Command{
+		Use:   "load --server URL",
+		Short: "Run a flash sale against a deployment, and check that nothing is oversold",
+		Long: `Run a flash sale against a deployment, and check that nothing is oversold.
+
+It creates products of its own, whose ids begin with "load-", and each buyer orders
+one unit. The products and their orders stay in the database. It exits 1 unless the
+products' books match what the buyers were told.`,
+		Args: serving.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			o.fillDefaults(cmd.Flags())
+			return o.load(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.plan.Servers, "server", nil, "`URLs` of a load balancer or of each replica, with commas between")
+	flags.StringVar(&o.plan.APIKey, "api-key", "", "the `secret` of an admin's key; best set in the environment")
+	o.tls.AddClientFlags(flags, "server", "the service")
+	flags.Int64Var(&o.plan.Buyers, "buyers", 0, fmt.Sprintf("how many buyers come (default %d, or no limit with --duration)", defaultBuyers))
+	flags.DurationVar(&o.plan.Duration, "duration", 0, "for how long buyers come")
+	flags.IntVar(&o.plan.Products, "products", 1, "how many products are on sale")
+	flags.Int64Var(&o.plan.Stock, "stock", 0, "`units` of each product (default enough for half the buyers, or for all if they have no limit)")
+	flags.Float64Var(&o.plan.Skew, "skew", 0, "product n is chosen in proportion to 1/n^skew; 0 is evenly")
+	flags.IntVar(&o.plan.Concurrency, "concurrency", 256, "most buyers at once, each on a connection of its own")
+	flags.Float64Var(&o.plan.Rate, "rate", 0, "`buyers` a second, on a fixed schedule (default as fast as they are answered)")
+	flags.DurationVar(&o.plan.Patience, "patience", 30*time.Second, "how long a buyer waits and retries before it counts as failed")
+	flags.BoolVar(&o.json, "json", false, "print the report as JSON")
+	return cmd
+}
+
+// fillDefaults sets those that depend on other flags.
+func (o *loadOptions) fillDefaults(flags *pflag.FlagSet) {
+	p := &o.plan
+	if !flags.Changed("buyers") && p.Duration == 0 {
+		p.Buyers = defaultBuyers
+	}
+	if !flags.Changed("stock") {
+		p.Stock = flashsale.MaxStock
+		if p.Buyers > 0 && p.Products > 0 {
+			p.Stock = min(max(p.Buyers/2/int64(p.Products), 1), p.Stock)
+		}
+	}
+}
+
+func (o *loadOptions) load(ctx context.Context, stdout, stderr io.Writer) (err error) {
+	if o.plan.TLS, err = o.tls.Client(); err != nil {
+		return err
+	}
+	sale, err := flashsale.Prepare(ctx, o.plan)
+	if err != nil {
+		return err
+	}
+	stop := showProgress(stderr, sale, o.plan)
+	report, err := sale.Run(ctx)
+	stop()
+	if err != nil {
+		return err
+	}
+
+	if o.json {
+		err = json.NewEncoder(stdout).Encode(report)
+	} else {
+		_, err = fmt.Fprint(stdout, report)
+	}
+	if err == nil && report.Verdict != flashsale.Consistent {
+		return fmt.Errorf("the verdict is %s", report.Verdict)
+	}
+	return err
+}
+
+// showProgress draws a bar until stop is called, if w is a terminal. It polls, so
+// that buyers pay nothing for it.
+func showProgress(w io.Writer, sale *flashsale.Sale, plan flashsale.Plan) (stop func()) {
+	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+		return func() {}
+	}
+	const steps = 1000
+	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(w), progressbar.OptionSetWidth(20),
+		progressbar.OptionSetPredictTime(false), progressbar.OptionShowDescriptionAtLineEnd())
+	start, quit := time.Now(), make(chan struct{})
+	go func() {
+		defer close(quit)
+		for {
+			counts, done := sale.Progress(), 0.0
+			if plan.Buyers > 0 {
+				done = float64(counts.Total) / float64(plan.Buyers)
+			}
+			if plan.Duration > 0 {
+				done = max(done, time.Since(start).Seconds()/plan.Duration.Seconds())
+			}
+			bar.Describe(counts.String())
+			_ = bar.Set(min(int(done*steps), steps-1)) // a full bar is drawn no more
+			select {
+			case <-time.After(100 * time.Millisecond):
+			case <-quit:
+				_ = bar.Clear()
+				return
+			}
+		}
+	}()
+	return func() {
+		quit <- struct{}{}
+		<-quit
+	}
+}
