@@ -35,7 +35,7 @@ func main() {
 	var o options
 	flag.Uint64Var(&o.seed, "seed", 1+rand.Uint64N(1_000_000), "repeats the order of faults, their steps and the calls")
 	flag.DurationVar(&o.duration, "duration", 0, "keep making passes, each with the next seed, for this long")
-	flag.StringVar(&o.faults, "faults", "", "run only the rounds whose backend/name matches this `regexp`")
+	flag.StringVar(&o.faults, "faults", "", "run only the rounds whose backend/name or strategy/name matches this `regexp`")
 	flag.StringVar(&o.artifacts, "artifacts", "chaos-failures", "`directory` for the histories, logs and timelines of failed rounds")
 	flag.Parse()
 	backend.SetLogger(slog.New(slog.DiscardHandler)) // or the table would be full of failed dials

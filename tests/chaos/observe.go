@@ -15,20 +15,35 @@ import (
 	"github.com/lockstock/lockstock/tests/cluster"
 )
 
-// A holder is a replica that was caught with the hot lock.
+// hotLock returns the lock that it takes to write the hot resource, if any does.
+func (r *round) hotLock() (name string, ok bool) {
+	switch r.Setup.Strategy {
+	case "pessimistic", "optimistic", "conditional":
+		return "", false
+	case "queue":
+		return "queue/worker", true
+	default:
+		return r.traffic.Hot, true
+	}
+}
+
+// A holder is a replica that was caught writing the hot resource.
 type holder struct {
 	*rig.Replica
 	fence lock.Fence
 }
 
 // catch freezes a replica at a step, and has the lock store confirm that it holds
-// the hot lock.
+// the hot lock, if there is one.
 func (r *round) catch(ctx context.Context, step cluster.Step) (holder, error) {
 	p, err := r.Catch(ctx, step, r.traffic.Hot)
 	if err != nil {
 		return holder{}, violated(check.FaultMissed, "%v", err)
 	}
 	r.note("%v is frozen at %q", p, step)
+	if _, ok := r.hotLock(); !ok {
+		return holder{Replica: p}, nil
+	}
 	leases, err := r.leases(ctx, p.Store)
 	if err != nil {
 		return holder{}, err
@@ -60,8 +75,12 @@ func (r *round) anyStep() cluster.Step { return cluster.Steps[r.rand.IntN(len(cl
 
 // leases returns those that hold the hot lock.
 func (r *round) leases(ctx context.Context, in *rig.Store) ([]lock.Holder, error) {
-	locks, err := in.Locker.List(ctx, r.traffic.Hot)
-	if i := slices.IndexFunc(locks, func(s lock.Status) bool { return s.Name == r.traffic.Hot }); i >= 0 {
+	name, ok := r.hotLock()
+	if !ok {
+		return nil, nil
+	}
+	locks, err := in.Locker.List(ctx, name)
+	if i := slices.IndexFunc(locks, func(s lock.Status) bool { return s.Name == name }); i >= 0 {
 		return locks[i].Holders, err
 	}
 	return nil, err

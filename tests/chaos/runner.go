@@ -71,7 +71,7 @@ func (r *runner) run(ctx context.Context, s scenario, seed uint64) (res result, 
 	if res.passed() {
 		return res, nil
 	}
-	res.saved = filepath.Join(r.artifacts, fmt.Sprintf("%d-%s-%s", seed, s.setup.Backend, s.name))
+	res.saved = filepath.Join(r.artifacts, fmt.Sprintf("%d-%s", seed, strings.ReplaceAll(s.String(), "/", "-")))
 	err = save(res, round, history)
 	res.err = errors.Join(res.err, r.close())
 	return res, err

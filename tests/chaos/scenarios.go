@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"hash/fnv"
 	"math/rand/v2"
@@ -25,7 +26,9 @@ type scenario struct {
 	mustBreak check.Rule
 }
 
-func (s scenario) String() string { return string(s.setup.Backend) + "/" + s.name }
+func (s scenario) String() string {
+	return cmp.Or(s.setup.Strategy, string(s.setup.Backend)) + "/" + s.name
+}
 
 type workload func(context.Context, *rig.Rig) (traffic.Workload, error)
 
@@ -48,9 +51,9 @@ func counter(unfenced bool) workload {
 	}
 }
 
-// scenarios returns those whose "backend/name" matches.
+// scenarios returns those whose "backend/name" or "strategy/name" matches.
 func scenarios(pick *regexp.Regexp) []scenario {
-	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), []scenario{
+	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), onStrategies(), []scenario{
 		{name: "leader-killed", setup: rig.Setup{Backend: rig.Etcd}, workload: shop, fault: killEtcdLeader},
 		{name: "session-expired", setup: rig.Setup{Backend: rig.ZooKeeper}, workload: shop, fault: cutOff(cluster.Loaded, lockLinks)},
 		{name: "control-unsafe-local", setup: unsafe(rig.Redis, "unsafe-local"), workload: plainShop, fault: freezeLocalHolder, mustBreak: check.NotConserved},
@@ -58,14 +61,34 @@ func scenarios(pick *regexp.Regexp) []scenario {
 	return slices.DeleteFunc(all, func(s scenario) bool { return !pick.MatchString(s.String()) })
 }
 
-func onBackend(b rig.Backend) (all []scenario) {
+// atEachStep kills and freezes the replica that is writing.
+func atEachStep(setup rig.Setup) (all []scenario) {
+	for _, step := range cluster.Steps {
+		all = append(all,
+			scenario{name: "kill-" + string(step), setup: setup, workload: shop, fault: killHolder(step)},
+			scenario{name: "freeze-" + string(step), setup: setup, workload: shop, fault: freezeHolder(step)},
+		)
+	}
+	return all
+}
+
+func onStrategies() (all []scenario) {
+	with := func(strategy string) rig.Setup { return rig.Setup{Backend: rig.Redis, Strategy: strategy} }
+	for _, strategy := range []string{"pessimistic", "optimistic", "conditional", "queue", "preload"} {
+		all = append(all, atEachStep(with(strategy))...)
+	}
+	return append(all, []scenario{
+		{name: "cut-from-mysql", setup: with("queue"), workload: shop, fault: cutOff(cluster.InTransaction, databaseLink)},
+		{name: "redis-wiped", setup: with("queue"), workload: shop, fault: wipeRedis},
+		{name: "redis-wiped", setup: with("preload"), workload: shop, fault: wipeRedis},
+	}...)
+}
+
+func onBackend(b rig.Backend) []scenario {
 	plain, optimistic := rig.Setup{Backend: b}, rig.Setup{Backend: b, Flags: "--lock-on-unavailable optimistic"}
+	all := atEachStep(plain)
 	add := func(name string, f fault) {
 		all = append(all, scenario{name: name, setup: plain, workload: shop, fault: f})
-	}
-	for _, step := range cluster.Steps {
-		add("kill-"+string(step), killHolder(step))
-		add("freeze-"+string(step), freezeHolder(step))
 	}
 	add("cut-from-locks", cutOff(cluster.Loaded, lockLinks))
 	add("cut-from-mysql", cutOff(cluster.InTransaction, databaseLink))

@@ -196,3 +196,15 @@ func wipeStore(ctx context.Context, r *round) error {
 	}
 	return r.awaitTakeover(ctx)
 }
+
+// wipeRedis empties the Redis of queue or preload, under a batch that came through it.
+func wipeRedis(ctx context.Context, r *round) error {
+	wiped, err := r.strike(ctx, r.anyStep(), func(holder) error {
+		r.note("%v restarts empty", r.Redis)
+		return r.Redis.RestartEmpty(ctx)
+	})
+	if err != nil {
+		return err
+	}
+	return r.awaitSales(ctx, wiped, afterAnything)
+}

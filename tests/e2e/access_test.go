@@ -29,7 +29,8 @@ func keysFile(t *testing.T, namesAndGrants ...string) string {
 	return path
 }
 
-// ask sends "METHOD /path" with the secret of a name, unless that is empty.
+// ask sends "METHOD /path" with the secret of a name, unless that is empty. If
+// nothing answers, the status is 0 and the answer says why.
 func ask(t *testing.T, p *cluster.Process, name, route, body string) (status int, answer string) {
 	t.Helper()
 	method, path, _ := strings.Cut(route, " ")
@@ -40,7 +41,9 @@ func ask(t *testing.T, p *cluster.Process, name, route, body string) (status int
 		req.Header.Set("Authorization", "Bearer "+secretOf(name))
 	}
 	res, err := http.DefaultClient.Do(req)
-	check(t, err)
+	if err != nil {
+		return 0, err.Error()
+	}
 	defer res.Body.Close()
 	text, err := io.ReadAll(res.Body)
 	check(t, err)
@@ -88,6 +91,8 @@ func walkRoutes(t *testing.T, p *cluster.Process, allowed map[string]string) {
 
 func access(status int, answer string) string {
 	switch {
+	case status == 0:
+		return answer
 	case status == http.StatusUnauthorized && strings.Contains(answer, `"code":"unauthorized"`):
 		return "unauthorized"
 	case status == http.StatusForbidden && strings.Contains(answer, `"code":"forbidden"`):

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"context"
 	"log"
 	"net/http"
@@ -52,25 +53,29 @@ var lockStores = map[string]func(context.Context, *cluster.Cluster) (cluster.Gro
 // A plan says what to deploy.
 type plan struct {
 	replicas int
+	strategy string         // the default is lock
 	flavor   cluster.Flavor // the default is the preferred one
 	backend  string         // none, for a strategy that takes no distributed lock
+	redis    bool           // for --redis-url
 	flags    []string
 }
 
 // A deployment is replicas behind nginx, on a database of their own.
 type deployment struct {
+	strategy  string
 	replicas  cluster.Group
 	client    *shop.Client            // through nginx
 	api       *inventoryclient.Client // the same way
 	locker    *lock.Locker            // on the replicas' lock store, if they have one
 	lockFlags []string                // that name that store
+	redis     *cluster.Process        // at --redis-url
 }
 
 func deploy(t *testing.T, p plan) *deployment {
 	t.Helper()
-	var d deployment
+	d := deployment{strategy: cmp.Or(p.strategy, "lock")}
 	c := cluster.ForTest(t)
-	flags := slices.Concat([]string{"--db-driver", "mysql", "--db-dsn", newDatabase(t, p.flavor)}, p.flags)
+	flags := slices.Concat([]string{"--db-driver", "mysql", "--db-dsn", newDatabase(t, p.flavor), "--strategy", d.strategy}, p.flags)
 	if p.backend != "" {
 		store, err := lockStores[p.backend](t.Context(), c)
 		check(t, err)
@@ -79,6 +84,13 @@ func deploy(t *testing.T, p plan) *deployment {
 		t.Cleanup(func() { check(t, d.locker.Close()) })
 		d.lockFlags = []string{"--lock-backend", p.backend, "--lock-endpoints", strings.Join(store.Addrs(), ",")}
 		flags = slices.Concat(flags, d.lockFlags, []string{"--lock-ttl", lockTTL.String()})
+	}
+
+	if p.redis {
+		redis, err := c.Redis(t.Context(), 1)
+		check(t, err)
+		d.redis = redis[0]
+		flags = append(flags, "--redis-url", "redis://"+d.redis.Addr)
 	}
 
 	var err error

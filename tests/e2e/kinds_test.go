@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -18,11 +19,13 @@ import (
 // everyKind is what holds, coupons and bookings promise.
 var everyKind = []promise{
 	{"a raced hold ends in exactly one way", racedHoldsEndOnce},
-	{"holds expire after a restart, and beside a blocked product", holdsExpire},
-	{"many holds on a blocked product delay no other", manyBlockedHoldsDelayNoOther},
+	{"holds expire after a restart, and beside a locked product", holdsExpire},
 	{"a coupon is claimed within its limits and spent once", couponsKeepTheirLimits},
 	{"a subsidy office is never overbooked", officeKeepsItsLimits},
 }
+
+// lockedHolds is what holds promise where a product's lock can block them.
+var lockedHolds = []promise{{"many holds on a blocked product delay no other", manyBlockedHoldsDelayNoOther}}
 
 // race makes n calls at once, and counts their refusals by code. Success is "".
 func race[T any](t *testing.T, n int, call func(i int) (*T, error)) (won []*T, codes map[inventory.Code]int) {
@@ -135,8 +138,12 @@ func holdsExpire(t *testing.T, d *deployment) {
 	blocked, free := newProduct(t, d.client, 1), newProduct(t, d.client, 1)
 	_, err := hold(t, d, blocked, 2)
 	check(t, err)
-	outside, err := d.locker.Acquire(t.Context(), "product/"+blocked)
-	check(t, err)
+	release := func(context.Context) error { return nil }
+	if d.locker != nil {
+		outside, err := d.locker.Acquire(t.Context(), "product/"+blocked)
+		check(t, err)
+		release = outside.Release
+	}
 	order, err := hold(t, d, free, 2)
 	check(t, err)
 	for _, replica := range d.replicas {
@@ -147,7 +154,7 @@ func holdsExpire(t *testing.T, d *deployment) {
 
 	time.Sleep(time.Until(order.ExpiresAt))
 	wantPromptExpiry(t, d, free, time.Now())
-	check(t, outside.Release(t.Context()))
+	check(t, release(t.Context()))
 	wantPromptExpiry(t, d, blocked, time.Now())
 	wantCleanAudit(t, d)
 }

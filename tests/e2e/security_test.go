@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os/exec"
@@ -225,15 +224,8 @@ func (s *site) wantSale(t *testing.T, flags []string) {
 
 func wantUnready(t *testing.T, replica *cluster.Process) {
 	t.Helper()
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+replica.Addr+"/readyz", http.NoBody)
-	check(t, err)
-	res, err := http.DefaultClient.Do(req)
-	check(t, err)
-	defer res.Body.Close()
-	body, err := io.ReadAll(res.Body)
-	check(t, err)
-	if res.StatusCode != http.StatusServiceUnavailable || strings.Contains(string(body), secretMark) {
-		t.Errorf("/readyz answered %s %s, want 503 and no secret", res.Status, body)
+	if status, body := ask(t, replica, "", "GET /readyz", ""); status != http.StatusServiceUnavailable || strings.Contains(body, secretMark) {
+		t.Errorf("/readyz answered %d %s, want 503 and no secret", status, body)
 	}
 }
 

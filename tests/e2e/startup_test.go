@@ -35,14 +35,14 @@ func TestServicesStartedBeforeTheirStoresWaitForThem(t *testing.T) {
 	go func() { lockdReady <- lockd.Start(t.Context()) }()
 	wantAliveButUnready := func() {
 		for _, p := range slices.Concat(inventory, lockd) {
-			await(t, p.String()+" to be alive", func() bool { return statusOf(t, p, "/healthz") == http.StatusOK })
+			awaitOK(t, p, "GET /healthz")
 			wantUnready(t, p)
 		}
 	}
 
 	wantAliveButUnready()
 	check(t, db.Start(t.Context()))
-	await(t, "the schema", func() bool { return statusOf(t, inventory[0], "/v1/products") == http.StatusOK })
+	awaitOK(t, inventory[0], "GET /v1/products")
 	wantAliveButUnready()
 	check(t, etcd.Start(t.Context()))
 	check(t, <-lockdReady)
@@ -51,14 +51,10 @@ func TestServicesStartedBeforeTheirStoresWaitForThem(t *testing.T) {
 	wantBalancedBooks(t, sale, id, 3)
 }
 
-// statusOf returns 0 if there is no answer.
-func statusOf(t *testing.T, p *cluster.Process, path string) int {
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+p.Addr+path, http.NoBody)
-	check(t, err)
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return 0
-	}
-	defer res.Body.Close()
-	return res.StatusCode
+func awaitOK(t *testing.T, p *cluster.Process, route string) {
+	t.Helper()
+	await(t, p.String()+" to answer "+route, func() bool {
+		status, _ := ask(t, p, "", route, "")
+		return status == http.StatusOK
+	})
 }

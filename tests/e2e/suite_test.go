@@ -18,6 +18,12 @@ type promise struct {
 	check func(*testing.T, *deployment)
 }
 
+func (d *deployment) keeps(t *testing.T, promises []promise) {
+	for _, p := range promises {
+		t.Run(p.name, func(t *testing.T) { p.check(t, d) })
+	}
+}
+
 // everyStrategy is what each safe strategy promises.
 var everyStrategy = []promise{
 	{"a flash sale sells exactly the stock", flashSaleSellsExactlyTheStock},
@@ -43,17 +49,12 @@ func TestThreeReplicasBehindNginx(t *testing.T) {
 		plan     plan
 		promises []promise
 	}{
-		{"redis", plan{replicas: 3, backend: "redis"}, slices.Concat(everyKind, lockStrategy)},
-		{"etcd", plan{replicas: 3, backend: "etcd"}, slices.Concat(everyKind, lockStrategy)},
+		{"redis", plan{replicas: 3, backend: "redis"}, slices.Concat(everyKind, lockedHolds, lockStrategy)},
+		{"etcd", plan{replicas: 3, backend: "etcd"}, slices.Concat(everyKind, lockedHolds, lockStrategy)},
 		{"zookeeper", plan{replicas: 3, backend: "zookeeper"}, lockStrategy},
 		{"lockd", plan{replicas: 3, backend: "lockd"}, lockStrategy},
 	} {
-		t.Run(suite.name, func(t *testing.T) {
-			d := deploy(t, suite.plan)
-			for _, p := range suite.promises {
-				t.Run(p.name, func(t *testing.T) { p.check(t, d) })
-			}
-		})
+		t.Run(suite.name, func(t *testing.T) { deploy(t, suite.plan).keeps(t, suite.promises) })
 	}
 }
 
@@ -67,7 +68,7 @@ func TestUnsafeStrategiesAreSeenToOversell(t *testing.T) {
 		{"unsafe-none", 1, 500},
 	} {
 		t.Run(control.strategy, func(t *testing.T) {
-			d := deploy(t, plan{replicas: control.replicas, flags: []string{"--strategy", control.strategy, "--allow-unsafe"}})
+			d := deploy(t, plan{replicas: control.replicas, strategy: control.strategy, flags: []string{"--allow-unsafe"}})
 			// A race can come out right by luck, but not time after time.
 			for range 5 {
 				sale, id := flashSale(t, d.client, flashUnits, control.buyers)

@@ -135,6 +135,7 @@ func (q *Queue) receive(ctx context.Context) {
 			pause(ctx)
 		} else if err := q.receiveParcel(ctx); err != nil && ctx.Err() == nil {
 			q.warn("reading replies", err)
+			q.abandonAll() // their replies may have been lost, or their commands in a restart
 			pause(ctx)
 		}
 	}

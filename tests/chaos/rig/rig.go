@@ -28,8 +28,9 @@ const (
 
 // A Setup is how the replicas are run.
 type Setup struct {
-	Backend Backend
-	Flags   string // more of them, with spaces between
+	Backend  Backend
+	Strategy string // if it is a safe one other than lock
+	Flags    string // more of them, with spaces between
 }
 
 // A Rig serves one round at a time, and any number in turn.
@@ -39,8 +40,9 @@ type Rig struct {
 	MySQL    *cluster.Process
 	DB       *sql.DB // the replicas' database, by a link that has no faults
 
-	Setup Setup  // as last deployed
-	Store *Store // of that setup
+	Setup Setup            // as last deployed
+	Store *Store           // of that setup
+	Redis *cluster.Process // at --redis-url, from the first setup that names a strategy
 
 	cluster *cluster.Cluster
 	traps   *cluster.Traps
@@ -144,12 +146,31 @@ func (r *Rig) Configure(ctx context.Context, p *Replica, setup Setup) error {
 		}
 		p.Locks, addrs = append(p.Locks, link), append(addrs, link.addr)
 	}
+	strategy, err := r.strategyFlags(ctx, setup.Strategy)
+	if err != nil {
+		return err
+	}
 	dsn := strings.Replace(r.dsn, r.MySQL.Addr, p.Database.addr, 1)
 	p.SetFlags(slices.Concat(
 		[]string{"--db-driver", "mysql", "--db-dsn", dsn, "--request-timeout", RequestTimeout.String()},
-		lockFlags(setup.Backend, addrs), strings.Fields(setup.Flags),
+		lockFlags(setup.Backend, addrs), strategy, strings.Fields(setup.Flags),
 	)...)
 	return nil
+}
+
+// strategyFlags has a Redis for every strategy. Those that need none ignore it.
+func (r *Rig) strategyFlags(ctx context.Context, strategy string) ([]string, error) {
+	if strategy == "" {
+		return nil, nil
+	}
+	if r.Redis == nil {
+		nodes, err := r.cluster.Redis(ctx, 1)
+		if err != nil {
+			return nil, err
+		}
+		r.Redis = nodes[0]
+	}
+	return []string{"--strategy", strategy, "--redis-url", "redis://" + r.Redis.Addr}, nil
 }
 
 // Catch returns, frozen, the next replica to reach a step with a resource.

@@ -1,0 +1,253 @@
+//go:build !short
+
+package queue
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/lockstock/lockstock/inventory/internal/engine"
+	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/lock/memlock"
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+const (
+	kettle stock.Resource = "product/kettle"
+	stream                = "shop:queue:commands"
+)
+
+var limits = engine.Limits{BatchMax: 10, QueueMax: 3}
+
+// A shop is a database with kettles, a Redis and a lock store.
+type shop struct {
+	t      *testing.T
+	db     *store.Store
+	engine *engine.Engine
+	server *cluster.Process
+	redis  *redis.Client
+	locker *lock.Locker
+}
+
+func newShop(t *testing.T) *shop {
+	t.Helper()
+	t.Parallel()
+	db, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "shop.db"))
+	check(t, err)
+	servers, err := cluster.ForTest(t).Redis(t.Context(), 1)
+	check(t, err)
+	s := &shop{
+		t: t, db: db, server: servers[0], locker: lock.New(memlock.New(), lock.Options{}),
+		engine: engine.New(db, guard.Optimistic(), engine.Limits{BatchMax: 10, QueueMax: 100}, nil, slog.Default()),
+		redis:  redis.NewClient(&redis.Options{Addr: servers[0].Addr, MaxRetries: -1, DialerRetries: 1}),
+	}
+	t.Cleanup(func() {
+		s.engine.Close()
+		check(t, errors.Join(s.locker.Close(), s.redis.Close(), db.Close()))
+	})
+	_, err = s.engine.Submit(t.Context(), stock.Unkeyed(stock.CreateGoods{Resource: kettle, Settings: stock.Settings{Published: true}, Stock: 100}))
+	check(t, err)
+	return s
+}
+
+func (s *shop) replica(e engine.Submitter, needs ...guard.Up) *Queue {
+	q := Start(Config{
+		Redis: s.redis, Namespace: "shop", Engine: e, Election: guard.Lock(s.locker), Needs: needs,
+		Limits: limits, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil)),
+	})
+	s.t.Cleanup(q.Close)
+	return q
+}
+
+// noWorker must come before the first replica.
+func (s *shop) noWorker() (end func()) {
+	lease, err := s.locker.Acquire(s.t.Context(), workerLock)
+	check(s.t, err)
+	return func() { check(s.t, lease.Release(s.t.Context())) }
+}
+
+// buy orders a kettle in the background, under a new key.
+func (s *shop) buy(ctx context.Context, q *Queue) <-chan error {
+	id := rand.Text()
+	req, err := stock.NewRequest(id, "order", stock.PlaceOrder{ID: id, Lines: []stock.Line{{ProductID: "kettle", Quantity: 1}}})
+	check(s.t, err)
+	done := make(chan error, 1)
+	go func() {
+		reply, err := q.Submit(ctx, req)
+		if err == nil && (reply.Order == nil || reply.Order.ID != id) {
+			err = errors.New("the reply is not this buyer's order")
+		}
+		done <- err
+	}()
+	return done
+}
+
+func (s *shop) want(got <-chan error, want error) {
+	s.t.Helper()
+	if err := <-got; !errors.Is(err, want) {
+		s.t.Fatalf("got error %v, want %v", err, want)
+	}
+}
+
+func (s *shop) awaitStream(length int64) {
+	s.t.Helper()
+	for end := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+		got, err := s.redis.XLen(s.t.Context(), stream).Result()
+		if err == nil && got == length {
+			return
+		}
+		if time.Now().After(end) {
+			s.t.Fatalf("the stream has %d commands (%v), want %d", got, err, length)
+		}
+	}
+}
+
+// wantSold waits for the stream to empty first.
+func (s *shop) wantSold(want int64) {
+	s.t.Helper()
+	s.awaitStream(0)
+	if g, err := s.db.Goods(s.t.Context(), kettle); err != nil || g.Sold != want {
+		s.t.Errorf("%d are sold (%v), want %d", g.Sold, err, want)
+	}
+}
+
+type submitFunc func(context.Context, stock.Request) (stock.Reply, error)
+
+func (f submitFunc) Submit(ctx context.Context, req stock.Request) (stock.Reply, error) {
+	return f(ctx, req)
+}
+
+func TestAFrozenWorkersCommandIsTakenOverAndAppliedOnce(t *testing.T) {
+	for name, committed := range map[string]bool{"before its commit": false, "after its commit": true} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t)
+			frozen, thaw, ranOn := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+			q := s.replica(submitFunc(func(ctx context.Context, req stock.Request) (reply stock.Reply, err error) {
+				if committed {
+					reply, err = s.engine.Submit(ctx, req)
+				}
+				close(frozen)
+				if <-thaw; !committed {
+					reply, err = s.engine.Submit(context.WithoutCancel(ctx), req)
+				}
+				ranOn <- err
+				return reply, err
+			}))
+			buyer := s.buy(t.Context(), q)
+			<-frozen
+			s.replica(s.engine)
+			check(t, s.locker.ForceRelease(t.Context(), workerLock))
+			answered := <-buyer
+			close(thaw)
+			check(t, errors.Join(answered, <-ranOn))
+			s.wantSold(1)
+		})
+	}
+}
+
+func TestACommandThatFailsIsRunAgain(t *testing.T) {
+	s := newShop(t)
+	var first sync.Once
+	q := s.replica(submitFunc(func(ctx context.Context, req stock.Request) (reply stock.Reply, err error) {
+		if first.Do(func() { err = engine.ErrBusy }); err != nil {
+			return reply, err
+		}
+		return s.engine.Submit(ctx, req)
+	}))
+	s.want(s.buy(t.Context(), q), nil)
+	s.wantSold(1)
+}
+
+func TestOnlyWhatNeverReachedTheStreamIsBusy(t *testing.T) {
+	s := newShop(t)
+	elect := s.noWorker()
+	one, another := s.replica(s.engine), s.replica(s.engine)
+	impatient, hangUp := context.WithCancel(t.Context())
+	left, first, second := s.buy(impatient, one), s.buy(t.Context(), one), s.buy(t.Context(), another)
+	s.awaitStream(3)
+
+	s.want(s.buy(t.Context(), another), engine.ErrBusy)
+	hangUp()
+	s.want(left, engine.ErrOutcomeUnknown)
+	elect()
+	s.want(first, nil)
+	s.want(second, nil)
+	s.wantSold(3)
+}
+
+func TestACommandIsDroppedLongAfterItsDeadline(t *testing.T) {
+	s := newShop(t)
+	elect := s.noWorker()
+	due := time.Now().Add(time.Second)
+	ctx, cancel := context.WithDeadline(t.Context(), due)
+	defer cancel()
+	s.want(s.buy(ctx, s.replica(s.engine)), engine.ErrOutcomeUnknown)
+	s.awaitStream(1)
+	time.Sleep(time.Until(due.Add(grace)))
+	elect()
+	s.wantSold(0)
+}
+
+func TestAnOutageEndsTheWaitsAndRefusesNewCommands(t *testing.T) {
+	s := newShop(t)
+	s.noWorker()
+	up, down := context.WithCancel(t.Context())
+	q := s.replica(s.engine, func() context.Context { return up })
+	buyer := s.buy(t.Context(), q)
+	s.awaitStream(1)
+	down()
+	select {
+	case err := <-buyer:
+		if !errors.Is(err, engine.ErrOutcomeUnknown) {
+			t.Errorf("the buyer who waited got %v, want an unknown outcome", err)
+		}
+	case <-time.After(maxWait / 2):
+		t.Error("the buyer still waits")
+	}
+	s.want(s.buy(t.Context(), q), engine.ErrUnavailable)
+}
+
+func TestItHealsAfterAFlushOrARestart(t *testing.T) {
+	s := newShop(t)
+	q := s.replica(s.engine)
+	// The worker is then reading past every id that Redis will give.
+	check(t, s.redis.XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: "9999999999999-0", Values: []string{"from", "the future"}}).Err())
+	s.want(s.buy(t.Context(), q), nil)
+	check(t, s.redis.FlushAll(t.Context()).Err())
+	s.want(s.buy(t.Context(), q), nil)
+	check(t, s.server.RestartEmpty(t.Context()))
+	s.awaitStream(0)
+	s.want(s.buy(t.Context(), q), nil)
+	s.wantSold(3)
+}
+
+func TestRepliesToADeadReplicaExpire(t *testing.T) {
+	s := newShop(t)
+	elect := s.noWorker()
+	dead := s.replica(s.engine)
+	ctx, hangUp := context.WithCancel(t.Context())
+	buyer := s.buy(ctx, dead)
+	s.awaitStream(1)
+	hangUp()
+	s.want(buyer, engine.ErrOutcomeUnknown)
+	dead.stop()
+	dead.running.Wait()
+
+	elect()
+	s.replica(s.engine)
+	s.wantSold(1)
+	if life, err := s.redis.TTL(t.Context(), dead.inbox).Result(); err != nil || life <= 0 {
+		t.Errorf("its replies have a TTL of %v (%v)", life, err)
+	}
+}
