@@ -9,7 +9,7 @@ import (
 func (d *draft) liveHold(id string) (Order, Outcome) {
 	switch o, ok := d.order(id); {
 	case !ok:
-		return o, noOrder(id)
+		return o, NoOrder(id)
 	case o.lapsed(d.now):
 		return o, refuse(HoldExpired, "the hold of order %q ran out at %s", id, o.ExpiresAt.Format(time.RFC3339))
 	case o.Status != OrderHeld:
@@ -59,7 +59,7 @@ func (c Cancel) needs() Needs { return Needs{Orders: ids(c.OrderID)} }
 func (c Cancel) apply(d *draft) Outcome {
 	switch o, ok := d.order(c.OrderID); {
 	case !ok:
-		return noOrder(c.OrderID)
+		return NoOrder(c.OrderID)
 	case !o.live():
 		return Outcome{Order: &o}
 	case o.lapsed(d.now):
@@ -125,7 +125,7 @@ func (c Return) needs() Needs { return Needs{Orders: ids(c.OrderID)} }
 func (c Return) apply(d *draft) Outcome {
 	before, ok := d.order(c.OrderID)
 	if !ok {
-		return noOrder(c.OrderID)
+		return NoOrder(c.OrderID)
 	}
 	if before.Status != OrderConfirmed {
 		return refuse(InvalidState, "order %q is %s, not confirmed", before.ID, before.Status)

@@ -51,6 +51,20 @@ func (o Order) Resources() []Resource {
 	return resources
 }
 
+// JustSold reports whether the order is confirmed, and nothing has happened to it since.
+func (o Order) JustSold() bool {
+	return o.Status == OrderConfirmed && o.ExpiresAt.IsZero() && !slices.ContainsFunc(o.Items, func(i Item) bool { return i.Returned > 0 })
+}
+
+// AsSold returns the order as it stood when it was [Order.JustSold].
+func (o Order) AsSold() Order {
+	o.Status, o.ExpiresAt, o.Items = OrderConfirmed, time.Time{}, slices.Clone(o.Items)
+	for i := range o.Items {
+		o.Items[i].Returned, o.Items[i].Restocked = 0, 0
+	}
+	return o
+}
+
 func (o Order) live() bool { return o.Status == OrderHeld || o.Status == OrderConfirmed }
 
 // lapsed reports whether the order's hold has run out, swept up yet or not.
@@ -138,4 +152,5 @@ func itemsOf(lines []Line) []Item {
 	return o.Items
 }
 
-func noOrder(id string) Outcome { return refuse(NotFound, "there is no order %q", id) }
+// NoOrder refuses a command that names an order that does not exist.
+func NoOrder(id string) Outcome { return refuse(NotFound, "there is no order %q", id) }

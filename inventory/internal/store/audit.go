@@ -24,7 +24,11 @@ func (s *Store) Audit(ctx context.Context) ([]stock.Violation, error) {
 	audit := stock.NewAudit()
 	err = errors.Join(
 		resources.each(ctx, tx, func(r resourceRow) { audit.AddResource(r.name, r.counts, r.version) }, ""),
-		ledger.each(ctx, tx, audit.AddEntry, ""),
+		postings.each(ctx, tx, func(entries []stock.Entry) {
+			for _, e := range entries {
+				audit.AddEntry(e)
+			}
+		}, ""),
 		orders.each(ctx, tx, audit.AddOrder, ""),
 		holds.each(ctx, tx, func(h holdRow) { audit.AddHold(h.Hold, h.names()[0]) }, ""),
 		claims.each(ctx, tx, audit.AddClaim, ""),

@@ -82,15 +82,13 @@ func (s *Store) Commit(ctx context.Context, w Write) (err error) {
 	// The resources come first and in order, so that a stale write stops early and
 	// two writes seldom deadlock.
 	names := w.resources()
-	if w.Loaded.check == ByStock && w.Loaded.PlainSales(w.Changes) {
-		w.Changes.Entries, err = s.sellConditionally(ctx, tx, w)
-	} else {
-		err = s.run(ctx, tx, s.resourceStatements(w, names))
+	var guards []*statement
+	if w.Loaded.check != ByStock || !w.Loaded.PlainSales(w.Changes) {
+		guards = s.resourceStatements(w, names)
+	} else if w.Changes.Entries, err = s.sellConditionally(ctx, tx, w); err != nil {
+		return s.explain(err)
 	}
-	if err == nil {
-		err = s.run(ctx, tx, s.recordStatements(w))
-	}
-	if err != nil {
+	if err := s.run(ctx, tx, append(guards, s.recordStatements(w)...)); err != nil {
 		return s.explain(err)
 	}
 	// Not before the rows are locked, or while two lock stores are in use the one

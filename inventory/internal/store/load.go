@@ -96,14 +96,14 @@ func (s *Store) Load(ctx context.Context, requests []stock.Request, check Check)
 		q, locking = l.tx, "ORDER BY name FOR UPDATE"
 	}
 
-	err = resources.eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), locking)
+	err = s.timedResources(&l.Now).eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), locking)
 	if err == nil {
-		err = answers.eachIn(ctx, q, func(a stock.Answer) { l.Answers[a.Key] = a }, "key_digest", keys, "")
+		err = l.loadAnswers(ctx, q, keys)
 	}
 	if err == nil {
 		err = l.loadRecords(ctx, q, all)
 	}
-	if err == nil {
+	if err == nil && (l.Now.IsZero() || check == ByRowLock) { // a statement's time is from before it waited
 		l.Now, err = s.now(ctx, q)
 	}
 	if err == nil {
@@ -114,6 +114,14 @@ func (s *Store) Load(ctx context.Context, requests []stock.Request, check Check)
 		return nil, fmt.Errorf("loading a batch: %w", s.explain(err))
 	}
 	return l, nil
+}
+
+// timedResources also reads the database's time into now, which saves a round trip.
+func (d *dialect) timedResources(now *time.Time) view[resourceRow] {
+	return view[resourceRow]{
+		query: "SELECT " + resourceColumns + ", " + d.nowMillis + " FROM resources",
+		scan:  func(rows *sql.Rows) (resourceRow, error) { return scanResource(rows, (*millis)(now)) },
+	}
 }
 
 func (l *Loaded) addResource(row resourceRow) {

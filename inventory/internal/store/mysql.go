@@ -28,13 +28,14 @@ var sessionLimits = map[string]string{
 var errAccessDenied = &mysql.MySQLError{Number: 1045}
 
 var mysqlDialect = dialect{
-	nowMillis: "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
-	upsert:    "ON DUPLICATE KEY UPDATE",
-	proposed:  "VALUES(%s)", // MariaDB has no row alias
-	maxRows:   1000,
-	maxIdle:   time.Second, // swept once a second, so under wait_timeout
-	snapshot:  sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
-	classify:  classifyMySQL,
+	nowMillis:      "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
+	upsert:         "ON DUPLICATE KEY UPDATE",
+	proposed:       "VALUES(%s)", // MariaDB has no row alias
+	maxRows:        1000,
+	multiStatement: true,
+	maxIdle:        time.Second, // swept once a second, so under wait_timeout
+	snapshot:       sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
+	classify:       classifyMySQL,
 }
 
 // OpenMySQL connects to MySQL or MariaDB and migrates the schema. The DSN is in
@@ -64,6 +65,7 @@ func OpenMySQL(ctx context.Context, dsn string, secure *tls.Config) (*Store, err
 	// COMMIT watches no context, so only this bounds how long a lost reply keeps a
 	// batch's locks. It outlasts the wait for a row, and leaves time to try again.
 	cfg.ReadTimeout = 4 * time.Second
+	cfg.MultiStatements = true
 	writes, err := mysql.NewConnector(cfg)
 	if err != nil {
 		return nil, err

@@ -38,22 +38,37 @@ func (f *filter) equal(column, value string) {
 // paged returns one page of the rows that pass a filter, in order of a unique
 // column whose value key returns, and the cursor of the next page if there is one.
 func paged[T any, K string | int64](ctx context.Context, q querier, v view[T], f filter, column string, key func(T) K, page Page) ([]T, string, error) {
-	var after K
-	if page.Cursor != "" {
-		text, err := base64.RawURLEncoding.DecodeString(page.Cursor)
-		if err != nil || json.Unmarshal(text, &after) != nil {
-			return nil, "", ErrBadCursor
-		}
+	after, err := cursorOf[K](page)
+	if err != nil {
+		return nil, "", err
 	}
 	f.add(column+" > ?", after)
 	clauses := "WHERE " + strings.Join(f.conditions, " AND ") + " ORDER BY " + column + " LIMIT ?"
 	rows, err := v.all(ctx, q, clauses, append(f.args, page.Limit+1)...)
-	if err != nil || len(rows) <= page.Limit {
-		return rows, "", err
+	if err != nil {
+		return nil, "", err
 	}
-	rows = rows[:page.Limit]
+	return cutPage(rows, page, key)
+}
+
+// cursorOf returns the key that a page begins after.
+func cursorOf[K string | int64](page Page) (after K, err error) {
+	if page.Cursor != "" {
+		text, err := base64.RawURLEncoding.DecodeString(page.Cursor)
+		if err != nil || json.Unmarshal(text, &after) != nil {
+			return after, ErrBadCursor
+		}
+	}
+	return after, nil
+}
+
+// cutPage returns the rows that fit on a page, and a cursor if there are more.
+func cutPage[T any, K string | int64](rows []T, page Page, key func(T) K) ([]T, string, error) {
+	if len(rows) <= page.Limit {
+		return rows, "", nil
+	}
 	text, err := json.Marshal(key(rows[page.Limit-1]))
-	return rows, base64.RawURLEncoding.EncodeToString(text), err
+	return rows[:page.Limit], base64.RawURLEncoding.EncodeToString(text), err
 }
 
 // project returns f of each row.

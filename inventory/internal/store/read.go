@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -47,16 +46,6 @@ func (s *Store) ListGoods(ctx context.Context, kind stock.Kind, ids []string, pa
 	return project(rows, func(r resourceRow) stock.Goods { return r.goods }), next, err
 }
 
-// Ledger lists a resource's entries, oldest first, or returns [ErrNotFound].
-func (s *Store) Ledger(ctx context.Context, r stock.Resource, page Page) (entries []stock.Entry, next string, err error) {
-	if _, err := s.resource(ctx, r); err != nil {
-		return nil, "", err
-	}
-	var f filter
-	f.equal("resource", string(r))
-	return paged(ctx, s.reader, ledger, f, "version", func(e stock.Entry) int64 { return e.Version }, page)
-}
-
 // Order returns an order, or [ErrNotFound].
 func (s *Store) Order(ctx context.Context, id string) (stock.Order, error) {
 	order, err := orders.one(ctx, s.reader, "id", id)
@@ -80,7 +69,7 @@ func (s *Store) Orders(ctx context.Context, by OrderFilter, page Page) (found []
 	}
 	if by.ProductID != "" {
 		if by.UserID == "" && by.Reference == "" && by.Status != stock.OrderHeld {
-			return s.ordersOf(ctx, stock.KindProduct.Resource(by.ProductID), f, page)
+			return s.ordersOf(ctx, stock.KindProduct.Resource(by.ProductID), by.Status, page)
 		}
 		// The other filters leave few orders, so look inside each. The match is
 		// exact: JSON has a bare quote only at the ends of a string.
@@ -91,28 +80,6 @@ func (s *Store) Orders(ctx context.Context, by OrderFilter, page Page) (found []
 		f.add("INSTR(items, ?) > 0", `"product_id":`+string(id))
 	}
 	return paged(ctx, s.reader, orders, f, "id", func(o stock.Order) string { return o.ID }, page)
-}
-
-type ledgerOrder struct {
-	stock.Order
-	version int64
-}
-
-var ledgerOrders = view[ledgerOrder]{
-	query: "SELECT " + orderColumns + ", version FROM ledger JOIN orders ON id = record_id",
-	scan: func(rows *sql.Rows) (o ledgerOrder, err error) {
-		err = rows.Scan(append(orderFields(&o.Order), &o.version)...)
-		return o, err
-	},
-}
-
-// ordersOf uses the ledger as the index of a product's orders, which saves every
-// sale a row.
-func (s *Store) ordersOf(ctx context.Context, product stock.Resource, f filter, page Page) ([]stock.Order, string, error) {
-	f.equal("resource", string(product))
-	f.equal("kind", string(stock.EntryOrdered))
-	rows, next, err := paged(ctx, s.reader, ledgerOrders, f, "version", func(o ledgerOrder) int64 { return o.version }, page)
-	return project(rows, func(o ledgerOrder) stock.Order { return o.Order }), next, err
 }
 
 // Claim returns a claim, or [ErrNotFound].

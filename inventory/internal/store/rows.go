@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"database/sql"
 	"encoding/json"
 	"slices"
@@ -49,51 +48,26 @@ func calendarValues(name stock.Resource, by guard, c *stock.Calendar) []any {
 
 var resources = view[resourceRow]{
 	query: "SELECT " + resourceColumns + " FROM resources",
-	scan: func(rows *sql.Rows) (r resourceRow, err error) {
-		var settings sql.RawBytes
-		var created time.Time
-		err = rows.Scan(&r.name, &r.revision, (*int64)(&r.fence), &r.version,
-			&r.counts.Stock, &r.counts.Held, &r.counts.Sold, &settings, (*millis)(&created))
-		if err != nil {
-			return r, err
-		}
-		_, id := r.name.Split()
-		if r.isCalendar() {
-			r.calendar = stock.Calendar{ID: id, Bookings: r.counts, Version: r.version, CreatedAt: created}
-			err = json.Unmarshal(settings, &r.calendar.Schedule)
-		} else {
-			r.goods = stock.Goods{ID: id, Counts: r.counts, Version: r.version, CreatedAt: created}
-			err = json.Unmarshal(settings, &r.goods.Settings)
-		}
+	scan:  func(rows *sql.Rows) (resourceRow, error) { return scanResource(rows) },
+}
+
+func scanResource(rows *sql.Rows, more ...any) (r resourceRow, err error) {
+	var settings sql.RawBytes
+	var created time.Time
+	err = rows.Scan(append([]any{&r.name, &r.revision, (*int64)(&r.fence), &r.version,
+		&r.counts.Stock, &r.counts.Held, &r.counts.Sold, &settings, (*millis)(&created)}, more...)...)
+	if err != nil {
 		return r, err
-	},
-}
-
-const entryColumns = "resource, version, kind, stock_change, held_change, sold_change, stock, record_id, reason, at_ms"
-
-func entryValues(e *stock.Entry, fence lock.Fence) []any {
-	return []any{
-		string(e.Resource), e.Version, string(e.Kind), e.Change.Stock, e.Change.Held, e.Change.Sold,
-		e.Stock, optional(cmp.Or(e.OrderID, e.ClaimID, e.BookingID)), optional(e.Reason), e.At.UnixMilli(), int64(fence),
 	}
-}
-
-var ledger = view[stock.Entry]{
-	query: "SELECT " + entryColumns + " FROM ledger",
-	scan: func(rows *sql.Rows) (e stock.Entry, err error) {
-		var record optional
-		err = rows.Scan(&e.Resource, &e.Version, &e.Kind, &e.Change.Stock, &e.Change.Held, &e.Change.Sold,
-			&e.Stock, &record, (*optional)(&e.Reason), (*millis)(&e.At))
-		switch kind, _ := e.Resource.Split(); kind {
-		case stock.KindProduct:
-			e.OrderID = string(record)
-		case stock.KindCoupon:
-			e.ClaimID = string(record)
-		case stock.KindCalendar:
-			e.BookingID = string(record)
-		}
-		return e, err
-	},
+	_, id := r.name.Split()
+	if r.isCalendar() {
+		r.calendar = stock.Calendar{ID: id, Bookings: r.counts, Version: r.version, CreatedAt: created}
+		err = json.Unmarshal(settings, &r.calendar.Schedule)
+	} else {
+		r.goods = stock.Goods{ID: id, Counts: r.counts, Version: r.version, CreatedAt: created}
+		err = json.Unmarshal(settings, &r.goods.Settings)
+	}
+	return r, err
 }
 
 const orderColumns = "id, status, user_id, reference, items, claim_id, coupon_id, created_ms, expires_ms"
@@ -105,17 +79,11 @@ func orderValues(o *stock.Order) []any {
 	}
 }
 
-func orderFields(o *stock.Order) []any {
-	return []any{
-		&o.ID, &o.Status, (*optional)(&o.UserID), (*optional)(&o.Reference), asJSON(&o.Items),
-		(*optional)(&o.ClaimID), (*optional)(&o.CouponID), (*millis)(&o.CreatedAt), (*millis)(&o.ExpiresAt),
-	}
-}
-
 var orders = view[stock.Order]{
 	query: "SELECT " + orderColumns + " FROM orders",
 	scan: func(rows *sql.Rows) (o stock.Order, err error) {
-		err = rows.Scan(orderFields(&o)...)
+		err = rows.Scan(&o.ID, &o.Status, (*optional)(&o.UserID), (*optional)(&o.Reference), asJSON(&o.Items),
+			(*optional)(&o.ClaimID), (*optional)(&o.CouponID), (*millis)(&o.CreatedAt), (*millis)(&o.ExpiresAt))
 		return o, err
 	},
 }
@@ -177,22 +145,5 @@ var bookings = view[stock.Booking]{
 		err = rows.Scan(&b.ID, &b.CalendarID, &b.UserID, &b.Date, &b.SlotID, &b.Status, (*optional)(&b.UniqueKey),
 			(*[]byte)(&b.Details), &b.ReviewStages, asJSON(&b.Reviews), &b.Capacity, (*millis)(&b.CreatedAt))
 		return b, err
-	},
-}
-
-const answerColumns = "key_digest, fingerprint, outcome"
-
-func answerValues(a *stock.Answer, nowMillis int64) []any {
-	return []any{a.Key[:], a.Fingerprint[:], asJSON(&a.Outcome), nowMillis}
-}
-
-var answers = view[stock.Answer]{
-	query: "SELECT " + answerColumns + " FROM answers",
-	scan: func(rows *sql.Rows) (a stock.Answer, err error) {
-		var key, fingerprint sql.RawBytes
-		err = rows.Scan(&key, &fingerprint, asJSON(&a.Outcome))
-		copy(a.Key[:], key)
-		copy(a.Fingerprint[:], fingerprint)
-		return a, err
 	},
 }

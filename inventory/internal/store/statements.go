@@ -35,35 +35,35 @@ func (st *statement) blindly() {
 
 func (st *statement) add(values []any) { st.rows = append(st.rows, values) }
 
+// run sends statements in as few round trips as the dialect allows. Each trip is
+// time under the lock, and two waits for a processor.
 func (d *dialect) run(ctx context.Context, tx *sql.Tx, statements []*statement) error {
+	var texts []string
+	var args [][]any
+	send := func() error {
+		_, err := tx.ExecContext(ctx, strings.Join(texts, ";"), slices.Concat(args...)...)
+		texts, args = nil, nil
+		return err
+	}
 	for _, st := range statements {
 		for rows := range slices.Chunk(st.rows, d.maxRows) {
-			list := strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:]
-			if _, err := tx.ExecContext(ctx, st.head+list+st.tail, slices.Concat(rows...)...); err != nil {
-				return fmt.Errorf("%.24s…: %w", st.head, err)
+			if texts != nil && (!d.multiStatement || len(args)+len(rows) > d.maxRows) {
+				if err := send(); err != nil {
+					return err
+				}
 			}
+			texts = append(texts, st.head+strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:]+st.tail)
+			args = append(args, rows...)
 		}
 	}
-	return nil
+	return send()
 }
 
 // recordStatements returns all of a write but its resources.
 func (d *dialect) recordStatements(w Write) []*statement {
-	answered := insertInto("answers", answerColumns+", created_ms")
-	for i := range w.Changes.Answers {
-		answered.add(answerValues(&w.Changes.Answers[i], w.Loaded.Now.UnixMilli()))
-	}
-	entries := insertInto("ledger", entryColumns+", fence")
-	for i, e := range w.Changes.Entries {
-		entries.add(entryValues(&w.Changes.Entries[i], w.fenceOf(e.Resource)))
-	}
-	if w.blind() {
-		entries.blindly()
-	}
-
 	was, is := w.Loaded.Records, w.Changes.Records
 	return slices.Concat(
-		[]*statement{answered, entries},
+		[]*statement{answerStatement(w), postingStatement(w)},
 		tableStatements(d, "orders", orderColumns, was.Orders, is.Orders, orderValues, "status", "items", "expires_ms"),
 		d.holdStatements(was.Orders, is.Orders),
 		tableStatements(d, "claims", claimColumns, was.Claims, is.Claims, claimValues, "status", "order_id"),

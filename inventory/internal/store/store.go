@@ -70,7 +70,9 @@ type dialect struct {
 	// there, and proposed is a format that names a column of the new row.
 	upsert, proposed string
 
-	maxRows  int               // in one INSERT
+	multiStatement bool // one round trip can carry several
+
+	maxRows  int               // in one round trip
 	maxIdle  time.Duration     // for a connection
 	snapshot sql.TxOptions     // for a read that sees one moment
 	classify func(error) error // returns ErrConflict, ErrBusy or nil

@@ -18,18 +18,14 @@ CREATE TABLE IF NOT EXISTS resources (
   CONSTRAINT counts_are_not_negative CHECK (stock >= 0 AND held >= 0 AND sold >= 0)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 
+-- A row has the entries of one commit, from its version on. Each is a JSON array:
+-- kind, the changes to stock, held and sold, the stock after, record id, reason.
 CREATE TABLE IF NOT EXISTS ledger (
-  resource     VARBINARY(528) NOT NULL,
-  version      BIGINT NOT NULL,
-  kind         VARBINARY(16) NOT NULL,
-  stock_change BIGINT NOT NULL,
-  held_change  BIGINT NOT NULL,
-  sold_change  BIGINT NOT NULL,
-  stock        BIGINT NOT NULL,
-  record_id    VARBINARY(36), -- the order, claim or booking
-  reason       VARCHAR(1000),
-  at_ms        BIGINT NOT NULL,
-  fence        BIGINT NOT NULL,
+  resource VARBINARY(528) NOT NULL,
+  version  BIGINT NOT NULL,
+  at_ms    BIGINT NOT NULL,
+  entries  MEDIUMTEXT NOT NULL,
+  fence    BIGINT NOT NULL,
   PRIMARY KEY (resource, version)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 

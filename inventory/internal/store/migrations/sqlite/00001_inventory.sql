@@ -15,17 +15,11 @@ CREATE TABLE resources (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE ledger (
-  resource     TEXT NOT NULL,
-  version      INTEGER NOT NULL,
-  kind         TEXT NOT NULL,
-  stock_change INTEGER NOT NULL,
-  held_change  INTEGER NOT NULL,
-  sold_change  INTEGER NOT NULL,
-  stock        INTEGER NOT NULL,
-  record_id    TEXT, -- the order, claim or booking
-  reason       TEXT,
-  at_ms        INTEGER NOT NULL,
-  fence        INTEGER NOT NULL,
+  resource TEXT NOT NULL,
+  version  INTEGER NOT NULL,
+  at_ms    INTEGER NOT NULL,
+  entries  TEXT NOT NULL,
+  fence    INTEGER NOT NULL,
   PRIMARY KEY (resource, version)
 ) STRICT, WITHOUT ROWID;
 

@@ -1,0 +1,68 @@
+package store_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+)
+
+func TestLedgerPagesAcrossCommitsOfAnySize(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		run(t, s, create("a", 999))
+		want, cancelled := []string{"1:999"}, []string{}
+		var cancels []stock.Command
+		for _, size := range []int{1, 99, 100, 101, 2} {
+			var batch []stock.Command
+			for range size {
+				order, n := buy("a", 1), len(want)
+				order.Reference = fmt.Sprint(n)
+				batch, want = append(batch, order), append(want, fmt.Sprint(n+1, ":", 999-n))
+				if n%100 <= 1 {
+					cancels, cancelled = append(cancels, stock.Cancel{OrderID: order.ID, AllowConfirmed: true}), append(cancelled, order.Reference)
+				}
+			}
+			run(t, s, batch...)
+		}
+
+		got := walk(t, func(p store.Page) ([]stock.Entry, string, error) { return s.Ledger(t.Context(), "product/a", p) },
+			func(e stock.Entry) string { return fmt.Sprint(e.Version, ":", e.Stock) })
+		if diff := cmp.Diff(want, strings.Fields(got)); diff != "" {
+			t.Error(diff)
+		}
+
+		run(t, s, cancels...)
+		filter := store.OrderFilter{ProductID: "a", Status: stock.OrderCancelled}
+		got = walk(t, func(p store.Page) ([]stock.Order, string, error) { return s.Orders(t.Context(), filter, p) },
+			func(o stock.Order) string { return o.Reference })
+		if diff := cmp.Diff(cancelled, strings.Fields(got)); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
+func TestSaleIsReplayedAsItWasWhateverBecameOfTheOrder(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		order := buy("a", 3)
+		requests := []stock.Request{
+			request(t, "buy", order),
+			request(t, "return", stock.Return{OrderID: order.ID, Lines: []stock.Line{{ProductID: "a", Quantity: 1}}, Restock: true}),
+			request(t, "cancel", stock.Cancel{OrderID: order.ID, AllowConfirmed: true}),
+		}
+		run(t, s, create("a", 5))
+		want := map[stock.Digest]stock.Answer{}
+		for _, req := range requests {
+			w := decideRequests(t, s, req)
+			wantError(t, s.Commit(t.Context(), w), nil)
+			want[req.Key] = w.Changes.Answers[0]
+		}
+		if diff := cmp.Diff(want, decideRequests(t, s, requests...).Loaded.Answers); diff != "" {
+			t.Error(diff)
+		}
+		wantCounts(t, s, "a", stock.Counts{Stock: 5})
+	})
+}
