@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/gin-gonic/gin"
@@ -27,7 +26,7 @@ const (
 func Bound(timeout time.Duration, maxRequests int) gin.HandlerFunc {
 	requests, bytes := semaphore.NewWeighted(int64(maxRequests)), semaphore.NewWeighted(largeBodies)
 	return func(c *gin.Context) {
-		if !strings.HasPrefix(c.FullPath(), "/v1/") {
+		if !Versioned(c.FullPath()) {
 			return
 		}
 		ctx, cancel := context.WithTimeout(c.Request.Context(), timeout-timeout/20)

@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -86,7 +85,7 @@ func (f Front) observe() gin.HandlerFunc {
 		route, took, status := c.Request.Method+" "+c.FullPath(), time.Since(arrival), c.Writer.Status()
 		if c.FullPath() == "" {
 			route = "none"
-		} else if !strings.HasPrefix(c.FullPath(), "/v1/") {
+		} else if !Versioned(c.FullPath()) {
 			return
 		}
 		if status >= http.StatusInternalServerError && ctx.Err() != nil {

@@ -11,6 +11,7 @@ import (
 	"net/url"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -56,6 +57,10 @@ func New(f Front, description string, middleware ...gin.HandlerFunc) huma.API {
 		RejectUnknownQueryParameters: true,
 	})
 }
+
+// Versioned reports whether a path is part of a service's work, as probes, metrics
+// and documents are not.
+func Versioned(path string) bool { return strings.HasPrefix(path, "/v1/") }
 
 // unmarshal is stricter than encoding/json, which alters broken UTF-8, and lets a
 // repeated key show validation one value and the handler another.

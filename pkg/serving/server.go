@@ -156,7 +156,7 @@ func (s *Server) handlerFor(r *http.Request) http.Handler {
 		return s.handler
 	default:
 	}
-	if strings.HasPrefix(r.URL.Path, "/v1/") {
+	if httpapi.Versioned(r.URL.Path) {
 		select {
 		case <-s.started:
 			return s.handler

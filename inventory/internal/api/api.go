@@ -12,6 +12,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
+	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/auth"
@@ -28,8 +29,8 @@ type Service struct {
 	// Ready returns why commands cannot be run now, if they cannot.
 	Ready func(context.Context) error
 
-	// StoreUp returns a context that has ended if the database is down.
-	StoreUp func() context.Context
+	// StoreUp tells of the database.
+	StoreUp guard.Up
 
 	// Timeout bounds the time from a request's arrival to its answer.
 	Timeout time.Duration
