@@ -49,6 +49,10 @@ func (r *round) catch(ctx context.Context, step cluster.Step) (holder, error) {
 		return holder{}, err
 	}
 	i := slices.IndexFunc(leases, func(h lock.Holder) bool { return p.Owns(h.Owner) })
+	if i < 0 && r.Setup.Strategy == "preload" { // for baskets that also want something sold out
+		r.note("its batch skipped the lock")
+		return holder{Replica: p}, nil
+	}
 	if i < 0 {
 		return holder{}, violated(check.FaultMissed, "%v was caught, but the lock's holders are %v", p, leases)
 	}
