@@ -22,10 +22,7 @@ import (
 	"github.com/lockstock/lockstock/tests/cluster"
 )
 
-const (
-	kettle   stock.Resource = "product/kettle"
-	countKey                = "shop:preload:product/kettle"
-)
+const kettle stock.Resource = "product/kettle"
 
 // A shop is a gate on a real database and Redis. It notes the way that commands take.
 type shop struct {
@@ -125,7 +122,7 @@ func (s *shop) want(buyer, want string) {
 // miscount sets a count that does not expire, after the steps that are on their way.
 func (s *shop) miscount(n int) {
 	s.counts.take(s.t.Context(), units{})
-	check(s.t, s.redis.Set(s.t.Context(), countKey, n, 0).Err())
+	check(s.t, s.redis.Set(s.t.Context(), s.counts.key(kettle), n, 0).Err())
 }
 
 func TestABuyerWhoFindsNoneLeftSkipsTheLockAndARetryGetsItsOrder(t *testing.T) {
@@ -201,7 +198,7 @@ func TestUnitsThatACrashedReplicaTookComeBackWhenTheCountExpires(t *testing.T) {
 	if found := s.counts.take(t.Context(), units{kettle: 2}); found != taken {
 		t.Fatalf("the verdict is %v, want taken", found)
 	}
-	for end := time.Now().Add(10 * life); s.redis.Exists(t.Context(), countKey).Val() == 1; time.Sleep(50 * time.Millisecond) {
+	for end := time.Now().Add(10 * life); s.redis.Exists(t.Context(), s.counts.key(kettle)).Val() == 1; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(end) {
 			t.Fatal("the count did not expire")
 		}

@@ -23,10 +23,9 @@ import (
 	"github.com/lockstock/lockstock/tests/cluster"
 )
 
-const (
-	kettle stock.Resource = "product/kettle"
-	stream                = "shop:queue:commands"
-)
+const kettle stock.Resource = "product/kettle"
+
+const stream = "shop:queue:commands"
 
 var limits = engine.Limits{BatchMax: 10, QueueMax: 3}
 
