@@ -62,7 +62,7 @@ func (c *Cluster) Kubernetes(ctx context.Context) (ControlPlane, error) {
 		filepath.Join(bin, "kube-controller-manager"), "--kubeconfig=" + plane.Kubeconfig, "--leader-elect=false",
 		// Without these, inside a Pod it would turn to that Pod's cluster.
 		"--authentication-kubeconfig=" + plane.Kubeconfig, "--authorization-kubeconfig=" + plane.Kubeconfig, "--authentication-skip-lookup",
-		"--controllers=deployment,replicaset,statefulset,serviceaccount,disruption,horizontalpodautoscaling",
+		"--controllers=deployment,replicaset,statefulset,job,serviceaccount,disruption,horizontalpodautoscaling",
 		"--horizontal-pod-autoscaler-sync-period=1s",
 	}
 	controllers.probe = httpsProbe(controllers.Addr, "/healthz", secure)

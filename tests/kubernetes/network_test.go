@@ -80,6 +80,8 @@ func (n *network) swap(from pod, text string) string {
 			return addr
 		case len(to) == 1 && (to[0].pod.Metadata.Name == from.Metadata.Name || n.connects(from, to[0])):
 			return n.addr(to[0].pod, to[0].port)
+		case host == "inventory" && len(to) > 0 && n.connects(from, to[0]): // any replica will do
+			return n.addr(to[0].pod, to[0].port)
 		}
 		n.Fatalf("%s cannot reach %s", from.Metadata.Name, addr)
 		return ""

@@ -122,25 +122,31 @@ type process struct {
 	live, ready func(context.Context) error
 }
 
-// prepare returns a process whose start waits for its liveness probe, if it has one.
-func (n *node) prepare(p pod) process {
-	c, env, localize := p.container(), n.environment(p), n.mount(p)
-	cmd := cluster.Command{Addr: n.mainAddr(p)}
+// command returns a Pod's command line and environment, as its process needs them.
+func (n *node) command(p pod) (argv, env []string) {
+	c, variables, localize := p.container(), n.environment(p), n.mount(p)
 	for _, arg := range slices.Concat(c.Command, c.Args) {
-		arg = reference.ReplaceAllStringFunc(arg, func(ref string) string { return need(n, env, strings.Trim(ref, "$()")) })
-		cmd.Argv = append(cmd.Argv, localize(arg))
-	}
-	if p.app() == "redis" { // which by default listens everywhere
-		host, port, _ := net.SplitHostPort(cmd.Addr)
-		cmd.Argv = append(cmd.Argv, "--bind", host, "--port", port)
+		arg = reference.ReplaceAllStringFunc(arg, func(ref string) string { return need(n, variables, strings.Trim(ref, "$()")) })
+		argv = append(argv, localize(arg))
 	}
 	for _, prefix := range []string{"KUBERNETES", "INVENTORY", "LOCKD"} {
 		for key, value := range n.serviceLinks(prefix) {
-			cmd.Env = append(cmd.Env, key+"="+value)
+			env = append(env, key+"="+value)
 		}
 	}
-	for key, value := range env {
-		cmd.Env = append(cmd.Env, key+"="+localize(value))
+	for key, value := range variables {
+		env = append(env, key+"="+localize(value))
+	}
+	return argv, env
+}
+
+// prepare returns a process whose start waits for its liveness probe, if it has one.
+func (n *node) prepare(p pod) process {
+	c, cmd := p.container(), cluster.Command{Addr: n.mainAddr(p)}
+	cmd.Argv, cmd.Env = n.command(p)
+	if p.app() == "redis" { // which by default listens everywhere
+		host, port, _ := net.SplitHostPort(cmd.Addr)
+		cmd.Argv = append(cmd.Argv, "--bind", host, "--port", port)
 	}
 
 	run := process{live: n.prober(p, c.LivenessProbe, cmd.Env), ready: n.prober(p, c.ReadinessProbe, cmd.Env)}

@@ -28,6 +28,7 @@ func TestEachOverlayIsAdmittedAndSellsExactlyTheStock(t *testing.T) {
 		n.standInForMySQL(mysql)
 		n.startAll()
 		n.checkSale()
+		n.checkLoadJob()
 		n.checkRedisKeepsItsLocks()
 		n.checkBadPodIsRefused()
 	})
