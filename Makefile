@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help demo run build dist test test-short test-dist chaos servers lint
+.PHONY: help demo run build dist test test-short test-strategies test-dist chaos bench servers lint
 
 LINT_VERSION := v2.15.0
 LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lockstock/golangci-lint-$(LINT_VERSION)/golangci-lint
@@ -12,7 +12,7 @@ SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 ROOT_OWNED = $(if $(findstring GNU,$(shell tar --version)),--owner=0 --group=0,--uid 0 --gid 0)
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-11s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: bin/demo ## Run one flash sale without and with the distributed lock (needs only Go)
 	@bin/demo
@@ -42,11 +42,17 @@ test: servers ## Run every test, on real servers
 test-short: ## Run the tests that need only Go
 	go test -tags short ./...
 
+test-strategies: servers ## Run the whole end-to-end suite on every other safe strategy
+	go test -race -tags strategies -count=1 -timeout=15m -run '^TestEveryStrategy' ./tests/e2e
+
 test-dist: ## Use the archives, go install and pkg/lock from outside the checkout
 	go test -tags dist -count=1 -timeout=30m ./tests/packages
 
 chaos: servers bin/chaos ## Run every fault on Redis and etcd; takes SEED=7, DURATION=20m, FAULTS=regexp
 	@bin/chaos $(if $(SEED),-seed '$(SEED)') $(if $(DURATION),-duration '$(DURATION)') $(if $(FAULTS),-faults '$(value FAULTS)')
+
+bench: servers bin/bench ## Measure, and rewrite the figures in docs/performance.md; takes ONLY=strategies,targets,growth,locks
+	@bin/bench $(if $(ONLY),-only '$(ONLY)')
 
 servers: ## Install the servers that the tests need, if they are missing
 	@go run ./tests/cluster/install
@@ -56,14 +62,14 @@ lint: $(LINT) ## Check that the code builds, is formatted and passes the linters
 	go vet -tags dist ./...
 	go vet -tags short ./...
 	go vet -tags failpoints ./inventory/internal/failpoint
-	"$(LINT)" run --allow-parallel-runners --build-tags dist
+	"$(LINT)" run --allow-parallel-runners --build-tags dist,strategies
 	"$(LINT)" run --allow-parallel-runners --build-tags failpoints ./inventory/internal/failpoint/...
 
 $(LINT):
 	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 # Not go run, which reports Ctrl-C as a failure and returns before the clean-up.
-.PHONY: bin/demo bin/chaos
-bin/demo bin/chaos:
+.PHONY: bin/demo bin/chaos bin/bench
+bin/demo bin/chaos bin/bench:
 	@echo "Building. The first time takes a few minutes."
 	@go build -o $@ ./tests/$(@F)

@@ -32,6 +32,8 @@ var (
 	// An etcd on PATH is not used: the packaged ones are years older than go.mod's.
 	buildEtcd = sync.OnceValues(func() (string, error) { return build("etcd", "go.etcd.io/etcd/server/v3") })
 
+	buildTextbook = sync.OnceValues(func() (string, error) { return build("textbook", "./tests/bench/textbook") })
+
 	checkout = sync.OnceValues(func() (string, error) {
 		gomod, err := output(exec.Command("go", "env", "GOMOD"))
 		return filepath.Dir(gomod), err

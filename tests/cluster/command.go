@@ -10,13 +10,14 @@ import (
 // for the caller to keep them on loopback.
 type Command struct {
 	Addr  string   // from [Cluster.ReserveAddr]
-	Argv  []string // begins with inventory, lockd, etcd or redis-server, in any directory
+	Argv  []string // begins with inventory, lockd, etcd, redis-server or textbook, in any directory
 	Env   []string
 	Probe func(context.Context) error // returns nil once it has started
 }
 
 var commands = map[string]func() (string, error){
 	"inventory": InventoryBinary, "lockd": LockdBinary, "etcd": buildEtcd, "redis-server": redisServer.find,
+	"textbook": buildTextbook,
 }
 
 // RedisCLI returns the path of Redis's client, which comes with its server.

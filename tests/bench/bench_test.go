@@ -1,0 +1,146 @@
+package main
+
+import (
+	"encoding/xml"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func selling(perSecond ...float64) (s series) {
+	for _, orders := range perSecond {
+		s = append(s, report{Orders: orders})
+	}
+	return s
+}
+
+// madeUp has a different baseline win each workload, and one strategy that stands out.
+func madeUp() []standings {
+	results := []standings{
+		{baselines[0]: selling(700, 800, 900), baselines[1]: selling(500), baselines[2]: selling(400)},
+		{baselines[0]: selling(1000), baselines[1]: selling(1500), baselines[2]: selling(2000)},
+	}
+	for _, s := range results {
+		for _, c := range strategies {
+			s[c], s[c.withoutBatches()] = selling(4000), selling(200)
+		}
+		s[lockOn("etcd")] = selling(30_000, 7000, 8000)
+		s[lockOn("etcd").withoutBatches()] = series{{Orders: 100, Failed: 7}}
+	}
+	return results
+}
+
+func TestTablesShowMediansAgainstTheFastestBaseline(t *testing.T) {
+	hot, spread, _ := strings.Cut(strategyTables(madeUp()), "### 1,000 products")
+	for text, want := range map[string]string{
+		hot:    "| lock on etcd | 8,000 (7,000–30,000) | 10.0× | 0 | 0 | 100, 7 failed | 0.12× | 0 |\n",
+		spread: "| lock on etcd | 8,000 (7,000–30,000) | 4.0× | 0 | 0 | 100, 7 failed | 0.05× | 0 |\n",
+	} {
+		if !strings.Contains(text, want) || strings.Count(text, "\n| ") != 1+len(baselines)+len(strategies) {
+			t.Errorf("want every contender, and %s in%s", want, text)
+		}
+	}
+}
+
+func TestBarsAreInProportionAndInTheirRows(t *testing.T) {
+	svg, err := drawChart(madeUp())
+	check(t, err)
+	var chart struct {
+		Bars []struct {
+			Rect struct {
+				Width float64 `xml:"width,attr"`
+			} `xml:"rect"`
+			Text string `xml:"text"`
+		} `xml:"g"`
+	}
+	check(t, xml.Unmarshal([]byte(svg), &chart))
+	panel := len(baselines) + 2*len(strategies)
+	if len(chart.Bars) != 2*panel {
+		t.Fatalf("got %d bars, want %d", len(chart.Bars), 2*panel)
+	}
+	for i, want := range map[int]struct {
+		orders float64
+		text   string
+	}{
+		0: {800, "800 · 1.0×"}, 3: {4000, "4,000 · 5.0×"}, 4: {200, "200 · 0.25×"}, 5: {8000, "8,000 · 10.0×"},
+		panel: {1000, "1,000 · 0.50×"}, panel + 5: {8000, "8,000 · 4.0×"},
+	} {
+		if got := chart.Bars[i]; got.Text != want.text || got.Rect.Width != want.orders*longestBar/8000 {
+			t.Errorf("bar %d: got %+v, want %+v", i, got, want)
+		}
+	}
+}
+
+func TestEachTargetIsMissedJustPastItsBound(t *testing.T) {
+	newTrial := func(p99, loneP50, refusals, mib float64, failed int) *trial {
+		crowd, lone := report{Orders: 1000, Failed: failed}, report{Failed: failed}
+		crowd.Latency.P99, lone.Latency.P50 = p99, loneP50
+		return &trial{crowd: series{crowd}, lone: series{lone}, soldOut: series{{Refusals: refusals, Failed: failed}}, peakMiB: mib}
+	}
+	textbook := []*trial{newTrial(1000, 3, 0, 0, 0), newTrial(2000, 2, 0, 0, 0)}
+	for name, c := range map[string]struct {
+		ours        *trial
+		grown       report
+		met, notMet int
+	}{
+		"just inside":  {newTrial(99, 5, 1000, 127, 0), report{Orders: 800}, 5, 0},
+		"just outside": {newTrial(100, 5.1, 999, 128, 0), report{Orders: 799}, 0, 5},
+		"by failing":   {newTrial(1, 1, 5000, 127, 1), report{Orders: 5000, Failed: 1}, 1, 4},
+	} {
+		text := targetTable(append(judgeTrials(textbook, []*trial{c.ours}), judgeGrowth(1_000_000, series{c.grown}, selling(1000))))
+		if strings.Count(text, "| met |") != c.met || strings.Count(text, "| **missed** |") != c.notMet {
+			t.Errorf("%s: got\n%s", name, text)
+		}
+	}
+}
+
+func TestWritingASectionChangesNothingElse(t *testing.T) {
+	text, err := os.ReadFile("../../docs/performance.md")
+	check(t, err)
+	for _, s := range sections {
+		path := filepath.Join(t.TempDir(), "page.md")
+		check(t, os.WriteFile(path, text, 0o600))
+		check(t, page(path).write(s.name, figures{text: "old\n", chart: "<svg/>"}))
+		check(t, page(path).write(s.name, figures{text: "new\n"}))
+
+		before, _, _ := strings.Cut(string(text), "<!-- bench:"+s.name)
+		_, after, _ := strings.Cut(string(text), "<!-- /bench:"+s.name)
+		got, err := os.ReadFile(path)
+		check(t, err)
+		if string(got) != before+"<!-- bench:"+s.name+" -->\n\nnew\n\n<!-- /bench:"+s.name+after {
+			t.Errorf("after writing %s:\n%s", s.name, got)
+		}
+		if chart, err := os.ReadFile(filepath.Join(filepath.Dir(path), chartFile)); string(chart) != "<svg/>" {
+			t.Errorf("the chart is %q (%v)", chart, err)
+		}
+		if page(path).write("unmarked", figures{}) == nil {
+			t.Error("a section with no markers was written")
+		}
+	}
+}
+
+func TestRoundsGoBackAndForth(t *testing.T) {
+	var order []int
+	step := func(n int) func() error { return func() error { order = append(order, n); return nil } }
+	check(t, alternate(3, step(1), step(2)))
+	if !slices.Equal(order, []int{1, 2, 2, 1, 1, 2}) {
+		t.Errorf("got %v", order)
+	}
+}
+
+func TestNumbersHaveThreeSignificantDigits(t *testing.T) {
+	for x, want := range map[float64]string{0: "0", 0.456: "0.46", 2.345678: "2.35", 45.67: "45.7", 999.6: "1,000", 12345: "12,300", 1e6: "1,000,000"} {
+		if got := number(x); got != want {
+			t.Errorf("%v: got %s, want %s", x, got, want)
+		}
+	}
+}

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+const (
+	replicas    = 3
+	connections = 86 * replicas
+)
+
+// A contender is a way to sell: a strategy of the inventory, or else the textbook service.
+type contender struct {
+	strategy, backend string
+	unbatched         bool
+	pool              int // of a replica of the textbook service
+}
+
+// The best size of pool depends on the workload and the machine, so ours is always
+// compared with the best of these.
+var baselines = []contender{{pool: 4}, {pool: 16}, {pool: connections / replicas}}
+
+func lockOn(backend string) contender { return contender{strategy: "lock", backend: backend} }
+
+func (c contender) textbook() bool { return c.pool > 0 }
+
+func (c contender) withoutBatches() contender {
+	c.unbatched = true
+	return c
+}
+
+func (c contender) String() string {
+	name := c.strategy
+	switch {
+	case c.textbook():
+		name = fmt.Sprintf("textbook UPDATE, pool of %d", c.pool)
+	case c.backend != "":
+		name += " on " + c.backend
+	}
+	if c.unbatched {
+		name += ", unbatched"
+	}
+	return name
+}
+
+// A deployment is a contender's replicas, on a database of their own.
+type deployment struct {
+	contender
+	replicas cluster.Group
+	dsn      string
+}
+
+// deploy returns a deployment that has warmed up.
+func (r *rig) deploy(ctx context.Context, server *cluster.SQLServer, c contender) (*deployment, error) {
+	dsn, err := server.NewDatabase(ctx)
+	if err != nil {
+		return nil, err
+	}
+	start := r.startInventory
+	if c.textbook() {
+		start = r.startTextbook
+	}
+	d := &deployment{contender: c, dsn: dsn}
+	if d.replicas, err = start(ctx, c, dsn); err != nil {
+		return nil, fmt.Errorf("%v: %w", c, err)
+	}
+	_, err = d.sell(ctx, sale{products: 1, connections: 30, duration: r.duration / 5, warmUp: true})
+	return d, err
+}
+
+func (r *rig) startInventory(ctx context.Context, c contender, dsn string) (cluster.Group, error) {
+	dir, err := r.cluster.TempDir() // shared, for file locks
+	if err != nil {
+		return nil, err
+	}
+	flags := []string{"--strategy", c.strategy, "--db-driver", "mysql", "--db-dsn", dsn, "--data-dir", dir}
+	if c.unbatched {
+		flags = append(flags, "--batch-max", "1")
+	}
+	if c.backend != "" {
+		flags = append(flags, "--lock-backend", c.backend)
+	}
+	if c.backend != "" && c.backend != "lockd" { // so as not to wait for the leases of the last, which was killed
+		r.deployed++
+		flags = append(flags, "--lock-namespace", fmt.Sprint("bench", r.deployed))
+	}
+	if c.backend != "" && c.backend != "file" {
+		addrs, err := r.store(ctx, c.backend)
+		if err != nil {
+			return nil, err
+		}
+		flags = append(flags, "--lock-endpoints", strings.Join(addrs, ","))
+		if c.strategy == "queue" || c.strategy == "preload" {
+			flags = append(flags, "--redis-url", "redis://"+addrs[0])
+		}
+	}
+	return r.cluster.Inventory(ctx, replicas, flags...)
+}
+
+func (r *rig) startTextbook(ctx context.Context, c contender, dsn string) (cluster.Group, error) {
+	group := make(cluster.Group, replicas)
+	for i := range group {
+		addr, err := r.cluster.ReserveAddr()
+		if err != nil {
+			return nil, err
+		}
+		group[i], err = r.cluster.Prepare(cluster.Command{
+			Addr: addr, Argv: []string{"textbook", "-listen", addr, "-dsn", dsn, "-pool", strconv.Itoa(c.pool)},
+			Probe: func(ctx context.Context) error {
+				conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+				if err != nil {
+					return err
+				}
+				return conn.Close()
+			},
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return group, group.Start(ctx)
+}
+
+// remove drops the database too, or the next contender would pay for flushing it.
+func (d *deployment) remove(ctx context.Context) error {
+	for _, p := range d.replicas {
+		p.Kill()
+	}
+	config, err := mysql.ParseDSN(d.dsn)
+	if err != nil {
+		return err
+	}
+	db, err := sql.Open("mysql", d.dsn)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	_, err = db.ExecContext(ctx, "DROP DATABASE "+config.DBName)
+	return err
+}
+
+// peakMiB returns the most that any replica has had resident.
+func (d *deployment) peakMiB() (peak float64, err error) {
+	for _, p := range d.replicas {
+		mib, err := p.PeakMiB()
+		if err != nil {
+			return 0, err
+		}
+		peak = max(peak, mib)
+	}
+	return peak, nil
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// A rig is one section's servers.
+type rig struct {
+	options
+	cluster  *cluster.Cluster
+	stores   map[string][]string // the addresses of each lock backend that has been started
+	versions map[string]string
+	deployed int
+}
+
+func newRig(c *cluster.Cluster, o options) *rig {
+	return &rig{options: o, cluster: c, stores: map[string][]string{}, versions: map[string]string{}}
+}
+
+func (r *rig) versionList() string {
+	var list []string
+	for _, name := range slices.Sorted(maps.Keys(r.versions)) {
+		list = append(list, name+" "+r.versions[name])
+	}
+	return strings.Join(list, ", ")
+}
+
+// startMySQL starts a server that syncs its redo log and its binary log at every commit.
+func (r *rig) startMySQL(ctx context.Context) (*cluster.SQLServer, error) {
+	flavors, err := cluster.Flavors()
+	if err != nil {
+		return nil, err
+	}
+	server, err := r.cluster.SQL(ctx, flavors[0],
+		"--innodb-buffer-pool-size=1G", "--innodb-flush-log-at-trx-commit=1", "--log-bin=binlog", "--sync-binlog=1")
+	if err != nil {
+		return nil, err
+	}
+	db, err := sql.Open("mysql", "root@tcp("+server.Addr+")/")
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	var version string
+	err = db.QueryRowContext(ctx, "SELECT VERSION()").Scan(&version)
+	r.versions["MySQL"] = version // MariaDB's has its name in it
+	return server, err
+}
+
+// store returns a lock backend's addresses, and starts it the first time. The members of
+// a larger etcd or ZooKeeper would queue for one disk, as they never do in earnest.
+func (r *rig) store(ctx context.Context, backend string) (addrs []string, err error) {
+	if addrs, ok := r.stores[backend]; ok {
+		return addrs, nil
+	}
+	var group cluster.Group
+	switch backend {
+	case "redis":
+		if group, err = r.cluster.Redis(ctx, 3); err == nil {
+			r.versions["Redis"], err = ask(ctx, group[0].Addr, "INFO server\r\nQUIT\r\n", `redis_version:([\d.]+)`)
+		}
+	case "etcd":
+		group, err = r.cluster.Etcd(ctx, 1)
+		r.versions["etcd"] = moduleVersion("go.etcd.io/etcd/client/v3") // the server is built from the same release
+	case "zookeeper":
+		if group, err = r.cluster.ZooKeeper(ctx, 1); err == nil {
+			r.versions["ZooKeeper"], err = ask(ctx, group[0].Addr, "srvr", `version: ([\d.]+)`)
+		}
+	case "lockd":
+		group, err = r.cluster.Lockd(ctx, 1)
+	default:
+		err = fmt.Errorf("%s has no server", backend)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.stores[backend] = group.Addrs()
+	return group.Addrs(), nil
+}
