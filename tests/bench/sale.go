@@ -46,7 +46,7 @@ func (d *deployment) sell(ctx context.Context, s sale) (r report, err error) {
 	}
 	flags := fmt.Sprintf("--products %d --stock %d --concurrency %d --buyers %d --duration %v", s.products, stock, s.connections, s.buyers, s.duration)
 	servers := "http://" + strings.Join(d.replicas.Addrs(), ",http://")
-	cmd := exec.CommandContext(ctx, binary, strings.Fields("load --json --patience 15s --server "+servers+" "+flags)...)
+	cmd := exec.CommandContext(ctx, binary, strings.Fields("load --json --server "+servers+" "+flags)...)
 	said, err := cmd.CombinedOutput()
 	if err == nil {
 		err = json.Unmarshal(said, &r)
