@@ -19,6 +19,7 @@ import (
 )
 
 func main() {
+	relaxTimers()
 	slog.SetDefault(slog.New(slog.NewJSONHandler(os.Stderr, nil)))
 	backend.SetLogger(slog.Default())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

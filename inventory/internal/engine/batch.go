@@ -74,8 +74,10 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 		spans := func(c *call) bool { return len(c.resources) > 1 }
 		e.fail(slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !spans(c) }), ErrBusy, err)
 		return leftovers{calls: slices.DeleteFunc(calls, spans), blocked: slices.Clone(b.resources)}
-	case errors.Is(err, store.ErrConflict):
+	case errors.Is(err, store.ErrDuplicate):
 		e.fail(calls, ErrBusy, err)
+	case errors.Is(err, store.ErrConflict): // others got in first, time after time
+		return leftovers{calls: calls}
 	default:
 		e.fail(calls, ErrUnavailable, err)
 	}
@@ -103,7 +105,10 @@ func (e *Engine) write(b *batch, permit guard.Permit, calls []*call) (replies []
 	var doubted []stock.Reply
 	for try := range maxAttempts {
 		backOff(try)
-		replies, err = e.attempt(ctx, b, permit, requests)
+		replies, err = e.attempt(ctx, b, permit, store.Batch{Requests: requests, Check: e.strategy.Check, AssumeNew: try == 0 && !e.retries.expected()})
+		if err != nil || slices.ContainsFunc(replies, func(r stock.Reply) bool { return r.Replayed }) {
+			e.retries.expect()
+		}
 		for i := range min(len(doubted), len(replies)) { // an answer of this batch's own is no replay
 			replies[i].Replayed = replies[i].Replayed && doubted[i].Replayed
 		}
@@ -127,14 +132,14 @@ func backOff(try int) {
 	}
 }
 
-func (e *Engine) attempt(ctx context.Context, b *batch, permit guard.Permit, requests []stock.Request) ([]stock.Reply, error) {
-	loaded, err := e.store.Load(ctx, requests, e.strategy.Check)
+func (e *Engine) attempt(ctx context.Context, b *batch, permit guard.Permit, work store.Batch) ([]stock.Reply, error) {
+	loaded, err := e.store.Load(ctx, work)
 	if err != nil {
 		return nil, err
 	}
 	defer loaded.Close()
 	failpoint.Reach(failpoint.Loaded, b.resources)
-	replies, changes := stock.Decide(loaded.State, requests)
+	replies, changes := stock.Decide(loaded.State, work.Requests)
 	if changes.Empty() {
 		return replies, nil
 	}

@@ -53,7 +53,7 @@ var (
 
 // Store is the part of a [*store.Store] that writes.
 type Store interface {
-	Load(ctx context.Context, requests []stock.Request, check store.Check) (*store.Loaded, error)
+	Load(ctx context.Context, b store.Batch) (*store.Loaded, error)
 	Commit(ctx context.Context, w store.Write) error
 }
 
@@ -78,6 +78,7 @@ type Engine struct {
 	log      *slog.Logger
 
 	batches sync.WaitGroup
+	retries retries
 
 	mu       sync.Mutex
 	queue    queue

@@ -39,7 +39,7 @@ func (m metrics) countRefused(err error) {
 	switch {
 	case errors.Is(err, store.ErrFenced):
 		m.refusedFences.Inc()
-	case errors.Is(err, store.ErrConflict):
+	case errors.Is(err, store.ErrConflict) && !errors.Is(err, store.ErrDuplicate): // which is mostly a retry
 		m.conflicts.Inc()
 	}
 }

@@ -70,9 +70,10 @@ func TestWhatStockCannotGuardKeepsTheRevisionCheck(t *testing.T) {
 }
 
 func TestRowLocksLastFromTheLoadToTheCommitOrTheClose(t *testing.T) {
+	locking := store.Batch{Requests: []stock.Request{stock.Unkeyed(buy("a", 1))}, Check: store.ByRowLock}
 	eachDatabase(t, func(t *testing.T, db database) {
 		if db.driver == "sqlite" {
-			_, err := db.mustOpen(t).Load(t.Context(), []stock.Request{stock.Unkeyed(buy("a", 1))}, store.ByRowLock)
+			_, err := db.mustOpen(t).Load(t.Context(), locking)
 			if err == nil {
 				t.Error("SQLite claims to have locked a row")
 			}
@@ -84,7 +85,7 @@ func TestRowLocksLastFromTheLoadToTheCommitOrTheClose(t *testing.T) {
 
 		brief, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		defer cancel()
-		_, err := s.Load(brief, []stock.Request{stock.Unkeyed(buy("a", 1))}, store.ByRowLock)
+		_, err := s.Load(brief, locking)
 		wantError(t, err, context.DeadlineExceeded)
 
 		wantError(t, s.Commit(t.Context(), holder), nil)

@@ -73,11 +73,11 @@ func (w Write) resources() []stock.Resource {
 func (s *Store) Commit(ctx context.Context, w Write) (err error) {
 	tx := w.Loaded.tx
 	if tx == nil {
-		if tx, err = s.writer.BeginTx(ctx, nil); err != nil {
+		if tx, err = s.begin(ctx); err != nil {
 			return s.explain(err)
 		}
 	}
-	defer tx.Rollback() //nolint:errcheck // If it fails, the connection is dropped, which rolls back too.
+	defer tx.close()
 
 	// The resources come first and in order, so that a stale write stops early and
 	// two writes seldom deadlock.
@@ -88,7 +88,7 @@ func (s *Store) Commit(ctx context.Context, w Write) (err error) {
 	} else if w.Changes.Entries, err = s.sellConditionally(ctx, tx, w); err != nil {
 		return s.explain(err)
 	}
-	if err := s.run(ctx, tx, append(guards, s.recordStatements(w)...)); err != nil {
+	if err := tx.run(ctx, append(guards, s.recordStatements(w)...)); err != nil {
 		return s.explain(err)
 	}
 	// Not before the rows are locked, or while two lock stores are in use the one
@@ -99,7 +99,10 @@ func (s *Store) Commit(ctx context.Context, w Write) (err error) {
 		}
 	}
 	failpoint.Reach(failpoint.InTransaction, names)
-	if err := tx.Commit(); err != nil {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := tx.commit(ctx); err != nil {
 		return fmt.Errorf("%w: %w", ErrCommitUnknown, err)
 	}
 	return nil

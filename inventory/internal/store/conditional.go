@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +13,10 @@ import (
 // returns its ledger entries, moved to after those that others have made meanwhile.
 //
 // It raises the revisions too, which keeps safe the writes that check them.
-func (s *Store) sellConditionally(ctx context.Context, tx *sql.Tx, w Write) ([]stock.Entry, error) {
+func (s *Store) sellConditionally(ctx context.Context, tx *transaction, w Write) ([]stock.Entry, error) {
+	if err := tx.flush(ctx); err != nil {
+		return nil, err
+	}
 	entries := slices.Clone(w.Changes.Entries)
 	names := distinct(project(entries, func(e stock.Entry) stock.Resource { return e.Resource }))
 	now := map[stock.Resource]stock.Goods{}
@@ -38,7 +40,7 @@ func (s *Store) sellConditionally(ctx context.Context, tx *sql.Tx, w Write) ([]s
 }
 
 // decrement is UPDATE … WHERE stock >= n, with an n for each of the names.
-func decrement(ctx context.Context, tx *sql.Tx, w Write, names []any) error {
+func decrement(ctx context.Context, tx *transaction, w Write, names []any) error {
 	rise := func(count func(stock.Goods) int64) (cases []any) {
 		for _, name := range names {
 			r := stock.Resource(fmt.Sprint(name))

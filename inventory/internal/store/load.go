@@ -51,7 +51,7 @@ type Loaded struct {
 
 	rows  map[stock.Resource]loadedRow
 	check Check
-	tx    *sql.Tx // for ByRowLock
+	tx    *transaction // for ByRowLock
 }
 
 type loadedRow struct {
@@ -62,58 +62,74 @@ type loadedRow struct {
 // Close frees the rows that were locked, unless the commit has.
 func (l *Loaded) Close() {
 	if l.tx != nil {
-		_ = l.tx.Rollback() // if it fails, the connection is dropped, which rolls back too
+		l.tx.close()
 	}
 }
 
-// Load reads what it takes to decide requests that have been located.
+// A Batch is requests that have been located, and how to load them.
+type Batch struct {
+	Requests []stock.Request
+	Check    Check
+
+	// AssumeNew leaves out the stored answers. If a key does have one, the commit
+	// fails with [ErrDuplicate].
+	AssumeNew bool
+}
+
+// Load reads what it takes to decide a batch. Close the result.
 //
 // It needs no transaction, because it reads the revisions first: whatever changes
 // between two of its queries also raises a revision, and fails the commit.
-func (s *Store) Load(ctx context.Context, requests []stock.Request, check Check) (_ *Loaded, err error) {
+func (s *Store) Load(ctx context.Context, b Batch) (*Loaded, error) {
+	l := &Loaded{
+		State: stock.State{Records: stock.NewRecords(), Usage: stock.Usage{}, Answers: map[stock.Digest]stock.Answer{}},
+		rows:  map[stock.Resource]loadedRow{},
+		check: b.Check,
+	}
+	if err := s.load(ctx, l, b); err != nil {
+		l.Close()
+		return nil, fmt.Errorf("loading a batch: %w", s.explain(err))
+	}
+	return l, nil
+}
+
+func (s *Store) load(ctx context.Context, l *Loaded, b Batch) (err error) {
 	var all stock.Needs
 	var keys []any
-	for i, req := range requests {
+	for i, req := range b.Requests {
 		all.Resources = append(all.Resources, req.Resources...)
 		all.Orders = append(all.Orders, req.Orders...)
 		all.Claims = append(all.Claims, req.Claims...)
 		all.Bookings = append(all.Bookings, req.Bookings...)
-		if req.Key != (stock.Digest{}) {
-			keys = append(keys, requests[i].Key[:])
+		if !b.AssumeNew && req.Key != (stock.Digest{}) {
+			keys = append(keys, b.Requests[i].Key[:])
 		}
-	}
-	l := &Loaded{
-		State: stock.State{Records: stock.NewRecords(), Usage: stock.Usage{}, Answers: map[stock.Digest]stock.Answer{}},
-		rows:  map[stock.Resource]loadedRow{},
-		check: check,
-	}
-	var q querier = s.writer
-	var locking string
-	if check == ByRowLock {
-		if l.tx, err = s.writer.BeginTx(ctx, nil); err != nil {
-			return nil, err
-		}
-		q, locking = l.tx, "ORDER BY name FOR UPDATE"
 	}
 
-	err = s.timedResources(&l.Now).eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), locking)
+	var q querier = s.writer
+	var locking string
+	if b.Check == ByRowLock {
+		if l.tx, err = s.begin(ctx); err != nil {
+			return err
+		}
+		q, locking, err = l.tx, "ORDER BY name FOR UPDATE", l.tx.flush(ctx)
+	}
+	if err == nil {
+		err = s.timedResources(&l.Now).eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), locking)
+	}
+	if err == nil && (l.Now.IsZero() || b.Check == ByRowLock) { // a statement's time is from before it waited
+		l.Now, err = s.now(ctx, q)
+	}
 	if err == nil {
 		err = l.loadAnswers(ctx, q, keys)
 	}
 	if err == nil {
 		err = l.loadRecords(ctx, q, all)
 	}
-	if err == nil && (l.Now.IsZero() || check == ByRowLock) { // a statement's time is from before it waited
-		l.Now, err = s.now(ctx, q)
-	}
 	if err == nil {
-		err = countUsage(ctx, q, l.Usage, l.Uses(requests), l.Now)
+		err = countUsage(ctx, q, l.Usage, l.Uses(b.Requests), l.Now)
 	}
-	if err != nil {
-		l.Close()
-		return nil, fmt.Errorf("loading a batch: %w", s.explain(err))
-	}
-	return l, nil
+	return err
 }
 
 // timedResources also reads the database's time into now, which saves a round trip.

@@ -32,6 +32,7 @@ var mysqlDialect = dialect{
 	upsert:         "ON DUPLICATE KEY UPDATE",
 	proposed:       "VALUES(%s)", // MariaDB has no row alias
 	maxRows:        1000,
+	beginWrite:     "BEGIN",
 	multiStatement: true,
 	maxIdle:        time.Second, // swept once a second, so under wait_timeout
 	snapshot:       sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
@@ -155,7 +156,9 @@ func classifyMySQL(err error) error {
 	)
 	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		switch e.Number {
-		case nullInColumn, duplicateEntry, deadlock, recordChanged:
+		case duplicateEntry:
+			return ErrDuplicate
+		case nullInColumn, deadlock, recordChanged:
 			return ErrConflict
 		case lockWaitTimeout:
 			return ErrBusy

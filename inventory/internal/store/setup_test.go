@@ -94,7 +94,7 @@ func decideRequestsFor(t *testing.T, s *store.Store, check store.Check, requests
 	for i := range requests {
 		wantError(t, s.Locate(t.Context(), &requests[i].Needs), nil)
 	}
-	loaded, err := s.Load(t.Context(), requests, check)
+	loaded, err := s.Load(t.Context(), store.Batch{Requests: requests, Check: check})
 	if err != nil {
 		t.Fatal(err)
 	}

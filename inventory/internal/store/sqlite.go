@@ -18,12 +18,13 @@ import (
 )
 
 var sqliteDialect = dialect{
-	nowMillis: "CAST(ROUND(unixepoch('subsec') * 1000) AS INTEGER)",
-	upsert:    "ON CONFLICT DO UPDATE SET",
-	proposed:  "excluded.%s",
-	maxRows:   32, // the driver binds parameters in quadratic time
-	snapshot:  sql.TxOptions{ReadOnly: true},
-	classify:  classifySQLite,
+	nowMillis:  "CAST(ROUND(unixepoch('subsec') * 1000) AS INTEGER)",
+	upsert:     "ON CONFLICT DO UPDATE SET",
+	proposed:   "excluded.%s",
+	beginWrite: "BEGIN IMMEDIATE",
+	maxRows:    32, // the driver binds parameters in quadratic time
+	snapshot:   sql.TxOptions{ReadOnly: true},
+	classify:   classifySQLite,
 }
 
 // OpenSQLite opens or creates a database file and migrates the schema. The DSN is
@@ -92,8 +93,10 @@ func classifySQLite(err error) error {
 		return nil
 	}
 	switch code := e.Code(); {
-	case code == sqlite3.SQLITE_CONSTRAINT_NOTNULL, code == sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY, code == sqlite3.SQLITE_CONSTRAINT_UNIQUE:
+	case code == sqlite3.SQLITE_CONSTRAINT_NOTNULL:
 		return ErrConflict
+	case code == sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY, code == sqlite3.SQLITE_CONSTRAINT_UNIQUE:
+		return ErrDuplicate
 	case code&0xff == sqlite3.SQLITE_BUSY: // the low byte is the kind, whatever the detail
 		return ErrBusy
 	}

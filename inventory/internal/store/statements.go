@@ -1,8 +1,6 @@
 package store
 
 import (
-	"context"
-	"database/sql"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,28 +33,9 @@ func (st *statement) blindly() {
 
 func (st *statement) add(values []any) { st.rows = append(st.rows, values) }
 
-// run sends statements in as few round trips as the dialect allows. Each trip is
-// time under the lock, and two waits for a processor.
-func (d *dialect) run(ctx context.Context, tx *sql.Tx, statements []*statement) error {
-	var texts []string
-	var args [][]any
-	send := func() error {
-		_, err := tx.ExecContext(ctx, strings.Join(texts, ";"), slices.Concat(args...)...)
-		texts, args = nil, nil
-		return err
-	}
-	for _, st := range statements {
-		for rows := range slices.Chunk(st.rows, d.maxRows) {
-			if texts != nil && (!d.multiStatement || len(args)+len(rows) > d.maxRows) {
-				if err := send(); err != nil {
-					return err
-				}
-			}
-			texts = append(texts, st.head+strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:]+st.tail)
-			args = append(args, rows...)
-		}
-	}
-	return send()
+// text returns the SQL for some of the rows.
+func (st *statement) text(rows [][]any) string {
+	return st.head + strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:] + st.tail
 }
 
 // recordStatements returns all of a write but its resources.

@@ -26,6 +26,9 @@ var (
 	// which applied nothing. Load and decide again.
 	ErrConflict = errors.New("changed since it was loaded")
 
+	// ErrDuplicate is the [ErrConflict] of a unique key that is taken.
+	ErrDuplicate = fmt.Errorf("%w: a key is taken", ErrConflict)
+
 	// ErrFenced means that a resource has accepted a higher fence.
 	ErrFenced = errors.New("a higher fence has been accepted")
 
@@ -70,12 +73,13 @@ type dialect struct {
 	// there, and proposed is a format that names a column of the new row.
 	upsert, proposed string
 
+	beginWrite     string
 	multiStatement bool // one round trip can carry several
 
 	maxRows  int               // in one round trip
 	maxIdle  time.Duration     // for a connection
 	snapshot sql.TxOptions     // for a read that sees one moment
-	classify func(error) error // returns ErrConflict, ErrBusy or nil
+	classify func(error) error // returns ErrConflict, ErrDuplicate, ErrBusy or nil
 }
 
 // Ping returns nil if the database answers.
