@@ -110,7 +110,7 @@ func (o *optional) Scan(src any) error {
 	return err
 }
 
-// A document is a value in a column of JSON text.
+// A document is a value in a column of JSON text. NULL is read as JSON's null is.
 type document[T any] struct{ value *T }
 
 func asJSON[T any](value *T) document[T] { return document[T]{value} }
@@ -122,6 +122,8 @@ func (d document[T]) Value() (driver.Value, error) {
 
 func (d document[T]) Scan(src any) error {
 	switch text := src.(type) {
+	case nil:
+		return nil
 	case []byte:
 		return json.Unmarshal(text, d.value)
 	case string:

@@ -84,7 +84,8 @@ CREATE TABLE IF NOT EXISTS bookings (
 CREATE TABLE IF NOT EXISTS answers (
   key_digest  BINARY(16) NOT NULL PRIMARY KEY,
   fingerprint BINARY(16) NOT NULL,
-  outcome     MEDIUMTEXT NOT NULL,
+  sold_id     VARBINARY(36), -- the order, if the answer is a sale
+  outcome     MEDIUMTEXT,    -- otherwise
   created_ms  BIGINT NOT NULL
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
 

@@ -78,7 +78,8 @@ CREATE INDEX bookings_by_user ON bookings (user_id);
 CREATE TABLE answers (
   key_digest  BLOB NOT NULL PRIMARY KEY,
   fingerprint BLOB NOT NULL,
-  outcome     TEXT NOT NULL,
+  sold_id     TEXT, -- the order, if the answer is a sale
+  outcome     TEXT, -- otherwise
   created_ms  INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;
 
