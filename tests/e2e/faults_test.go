@@ -79,11 +79,7 @@ func rollingUpdateFailsNoRequest(t *testing.T, d *deployment) {
 			check(t, replica.Start(t.Context()))
 		}
 	})
-	failed := sale.Tally().Retries
-	if d.strategy == "optimistic" { // which answers busy on a hot product, update or no update
-		failed -= sale.Tally().Busy
-	}
-	if failed > 0 {
+	if failed := sale.Tally().Retries; failed > 0 {
 		t.Errorf("%d requests failed", failed)
 	}
 }

@@ -46,7 +46,6 @@ type Answer struct {
 	Body     string
 	Replayed bool
 	Retries  int
-	Busy     int // of the retries, those after the code busy
 }
 
 func (a Answer) String() string { return fmt.Sprintf("%d %.500s", a.Status, strings.TrimSpace(a.Body)) }
@@ -67,14 +66,11 @@ func (c *Client) Do(ctx context.Context, req Request) (Answer, error) {
 	if req.Method == http.MethodPost && req.Key == "" {
 		req.Key = rand.Text()
 	}
-	for retries, busy := 0, 0; ; retries++ {
+	for retries := 0; ; retries++ {
 		answer, retryAfter, err := c.attempt(ctx, req)
 		if err == nil {
-			answer.Retries, answer.Busy = retries, busy
+			answer.Retries = retries
 			return answer, nil
-		}
-		if answer.Code == "busy" {
-			busy++
 		}
 		select {
 		case <-time.After(max(retryAfter, 50*time.Millisecond)):
@@ -108,13 +104,13 @@ func (c *Client) attempt(ctx context.Context, req Request) (_ Answer, retryAfter
 	}
 
 	answer := Answer{Status: res.StatusCode, Body: string(body), Replayed: res.Header.Get("Idempotent-Replayed") == "true"}
+	if res.StatusCode >= http.StatusInternalServerError {
+		seconds, _ := strconv.Atoi(res.Header.Get("Retry-After")) // a load balancer's 502 has none
+		return Answer{}, time.Duration(seconds) * time.Second, fmt.Errorf("got %v", answer)
+	}
 	var problem struct{ Code string }
 	if res.Header.Get("Content-Type") == "application/problem+json" && json.Unmarshal(body, &problem) == nil {
 		answer.Code = problem.Code
-	}
-	if res.StatusCode >= http.StatusInternalServerError {
-		seconds, _ := strconv.Atoi(res.Header.Get("Retry-After")) // a load balancer's 502 has none
-		return answer, time.Duration(seconds) * time.Second, fmt.Errorf("got %v", answer)
 	}
 	return answer, 0, nil
 }

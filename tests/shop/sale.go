@@ -30,7 +30,7 @@ type Sale struct {
 // A Tally counts buyers by what they were told.
 type Tally struct {
 	Confirmed, SoldOut int
-	Retries, Busy      int // of all buyers together, as in an [Answer]
+	Retries            int // of all buyers together
 }
 
 // Run sends a buyer for each basket, up to atOnce of them at a time.
@@ -81,7 +81,6 @@ func (s *Sale) Buy(ctx context.Context, items ...Item) error {
 		s.tally.Confirmed++
 	}
 	s.tally.Retries += answer.Retries
-	s.tally.Busy += answer.Busy
 	if s.OnAnswer != nil {
 		s.OnAnswer(s.tally)
 	}

@@ -23,6 +23,10 @@ const (
 	// writeTimeout bounds how long a batch keeps its locks when the database is
 	// too slow to fail.
 	writeTimeout = 10 * time.Second
+
+	// fewReplies go out beside the release. More would compete with it for the
+	// processor, and so wait for it.
+	fewReplies = 4
 )
 
 // leftovers are what a batch could not finish.
@@ -52,7 +56,11 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 	failpoint.Reach(failpoint.Acquired, b.resources)
 	replies, err := e.write(b, permit, calls)
 	lost := permit.Context().Err() != nil
-	e.release(permit)
+	if len(calls) > fewReplies {
+		e.release(permit)
+	} else {
+		e.batches.Go(func() { e.release(permit) })
+	}
 	e.took(time.Since(asked))
 	e.metrics.lockHold.Observe((time.Since(asked) - waited).Seconds())
 	if lost {

@@ -9,7 +9,7 @@
 //  4. Decide, in package stock.
 //  5. Commit in one transaction, if no revision has changed and no resource has
 //     seen a higher fence. Otherwise go back to step 3.
-//  6. Release, then reply.
+//  6. Release and reply.
 //
 // Two invariants hold. No reply, not even a refusal, precedes the commit that
 // makes it true. And a replica has at most one batch on a resource, so a replica

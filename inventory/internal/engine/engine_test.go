@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 )
@@ -243,4 +244,30 @@ func TestOrderForTwoProductsKeepsItsPlace(t *testing.T) {
 	if got, _ := q.plan(10); !slices.Equal(got, []stock.Resource{"a", "c"}) {
 		t.Errorf("got %q, want a to go on while b is blocked", got)
 	}
+}
+
+func TestKeyThatWasTakenToBeNewStillGetsItsFirstAnswer(t *testing.T) {
+	s := newShop(t)
+	req, err := stock.NewRequest("key", "test", buy(1, "a"))
+	s.want(err, nil)
+	first, err := s.engine(roomy).Submit(t.Context(), req)
+	s.want(err, nil)
+
+	other := s.engine(roomy)
+	req.Command = buy(1, "a") // with another id
+	for range 2 { // one commit is refused, and from then on keys are looked up
+		again, err := other.Submit(t.Context(), req)
+		if err != nil || !again.Replayed || again.Order.ID != first.Order.ID || s.commits != 2 {
+			t.Fatalf("got %+v (%v) after %d commits, want a replay of %+v", again, err, s.commits, first.Order)
+		}
+	}
+	s.wantSold("a", 1)
+}
+
+func TestBatchThatKeepsLosingRacesQueuesAgain(t *testing.T) {
+	s := newShop(t)
+	lose := func(context.Context, store.Write) error { return store.ErrConflict }
+	s.intercept(slices.Repeat([]func(context.Context, store.Write) error{lose}, maxAttempts+1)...)
+	s.want(<-s.submit(t.Context(), s.engineWith(guard.Optimistic(), roomy), buy(1, "a")), nil)
+	s.wantSold("a", 1)
 }

@@ -31,7 +31,7 @@ func newMetrics(registry prometheus.Registerer, queueDepth func() float64) metri
 		lostLeases:    counter("inventory_leases_lost_total", "Batches whose lease ended before they did."),
 		refusedFences: counter("inventory_fences_refused_total", "Commits that were refused because a successor had written."),
 		takeovers:     counter("inventory_takeovers_total", "Commits that lowered a fence from another life of the lock store."),
-		conflicts:     counter("inventory_conflicts_total", "Commits that were refused because a revision had changed or a row had appeared."),
+		conflicts:     counter("inventory_conflicts_total", "Commits that were refused because a revision had changed or a resource had appeared."),
 	}
 }
 

@@ -104,24 +104,28 @@ func (s *State) PlainSales(c Changes) bool {
 // Decide applies requests in order, each succeeding or being refused on its own,
 // and returns a reply for each. It leaves state as it was.
 func Decide(state State, requests []Request) ([]Reply, Changes) {
-	d := &draft{now: state.Now, loaded: state.Records, usage: Usage{}, Changes: Changes{Records: NewRecords()}}
+	n := len(requests) // most are orders, and this runs under the lock
+	d := &draft{now: state.Now, loaded: state.Records, usage: make(Usage, n), Changes: Changes{Records: NewRecords()}}
+	d.Orders, d.Entries, d.Answers = make(map[string]Order, n), slices.Grow(d.Entries, n), slices.Grow(d.Answers, n)
 	maps.Copy(d.Goods, state.Goods)
 	maps.Copy(d.Calendars, state.Calendars)
 	maps.Copy(d.usage, state.Usage)
-	answered := make(map[Digest]Answer, len(requests))
-	maps.Copy(answered, state.Answers)
+	answered := make(map[Digest]int, n) // places in d.Answers
 
-	replies := make([]Reply, len(requests))
+	replies := make([]Reply, n)
 	for i, req := range requests {
-		if first, ok := answered[req.Key]; ok {
+		if first, ok := state.Answers[req.Key]; ok {
 			replies[i] = first.replay(req)
+			continue
+		}
+		if at, ok := answered[req.Key]; ok {
+			replies[i] = d.Answers[at].replay(req)
 			continue
 		}
 		replies[i].Outcome = req.Command.apply(d)
 		if req.Key != (Digest{}) {
-			answer := Answer{Key: req.Key, Fingerprint: req.Fingerprint, Outcome: replies[i].Outcome}
-			answered[req.Key] = answer
-			d.Answers = append(d.Answers, answer)
+			answered[req.Key] = len(d.Answers)
+			d.Answers = append(d.Answers, Answer{Key: req.Key, Fingerprint: req.Fingerprint, Outcome: replies[i].Outcome})
 		}
 	}
 	return replies, d.Changes
