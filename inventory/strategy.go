@@ -126,7 +126,7 @@ func (g *guarding) open(db database, log *slog.Logger) (*method, error) {
 }
 
 // start watches the method's stores and starts its write path.
-func (m *method) start(db *store.Store, databaseUp guard.Up, limits engine.Limits, service httpapi.Front) (w writer, stop func()) {
+func (m *method) start(db *store.Store, dbID string, databaseUp guard.Up, limits engine.Limits, service httpapi.Front) (w writer, stop func()) {
 	var watches []*outage.Watch
 	watch := func(name string, ping func(context.Context) error) guard.Up {
 		w := outage.Start(service, name, ping)
@@ -134,7 +134,7 @@ func (m *method) start(db *store.Store, databaseUp guard.Up, limits engine.Limit
 		return w.Up
 	}
 	p := parts{
-		db: db, redis: m.redis, namespace: m.locks.Namespace, limits: limits, metrics: service.Metrics, log: service.Log,
+		db: db, dbID: dbID, redis: m.redis, namespace: m.locks.Namespace + ":" + dbID, limits: limits, metrics: service.Metrics, log: service.Log,
 		databaseUp: databaseUp, locksUp: watch("lock store", m.guard.Ping),
 	}
 	m.guard.Guard = m.withOutages(m.guard.Guard, p.locksUp, databaseUp, p.metrics, p.log)

@@ -26,6 +26,7 @@ func (w writer) Blocked(r stock.Resource) bool { return w.blocked(r) }
 // parts are what a writer is built from.
 type parts struct {
 	db        *store.Store
+	dbID      string // keeps shops that share a Redis from running each other's commands
 	strategy  guard.Strategy
 	redis     *redis.Client
 	namespace string
@@ -53,7 +54,8 @@ func queued(p parts) writer {
 	roomy.QueueMax *= 2 // an engine holds some room back, and must take all that is on the stream
 	e := engine.New(p.db, p.lockless(), roomy, p.metrics, p.log)
 	q := queue.Start(queue.Config{
-		Redis: p.redis, Namespace: p.namespace, Engine: e, Election: guard.WhileUp(p.strategy.Guard, p.redisUp),
+		Redis: p.redis, Namespace: p.namespace, Engine: e,
+		Election: guard.WhileUp(p.strategy.Guard, p.redisUp), WorkerLock: "queue/worker/" + p.dbID,
 		Needs: []guard.Up{p.databaseUp, p.locksUp, p.redisUp}, Limits: p.limits, Log: p.log,
 	})
 	return writer{q, e.Blocked, func() {

@@ -21,7 +21,7 @@ func (r *round) hotLock() (name string, ok bool) {
 	case "pessimistic", "optimistic", "conditional":
 		return "", false
 	case "queue":
-		return "queue/worker", true
+		return "queue/worker/", true // and the database's id
 	default:
 		return r.traffic.Hot, true
 	}
@@ -84,7 +84,7 @@ func (r *round) leases(ctx context.Context, in *rig.Store) ([]lock.Holder, error
 		return nil, nil
 	}
 	locks, err := in.Locker.List(ctx, name)
-	if i := slices.IndexFunc(locks, func(s lock.Status) bool { return s.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(locks, func(s lock.Status) bool { return s.Name == name || strings.HasSuffix(name, "/") }); i >= 0 {
 		return locks[i].Holders, err
 	}
 	return nil, err

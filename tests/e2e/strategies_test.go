@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 // alternatives are the safe strategies besides lock.
@@ -30,6 +31,24 @@ func TestEveryStrategyWorksUnbatched(t *testing.T) {
 			wantBalancedBooks(t, sale, id, 30)
 			oneKeyMakesOneOrder(t, d)
 		})
+	}
+}
+
+func TestShopsThatShareARedisKeepToTheirOwnStock(t *testing.T) {
+	c := cluster.ForTest(t)
+	redis, err := c.Redis(t.Context(), 1)
+	check(t, err)
+	start := func() *shop.Client {
+		replica, err := c.Inventory(t.Context(), 1, "--data-dir", t.TempDir(), "--strategy", "queue", "--redis-url", "redis://"+redis[0].Addr,
+			"--lock-backend", "redis", "--lock-endpoints", redis[0].Addr)
+		check(t, err)
+		t.Cleanup(replica[0].Kill)
+		return newClient(t, replica[0].Addr)
+	}
+	for _, client := range []*shop.Client{start(), start()} {
+		sale, id := flashSale(t, client, 3, 20)
+		wantTally(t, sale, 3, 17)
+		wantBalancedBooks(t, sale, id, 3)
 	}
 }
 

@@ -255,7 +255,7 @@ func TestKeyThatWasTakenToBeNewStillGetsItsFirstAnswer(t *testing.T) {
 
 	other := s.engine(roomy)
 	req.Command = buy(1, "a") // with another id
-	for range 2 { // one commit is refused, and from then on keys are looked up
+	for range 2 {             // one commit is refused, and from then on keys are looked up
 		again, err := other.Submit(t.Context(), req)
 		if err != nil || !again.Replayed || again.Order.ID != first.Order.ID || s.commits != 2 {
 			t.Fatalf("got %+v (%v) after %d commits, want a replay of %+v", again, err, s.commits, first.Order)

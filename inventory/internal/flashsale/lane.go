@@ -74,16 +74,16 @@ func (l *lane) close() { l.client.CloseIdleConnections() }
 
 // A result is how one buyer fared. It was sold a unit unless it is refused or has a failure.
 type result struct {
-	refused bool
-	failure string
-	retries int64
+	refused, unsent bool
+	failure         string
+	retries         int64
 }
 
 // buy orders one unit. Until it has a final answer or the deadline would pass, it
 // tries again under the same key, on the next server.
 func (l *lane) buy(ctx context.Context, product string, deadline time.Time) (r result) {
-	if !time.Now().Before(deadline) {
-		return result{failure: "never sent, because --concurrency buyers were waiting already"}
+	if time.Until(deadline) < l.plan.Patience/2 { // or its timeout would be blamed on the server
+		return result{unsent: true, failure: "never sent, because --concurrency buyers were waiting already"}
 	}
 	l.compose(product)
 	for ; ; r.retries++ {

@@ -56,7 +56,9 @@ func (t *tally) add(product int, r result, took time.Duration, inTime bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.all.add(r)
-	t.byProduct[product].add(r)
+	if !r.unsent { // who cannot have bought
+		t.byProduct[product].add(r)
+	}
 	if inTime {
 		t.inTime.add(r)
 	}

@@ -37,10 +37,11 @@ type Config struct {
 	Redis     *redis.Client
 	Namespace string
 
-	// Engine runs the commands while this replica is the worker, and Election says
-	// when that is.
-	Engine   engine.Submitter
-	Election guard.Guard
+	// Engine runs the commands while this replica is the worker, which is while
+	// Election admits it to WorkerLock.
+	Engine     engine.Submitter
+	Election   guard.Guard
+	WorkerLock string
 
 	// Needs are the stores without which no reply can be expected.
 	Needs []guard.Up

@@ -25,7 +25,7 @@ import (
 
 const kettle stock.Resource = "product/kettle"
 
-const stream = "shop:queue:commands"
+const stream, workerLock = "shop:queue:commands", "worker"
 
 var limits = engine.Limits{BatchMax: 10, QueueMax: 3}
 
@@ -62,7 +62,8 @@ func newShop(t *testing.T) *shop {
 
 func (s *shop) replica(e engine.Submitter, needs ...guard.Up) *Queue {
 	q := Start(Config{
-		Redis: s.redis, Namespace: "shop", Engine: e, Election: guard.Lock(s.locker), Needs: needs,
+		WorkerLock: workerLock,
+		Redis:      s.redis, Namespace: "shop", Engine: e, Election: guard.Lock(s.locker), Needs: needs,
 		Limits: limits, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil)),
 	})
 	s.t.Cleanup(q.Close)

@@ -14,9 +14,6 @@ import (
 )
 
 const (
-	// workerLock is the name of the lock that elects the worker.
-	workerLock = "queue/worker"
-
 	// rewindPeriod is how often the worker reads from the start of the stream again.
 	// That retries what failed, and finds what a Redis with another clock has added.
 	rewindPeriod = 500 * time.Millisecond
@@ -32,7 +29,7 @@ const (
 // campaign works whenever this replica is elected, until ctx ends.
 func (q *Queue) campaign(ctx context.Context) {
 	for ctx.Err() == nil {
-		permit, err := q.Election.Admit(ctx, []string{workerLock}, lock.Forever)
+		permit, err := q.Election.Admit(ctx, []string{q.WorkerLock}, lock.Forever)
 		if err != nil {
 			if ctx.Err() == nil {
 				q.warn("standing for election", err)

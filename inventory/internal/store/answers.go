@@ -54,6 +54,9 @@ func (l *Loaded) loadAnswers(ctx context.Context, q querier, keys []any) error {
 		return err
 	}
 	err = orders.eachIn(ctx, q, func(o stock.Order) { sold[o.ID] = new(o.AsSold()) }, "id", distinct(slices.Collect(maps.Keys(sold))), "")
+	if err != nil {
+		return err
+	}
 	for _, a := range found {
 		if a.soldID != "" {
 			if a.Outcome.Order = sold[a.soldID]; a.Outcome.Order == nil {
@@ -62,5 +65,5 @@ func (l *Loaded) loadAnswers(ctx context.Context, q querier, keys []any) error {
 		}
 		l.Answers[a.Key] = a.Answer
 	}
-	return err
+	return nil
 }

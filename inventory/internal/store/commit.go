@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -55,9 +54,6 @@ type Write struct {
 func (w Write) Outfenced() bool { return w.Fence != 0 && !w.blind() && w.Loaded.Fence > w.Fence }
 
 func (w Write) blind() bool { return w.Loaded.check == Unchecked }
-
-// fenceOf returns the fence that a resource has after the write.
-func (w Write) fenceOf(r stock.Resource) lock.Fence { return cmp.Or(w.Fence, w.Loaded.rows[r].fence) }
 
 // resources returns, in order, those that the write checks and raises.
 func (w Write) resources() []stock.Resource {

@@ -18,14 +18,14 @@ func (s *Store) sellConditionally(ctx context.Context, tx *transaction, w Write)
 		return nil, err
 	}
 	entries := slices.Clone(w.Changes.Entries)
-	names := distinct(project(entries, func(e stock.Entry) stock.Resource { return e.Resource }))
+	names := slices.Compact(slices.Sorted(slices.Values(project(entries, func(e stock.Entry) stock.Resource { return e.Resource }))))
 	now := map[stock.Resource]stock.Goods{}
 	for some := range slices.Chunk(names, s.maxRows) {
 		if err := decrement(ctx, tx, w, some); err != nil {
 			return nil, err
 		}
 	}
-	if err := resources.eachIn(ctx, tx, func(r resourceRow) { now[r.name] = r.goods }, "name", names, ""); err != nil {
+	if err := resources.eachIn(ctx, tx, func(r resourceRow) { now[r.name] = r.goods }, "name", distinct(names), ""); err != nil {
 		return nil, err
 	}
 	for i, e := range entries {
@@ -40,11 +40,10 @@ func (s *Store) sellConditionally(ctx context.Context, tx *transaction, w Write)
 }
 
 // decrement is UPDATE … WHERE stock >= n, with an n for each of the names.
-func decrement(ctx context.Context, tx *transaction, w Write, names []any) error {
+func decrement(ctx context.Context, tx *transaction, w Write, names []stock.Resource) error {
 	rise := func(count func(stock.Goods) int64) (cases []any) {
-		for _, name := range names {
-			r := stock.Resource(fmt.Sprint(name))
-			cases = append(cases, name, count(w.Changes.Goods[r])-count(w.Loaded.Goods[r]))
+		for _, r := range names {
+			cases = append(cases, string(r), count(w.Changes.Goods[r])-count(w.Loaded.Goods[r]))
 		}
 		return cases
 	}
@@ -56,7 +55,7 @@ func decrement(ctx context.Context, tx *transaction, w Write, names []any) error
 	query := fmt.Sprintf(`UPDATE resources
 		SET stock = stock - %[1]s, held = held + %[1]s, sold = sold + %[1]s, version = version + %[1]s, revision = revision + 1
 		WHERE stock >= %[1]s AND name IN %[2]s`, "CASE name"+strings.Repeat(" WHEN ? THEN ?", len(names))+" END", placeholders(len(names)))
-	result, err := tx.ExecContext(ctx, query, slices.Concat(taken, held, sold, orders, taken, names)...)
+	result, err := tx.ExecContext(ctx, query, slices.Concat(taken, held, sold, orders, taken, distinct(names))...)
 	if err != nil {
 		return err
 	}

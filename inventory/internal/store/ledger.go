@@ -43,7 +43,7 @@ func postingStatement(w Write) *statement {
 	for _, r := range slices.Sorted(maps.Keys(fields)) {
 		version := first[r]
 		for entries := range slices.Chunk(fields[r], maxPosting) {
-			st.add([]any{string(r), version, w.Loaded.Now.UnixMilli(), asJSON(&entries), int64(w.fenceOf(r))})
+			st.add([]any{string(r), version, w.Loaded.Now.UnixMilli(), asJSON(&entries), int64(w.Fence)})
 			version += maxPosting
 		}
 	}
@@ -72,6 +72,9 @@ var postings = view[[]stock.Entry]{
 	},
 }
 
+// maxScan is about the most entries that are read for one page, which may then be short.
+const maxScan = 20_000
+
 // versioned is something with its place in a ledger.
 type versioned[T any] struct {
 	value   T
@@ -90,8 +93,13 @@ func pageLedger[T any](ctx context.Context, s *Store, r stock.Resource, page Pag
 	}
 	after = max(after, 0) // a cursor is the caller's to forge
 	var found []versioned[T]
+	valueOf, end := func(v versioned[T]) T { return v.value }, after+maxScan
 	// The stride grows, for pick may pass over most.
 	for stride := int64(page.Limit + 1); len(found) <= page.Limit && after < row.version; stride = min(2*stride, 2*maxList) {
+		if after >= end {
+			next, err := cursorAt(after)
+			return project(found, valueOf), next, err
+		}
 		const within = "WHERE resource = ? AND version > ? AND version <= ? ORDER BY version"
 		runs, err := postings.all(ctx, s.reader, within, string(r), after-maxPosting, after+stride)
 		if err != nil {
@@ -105,7 +113,7 @@ func pageLedger[T any](ctx context.Context, s *Store, r stock.Resource, page Pag
 		found, after = append(found, picked...), after+stride
 	}
 	found, next, err := cutPage(found, page, func(v versioned[T]) int64 { return v.version })
-	return project(found, func(v versioned[T]) T { return v.value }), next, err
+	return project(found, valueOf), next, err
 }
 
 // Ledger lists a resource's entries, oldest first, or returns [ErrNotFound].
@@ -125,11 +133,8 @@ func (s *Store) ordersOf(ctx context.Context, product stock.Resource, status sto
 				versions[e.OrderID] = e.Version
 			}
 		}
-		err = orders.eachIn(ctx, s.reader, func(o stock.Order) {
-			if status == "" || o.Status == status {
-				picked = append(picked, versioned[stock.Order]{o, versions[o.ID]})
-			}
-		}, "id", distinct(slices.Collect(maps.Keys(versions))), "")
+		add := func(o stock.Order) { picked = append(picked, versioned[stock.Order]{o, versions[o.ID]}) }
+		err = orders.eachIn(ctx, s.reader, add, "id", distinct(slices.Collect(maps.Keys(versions))), "AND ? IN ('', status)", string(status))
 		slices.SortFunc(picked, func(a, b versioned[stock.Order]) int { return cmp.Compare(a.version, b.version) })
 		return picked, err
 	})

@@ -45,6 +45,23 @@ func TestLedgerPagesAcrossCommitsOfAnySize(t *testing.T) {
 	})
 }
 
+func TestSearchThroughALongLedgerStopsWithACursor(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		run(t, s, create("a", 9))
+		_, err := store.DB(s).ExecContext(t.Context(), "UPDATE resources SET version = 30000") // as if that many had been sold
+		wantError(t, err, nil)
+		run(t, s, buy("a", 1))
+
+		filter := store.OrderFilter{ProductID: "a", Status: stock.OrderConfirmed}
+		first, next, err := s.Orders(t.Context(), filter, store.Page{Limit: 5})
+		wantError(t, err, nil)
+		second, last, err := s.Orders(t.Context(), filter, store.Page{Limit: 5, Cursor: next})
+		if err != nil || len(first) != 0 || next == "" || len(second) != 1 || last != "" {
+			t.Errorf("got %v and cursor %q, then %v and %q (%v)", first, next, second, last, err)
+		}
+	})
+}
+
 func TestSaleIsReplayedAsItWasWhateverBecameOfTheOrder(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		order := buy("a", 3)

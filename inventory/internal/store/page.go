@@ -67,8 +67,13 @@ func cutPage[T any, K string | int64](rows []T, page Page, key func(T) K) ([]T, 
 	if len(rows) <= page.Limit {
 		return rows, "", nil
 	}
-	text, err := json.Marshal(key(rows[page.Limit-1]))
-	return rows[:page.Limit], base64.RawURLEncoding.EncodeToString(text), err
+	next, err := cursorAt(key(rows[page.Limit-1]))
+	return rows[:page.Limit], next, err
+}
+
+func cursorAt[K string | int64](after K) (string, error) {
+	text, err := json.Marshal(after)
+	return base64.RawURLEncoding.EncodeToString(text), err
 }
 
 // project returns f of each row.

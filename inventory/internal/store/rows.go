@@ -54,8 +54,8 @@ var resources = view[resourceRow]{
 func scanResource(rows *sql.Rows, more ...any) (r resourceRow, err error) {
 	var settings sql.RawBytes
 	var created time.Time
-	err = rows.Scan(append([]any{&r.name, &r.revision, (*int64)(&r.fence), &r.version,
-		&r.counts.Stock, &r.counts.Held, &r.counts.Sold, &settings, (*millis)(&created)}, more...)...)
+	fields := []any{&r.name, &r.revision, (*int64)(&r.fence), &r.version, &r.counts.Stock, &r.counts.Held, &r.counts.Sold, &settings, (*millis)(&created)}
+	err = rows.Scan(append(fields, more...)...)
 	if err != nil {
 		return r, err
 	}

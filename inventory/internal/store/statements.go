@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -64,7 +65,7 @@ func (d *dialect) resourceStatements(w Write, names []stock.Resource) []*stateme
 
 	for _, name := range names {
 		old := w.Loaded.rows[name] // a new resource had revision 0
-		next := guard{revision: old.revision + 1, fence: w.fenceOf(name)}
+		next := guard{revision: old.revision + 1, fence: cmp.Or(w.Fence, old.fence)}
 		if g, ok := w.Changes.Goods[name]; ok {
 			guarded.add(goodsValues(name, next, &g))
 		} else {

@@ -82,6 +82,14 @@ type dialect struct {
 	classify func(error) error // returns ErrConflict, ErrDuplicate, ErrBusy or nil
 }
 
+// ID returns the random name that the database was given when it was made.
+func (s *Store) ID(ctx context.Context) (id string, err error) {
+	if err := s.reader.QueryRowContext(ctx, "SELECT id FROM identity").Scan(&id); err != nil {
+		return "", fmt.Errorf("reading the database's identity: %w", err)
+	}
+	return id, nil
+}
+
 // Ping returns nil if the database answers.
 func (s *Store) Ping(ctx context.Context) error { return s.pinger.PingContext(ctx) }
 

@@ -98,3 +98,9 @@ CREATE TABLE IF NOT EXISTS takeovers (
   at_ms         BIGINT NOT NULL,
   PRIMARY KEY (resource, revision)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
+
+-- One row, which tells this database from others that use the same Redis.
+CREATE TABLE IF NOT EXISTS identity (
+  id VARBINARY(16) NOT NULL PRIMARY KEY
+) ENGINE = InnoDB;
+INSERT INTO identity SELECT LEFT(SHA2(CONCAT(UUID(), RAND()), 256), 16) FROM DUAL WHERE NOT EXISTS (SELECT 1 FROM identity);

@@ -92,3 +92,6 @@ CREATE TABLE takeovers (
   at_ms         INTEGER NOT NULL,
   PRIMARY KEY (resource, revision)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE identity (id TEXT NOT NULL PRIMARY KEY) STRICT, WITHOUT ROWID;
+INSERT INTO identity VALUES (lower(hex(randomblob(8))));
