@@ -34,11 +34,7 @@ func (r *rig) versionList() string {
 
 // startMySQL starts a server that syncs its redo log and its binary log at every commit.
 func (r *rig) startMySQL(ctx context.Context) (*cluster.SQLServer, error) {
-	flavors, err := cluster.Flavors()
-	if err != nil {
-		return nil, err
-	}
-	server, err := r.cluster.SQL(ctx, flavors[0],
+	server, err := r.cluster.SQL(ctx, cluster.Preferred,
 		"--innodb-buffer-pool-size=1G", "--innodb-flush-log-at-trx-commit=1", "--log-bin=binlog", "--sync-binlog=1")
 	if err != nil {
 		return nil, err

@@ -21,6 +21,9 @@ type Flavor string
 const (
 	MySQL   Flavor = "mysql"
 	MariaDB Flavor = "mariadb"
+
+	// Preferred stands for the first that is installed.
+	Preferred Flavor = ""
 )
 
 // Flavors lists the installed flavors, the preferred one first. It is an error
@@ -58,6 +61,13 @@ type SQLServer struct {
 // SQL starts a server with its default durability. The flags override the
 // defaults.
 func (c *Cluster) SQL(ctx context.Context, flavor Flavor, flags ...string) (*SQLServer, error) {
+	if flavor == Preferred {
+		flavors, err := Flavors()
+		if err != nil {
+			return nil, err
+		}
+		flavor = flavors[0]
+	}
 	server, err := flavor.program().find()
 	if err != nil {
 		return nil, err

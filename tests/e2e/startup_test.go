@@ -12,9 +12,7 @@ import (
 
 func TestServicesStartedBeforeTheirStoresWaitForThem(t *testing.T) {
 	c := cluster.ForTest(t)
-	flavors, err := cluster.Flavors()
-	check(t, err)
-	db, err := c.SQL(t.Context(), flavors[0])
+	db, err := c.SQL(t.Context(), cluster.Preferred)
 	check(t, err)
 	dsn, err := db.NewDatabase(t.Context())
 	check(t, err)

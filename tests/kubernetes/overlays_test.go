@@ -18,9 +18,7 @@ import (
 const image = "registry.example.com/shop/lockstock:v1"
 
 func TestEachOverlayIsAdmittedAndSellsExactlyTheStock(t *testing.T) {
-	flavors, err := cluster.Flavors()
-	check(t, err)
-	mysql, err := cluster.ForTest(t).SQL(t.Context(), flavors[0])
+	mysql, err := cluster.ForTest(t).SQL(t.Context(), cluster.Preferred)
 	check(t, err)
 
 	t.Run("redis", func(t *testing.T) {

@@ -65,9 +65,7 @@ type replica struct {
 
 func start(b *testing.B, flags ...string) replica {
 	c := cluster.ForTest(b)
-	flavors, err := cluster.Flavors()
-	check(b, err)
-	db, err := c.SQL(b.Context(), flavors[0])
+	db, err := c.SQL(b.Context(), cluster.Preferred)
 	check(b, err)
 	dsn, err := db.NewDatabase(b.Context())
 	check(b, err)

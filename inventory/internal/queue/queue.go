@@ -96,10 +96,3 @@ func (q *Queue) down() bool {
 func (q *Queue) warn(step string, err error) {
 	q.seldom.Do(func() { q.Log.Warn("the queue failed", "step", step, "error", err) })
 }
-
-func pause(ctx context.Context) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(beat):
-	}
-}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 // maxWait is the time of a caller that has no deadline.
@@ -132,11 +133,11 @@ func (q *Queue) receive(ctx context.Context) {
 	for ctx.Err() == nil {
 		if q.down() {
 			q.abandonAll()
-			pause(ctx)
+			pause.For(ctx, beat)
 		} else if err := q.receiveParcel(ctx); err != nil && ctx.Err() == nil {
 			q.warn("reading replies", err)
 			q.abandonAll() // their replies may have been lost, or their commands in a restart
-			pause(ctx)
+			pause.For(ctx, beat)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/gather"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 const (
@@ -34,7 +35,7 @@ func (q *Queue) campaign(ctx context.Context) {
 			if ctx.Err() == nil {
 				q.warn("standing for election", err)
 			}
-			pause(ctx)
+			pause.For(ctx, beat)
 			continue
 		}
 		q.Log.Info("this replica is the queue's worker", "fence", permit.Fence())
@@ -77,7 +78,7 @@ func (q *Queue) work(ctx, lease context.Context) {
 		messages, err := w.read(lease, after)
 		if err != nil && lease.Err() == nil {
 			q.warn("reading commands", err)
-			pause(lease)
+			pause.For(lease, beat)
 		}
 		for _, m := range messages {
 			after = m.ID

@@ -11,6 +11,7 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 const (
@@ -71,7 +72,7 @@ func connect(cfg clientv3.Config, probeKey string, follow follower) *conn {
 			c.mu.Lock()
 			c.fault = err
 			c.mu.Unlock()
-			pause(c.open, retryPause)
+			pause.For(c.open, retryPause)
 		}
 	})
 	return c
@@ -101,7 +102,7 @@ func (c *conn) use(follow follower) error {
 
 // monitor returns when the calls under way had better be made again.
 func (c *conn) monitor(ctx context.Context, chosen answer) error {
-	for pause(ctx, heartbeat) {
+	for pause.For(ctx, heartbeat) {
 		switch now := c.poll(ctx, chosen.member); {
 		case now.err != nil:
 			return now.err
@@ -123,7 +124,7 @@ func (c *conn) poll(ctx context.Context, favourite *member) answer {
 	for _, m := range c.members {
 		c.running.Go(func() {
 			if favourite != nil && m != favourite {
-				pause(ctx, heartbeat)
+				pause.For(ctx, heartbeat)
 			}
 			answers <- m.probe(ctx, c.probeKey)
 		})
@@ -182,7 +183,7 @@ func (c *conn) call(ctx context.Context, do operation) error {
 		if attempt.Err() == nil {
 			failure = err
 		}
-		pause(attempt, retryPause)
+		pause.For(attempt, retryPause)
 		stop()
 	}
 	if err := ctx.Err(); err != nil {
@@ -191,14 +192,4 @@ func (c *conn) call(ctx context.Context, do operation) error {
 	_, fault := c.state()
 	// The cause goes in as text: a deadline in it is not the caller's.
 	return fmt.Errorf("%w: etcd: %s", lock.ErrUnavailable, cmp.Or(failure, fault, errNoAnswer).Error())
-}
-
-// pause reports whether d passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }

@@ -17,6 +17,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 var errNoAnswer = errors.New("no answer")
@@ -66,7 +67,7 @@ func (m *member) run(ctx context.Context, cfg clientv3.Config) {
 	if cfg.Logger == nil && cfg.LogConfig == nil {
 		cfg.Logger = zap.NewNop()
 	}
-	for again := true; again; again = pause(ctx, time.Second) {
+	for again := true; again; again = pause.For(ctx, time.Second) {
 		client, err := clientv3.New(cfg)
 		m.mu.Lock()
 		m.client, m.err = client, err

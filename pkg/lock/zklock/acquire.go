@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/internal/line"
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 const maxFence = 1<<53 - 1
@@ -67,7 +68,7 @@ func (s *session) join(ctx context.Context, text string, ttl time.Duration) (*pl
 		if err := p.awaitRemoval(ctx); err != nil {
 			return nil, err
 		}
-		pause(ctx, retryPause)
+		pause.For(ctx, retryPause)
 	}
 }
 

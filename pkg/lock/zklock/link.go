@@ -8,6 +8,8 @@ import (
 	"net"
 	"sync/atomic"
 	"time"
+
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 const (
@@ -69,7 +71,7 @@ func (l *link) outlast(ctx context.Context, t time.Time) error {
 // awaitSilence returns once no member has answered for d, or ctx has ended.
 func (l *link) awaitSilence(ctx context.Context, d time.Duration) {
 	for {
-		if left := d - time.Since(l.state().answered); left <= 0 || !pause(ctx, left) {
+		if left := d - time.Since(l.state().answered); left <= 0 || !pause.For(ctx, left) {
 			return
 		}
 	}
@@ -85,7 +87,7 @@ func (l *link) Connected()                   { l.failures = 0 }
 
 func (l *link) Next() (server string, rest bool) {
 	if rounds := l.failures / len(l.servers); rounds > 0 && l.failures%len(l.servers) == 0 {
-		pause(l.life, min(time.Duration(rounds)*retryPause, minPatience))
+		pause.For(l.life, min(time.Duration(rounds)*retryPause, minPatience))
 	}
 	l.failures++
 	l.next = (l.next + 1) % len(l.servers)

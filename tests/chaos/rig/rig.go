@@ -68,11 +68,7 @@ func New(ctx context.Context) (*Rig, error) {
 }
 
 func (r *Rig) startDatabase(ctx context.Context) error {
-	flavors, err := cluster.Flavors()
-	if err != nil {
-		return err
-	}
-	server, err := r.cluster.SQL(ctx, flavors[0])
+	server, err := r.cluster.SQL(ctx, cluster.Preferred)
 	if err != nil {
 		return err
 	}
