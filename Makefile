@@ -31,7 +31,7 @@ archive-%:
 	CGO_ENABLED=0 GOOS=$(firstword $(subst _, ,$*)) GOARCH=$(lastword $(subst _, ,$*)) go build -trimpath \
 		-ldflags "-s -w -X github.com/lockstock/lockstock/pkg/version.release=$(VERSION)" \
 		-o "$(DIST)/$(NAME)/" ./inventory ./lockd
-	cp -R LICENSE README.md docs "$(DIST)/$(NAME)/"
+	cp -R LICENSE README.md CONTRIBUTING.md docs "$(DIST)/$(NAME)/"
 	cd "$(DIST)" && COPYFILE_DISABLE=1 tar $(ROOT_OWNED) --numeric-owner -czf "$(NAME).tar.gz" "$(NAME)" && rm -r "$(NAME)"
 
 # Never from the cache: a result also depends on servers that Go cannot see.
