@@ -5,25 +5,22 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"github.com/lockstock/lockstock/inventory/internal/flashsale"
 	"github.com/lockstock/lockstock/pkg/serving"
-	"github.com/lockstock/lockstock/pkg/tlsconfig"
 )
 
 const defaultBuyers = 10_000
 
 type loadOptions struct {
-	plan flashsale.Plan
-	tls  tlsconfig.Files
-	json bool
+	plan   flashsale.Plan
+	server serverFlags
+	json   bool
 }
 
 func loadCommand() *cobra.Command {
@@ -43,9 +40,7 @@ products' books match what the buyers were told.`,
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&o.plan.Servers, "server", nil, "`URLs` of a load balancer or of each replica, with commas between")
-	flags.StringVar(&o.plan.APIKey, "api-key", "", "the `secret` of an admin's key; best set in the environment")
-	o.tls.AddClientFlags(flags, "server", "the service")
+	o.server.add(flags)
 	flags.Int64Var(&o.plan.Buyers, "buyers", 0, fmt.Sprintf("how many buyers come (default %d, or no limit with --duration)", defaultBuyers))
 	flags.DurationVar(&o.plan.Duration, "duration", 0, "for how long buyers come")
 	flags.IntVar(&o.plan.Products, "products", 1, "how many products are on sale")
@@ -73,7 +68,8 @@ func (o *loadOptions) fillDefaults(flags *pflag.FlagSet) {
 }
 
 func (o *loadOptions) load(ctx context.Context, stdout, stderr io.Writer) (err error) {
-	if o.plan.TLS, err = o.tls.Client(); err != nil {
+	o.plan.Servers, o.plan.APIKey = o.server.urls, o.server.apiKey
+	if o.plan.TLS, err = o.server.tls.Client(); err != nil {
 		return err
 	}
 	sale, err := flashsale.Prepare(ctx, o.plan)
@@ -101,7 +97,7 @@ func (o *loadOptions) load(ctx context.Context, stdout, stderr io.Writer) (err e
 // showProgress draws a bar until stop is called, if w is a terminal. It polls, so
 // that buyers pay nothing for it.
 func showProgress(w io.Writer, sale *flashsale.Sale, plan flashsale.Plan) (stop func()) {
-	if file, ok := w.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) {
+	if !isTerminal(w) {
 		return func() {}
 	}
 	const steps = 1000

@@ -49,6 +49,6 @@ or in the --config file (ttl under lock).`,
 		},
 	}
 	config.AddFlag(root.PersistentFlags())
-	root.AddCommand(serve, migrateCommand(), auditCommand(), loadCommand())
+	root.AddCommand(serve, migrateCommand(), auditCommand(), importCommand(), loadCommand())
 	return root
 }

@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/lockstock/lockstock/inventory/internal/catalog"
+	"github.com/lockstock/lockstock/inventory/internal/importer"
+	"github.com/lockstock/lockstock/inventory/internal/sheet"
+)
+
+type importOptions struct {
+	server                           serverFlags
+	file                             catalog.Options
+	dryRun, skipInvalid, updateStock bool
+	asOf                             string
+}
+
+func importCommand() *cobra.Command {
+	var o importOptions
+	cmd := &cobra.Command{
+		Use:   "import FILE --server URL",
+		Short: "Create products from a CSV, TSV or xlsx file",
+		Long: `Create products from a CSV, TSV or xlsx file, or from standard input if FILE is -.
+
+It reads a table of id, name and stock, and the exports of Shopify, WooCommerce and
+Magento. It checks the whole file before it writes, and is safe to run again.`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("import takes one file, or - for standard input")
+			}
+			return o.run(cmd.Context(), args[0], cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	flags := cmd.Flags()
+	o.server.add(flags)
+	flags.BoolVar(&o.dryRun, "dry-run", false, "list the changes, and make none")
+	flags.BoolVar(&o.skipInvalid, "skip-invalid", false, "leave out products with an invalid row, and import the rest")
+	flags.BoolVar(&o.updateStock, "update-stock", false, "set the stock of products that exist, unless they were ordered after --as-of")
+	flags.StringVar(&o.asOf, "as-of", "", "the `time` when the counts were true, in RFC 3339, or now (default when the file was saved)")
+	flags.StringVar(&o.file.IDColumn, "id-column", "", "the `header` of the products' ids")
+	flags.StringVar(&o.file.NameColumn, "name-column", "", "the `header` of their names")
+	flags.StringVar(&o.file.StockColumn, "stock-column", "", "the `header` of their available stock")
+	flags.StringVar(&o.file.Location, "location", "", "count only the location of this `name` (default the sum of all)")
+	flags.StringVar(&o.file.Thousands, "thousands", "", "the `mark` between thousands, \",\" or \".\", for counts such as 1,200")
+	flags.StringVar(&o.file.Encoding, "encoding", "", "the `name` of the text's encoding, such as gbk or windows-1252 (default utf-8)")
+	flags.StringVar(&o.file.Sheet, "sheet", "", "the `name` of the sheet to read, if a workbook has several")
+	return cmd
+}
+
+func (o *importOptions) run(ctx context.Context, path string, stdout, stderr io.Writer) error {
+	client, err := o.server.client(importer.Concurrency)
+	if err != nil {
+		return err
+	}
+	found, saved, err := o.read(path)
+	if err != nil {
+		return err
+	}
+	im := importer.Importer{Shelf: client.Products(), UpdateStock: o.updateStock, Reason: fmt.Sprintf("import of %q", filepath.Base(path))}
+	if im.AsOf, err = o.countedAt(saved); err != nil {
+		return err
+	}
+	fmt.Fprintf(stdout, "Read %s.\n", found.Layout)
+	printNotes(stderr, "warning", found.Warnings)
+	printNotes(stderr, "invalid", found.Invalid)
+	if found.Invalid.Count > 0 && !o.skipInvalid {
+		return fmt.Errorf("nothing was imported (invalid rows: %d): mend them, or leave their products out with --skip-invalid", found.Invalid.Count)
+	}
+
+	steps, err := im.Plan(ctx, found.Products)
+	if err != nil {
+		return fmt.Errorf("nothing was imported: %w", err)
+	}
+	if o.dryRun {
+		printChanges(stdout, steps)
+	} else if err := apply(ctx, im, steps, stderr); err != nil {
+		return fmt.Errorf("stopped after at least %d writes; run it again to finish: %w",
+			count(steps, func(s importer.Step) bool { return s.Applied }), err)
+	}
+	printSummary(stdout, found, steps, o.dryRun)
+	return reportConflicts(stderr, steps, im.AsOf)
+}
+
+// read returns a file's products, and when it was saved. What comes down a pipe is new.
+func (o *importOptions) read(path string) (_ *catalog.Catalog, saved time.Time, err error) {
+	file, saved := os.Stdin, time.Now()
+	if path != "-" {
+		if file, err = os.Open(filepath.Clean(path)); err != nil {
+			return nil, saved, err
+		}
+		defer file.Close()
+	}
+	if info, statErr := file.Stat(); statErr == nil && info.Mode().IsRegular() {
+		saved, err = info.ModTime(), sheet.CheckSize(info.Size())
+	}
+	var found *catalog.Catalog
+	if err == nil {
+		found, err = catalog.Read(file, o.file)
+	}
+	if err != nil {
+		return nil, saved, fmt.Errorf("%q: %w", file.Name(), err)
+	}
+	return found, saved, nil
+}
+
+func (o *importOptions) countedAt(saved time.Time) (time.Time, error) {
+	switch o.asOf {
+	case "":
+		return saved, nil
+	case "now":
+		return time.Now(), nil
+	}
+	at, err := time.Parse(time.RFC3339, o.asOf)
+	if err != nil {
+		return at, fmt.Errorf("--as-of %q is not now, or a time such as 2026-03-01T09:00:00Z", o.asOf)
+	}
+	return at, nil
+}
+
+// apply draws a bar meanwhile, if w is a terminal.
+func apply(ctx context.Context, im importer.Importer, steps []importer.Step, w io.Writer) error {
+	writes := count(steps, importer.Step.Writes)
+	if writes == 0 || !isTerminal(w) {
+		return im.Apply(ctx, steps, func() {})
+	}
+	bar := progressbar.NewOptions(writes, progressbar.OptionSetWriter(w), progressbar.OptionSetWidth(20),
+		progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+	defer func() { _ = bar.Clear() }()
+	return im.Apply(ctx, steps, func() { _ = bar.Add(1) })
+}

@@ -1,0 +1,153 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lockstock/lockstock/inventory/internal/sheet"
+)
+
+// absent is the column that a file does not have. Its cells are empty.
+const absent = -1
+
+// A header is a row, taken as the names of columns.
+type header struct {
+	sheet.Row
+	names []string // folded
+}
+
+func newHeader(row sheet.Row) header {
+	h := header{Row: row}
+	for _, c := range row.Cells {
+		h.names = append(h.names, fold(c.Text))
+	}
+	return h
+}
+
+// column returns the first of the names that the header has.
+func (h header) column(names ...string) int {
+	for _, name := range names {
+		if i := slices.Index(h.names, name); i >= 0 {
+			return i
+		}
+	}
+	return absent
+}
+
+func (h header) has(names ...string) bool { return h.column(names...) != absent }
+
+// choose returns the column that a flag names, or else the one that has any of the
+// usual names. Two would be a guess, and so are an error.
+func (h header) choose(flag, given string, usual []string) (int, error) {
+	if given != "" {
+		usual = []string{fold(given)}
+	}
+	found := absent
+	for i, name := range h.names {
+		if !slices.Contains(usual, name) {
+			continue
+		}
+		if found != absent {
+			return absent, fmt.Errorf("columns %d (%.40q) and %d (%.40q) could both be meant: pick one with %s, or rename the other",
+				found+1, h.Cell(found).Text, i+1, h.Cell(i).Text, flag)
+		}
+		found = i
+	}
+	if found == absent && given != "" {
+		return absent, fmt.Errorf("%s %q is not among the columns %s", flag, given, h)
+	}
+	return found, nil
+}
+
+func (h header) String() string {
+	const most = 30
+	var names []string
+	for _, c := range h.Cells[:min(len(h.Cells), most)] {
+		names = append(names, fmt.Sprintf("%.40q", c.Text))
+	}
+	if len(h.Cells) > most {
+		names = append(names, "…")
+	}
+	return strings.Join(names, ", ")
+}
+
+// A table is a header whose columns have their meanings.
+type table struct {
+	header
+	layout
+	id, name, location int
+	stocks             []int // one, or one for each location
+}
+
+// newTable returns why a row is not a header, if it is not.
+func newTable(row sheet.Row, o Options) (*table, error) {
+	h := newHeader(row)
+	t := &table{header: h, layout: recognise(h)}
+	t.location = h.column(t.locationNames...)
+	var stock int
+	var idErr, nameErr, stockErr error
+	t.id, idErr = h.choose("--id-column", o.IDColumn, t.idNames)
+	t.name, nameErr = h.choose("--name-column", o.NameColumn, t.nameNames)
+	stock, stockErr = h.choose("--stock-column", o.StockColumn, t.stockNames)
+	if t.stocks = []int{stock}; stock == absent {
+		t.stocks = t.locationColumns
+	} else {
+		t.locationColumns = nil
+	}
+	switch err := cmp.Or(idErr, nameErr, stockErr); {
+	case err != nil:
+		return nil, err
+	case t.id == absent:
+		return nil, fmt.Errorf("no column of ids is among %s: name it with --id-column", h)
+	case len(t.stocks) == 0 && slices.ContainsFunc(h.names, isOnHand):
+		return nil, fmt.Errorf("%s has stock on hand, which includes units already sold: export what is available, or name a column with --stock-column", h)
+	case len(t.stocks) == 0:
+		return nil, fmt.Errorf("no column of stock is among %s: %s", h, cmp.Or(t.noStock, "name it with --stock-column"))
+	case slices.Contains(t.stocks, t.id):
+		return nil, fmt.Errorf("the column %.40q cannot be both the id and the stock", h.Cell(t.id).Text)
+	case o.Location != "" && t.location == absent && t.locationColumns == nil:
+		return nil, fmt.Errorf("--location is given, but no column of locations is among %s", h)
+	}
+	return t, nil
+}
+
+func isOnHand(name string) bool { return strings.Contains(name, "on hand") }
+
+// describe says how the file was understood.
+func (t *table) describe() string {
+	var stocks []string
+	for _, column := range t.stocks {
+		stocks = append(stocks, fmt.Sprintf("%.40q", t.Cell(column).Text))
+	}
+	return fmt.Sprintf("%s, with ids from %.40q and stock from %s", t.title, t.Cell(t.id).Text, strings.Join(stocks, ", "))
+}
+
+// checkShape catches a row whose values may be under the wrong names.
+func (t *table) checkShape(row sheet.Row) error {
+	if row.Workbook || len(row.Cells) == len(t.Cells) {
+		return nil
+	}
+	return fmt.Errorf("the row has %d values and the header has %d: put quotes around a value that has the separator in it, and a separator for each blank",
+		len(row.Cells), len(t.Cells))
+}
+
+var totals = []string{
+	"total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "合计", "总计", "合計", "總計", "합계",
+}
+
+// isTotal reports whether a row has nothing but numbers and a word for their sum.
+func isTotal(row sheet.Row) bool {
+	labelled := false
+	for _, c := range row.Cells {
+		switch {
+		case strings.Trim(c.Value, "0123456789-.,' \u00a0\u202f") == "":
+		case !labelled && len(c.Text) < 20 && slices.Contains(totals, strings.TrimRight(fold(c.Text), ":： ")):
+			labelled = true
+		default:
+			return false
+		}
+	}
+	return labelled
+}

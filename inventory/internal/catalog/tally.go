@@ -1,0 +1,162 @@
+package catalog
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lockstock/lockstock/inventory/internal/sheet"
+	"github.com/lockstock/lockstock/pkg/ident"
+)
+
+// A tally adds rows up into products. It clones the text that it keeps, which would
+// otherwise keep a whole row in memory.
+type tally struct {
+	Catalog
+	table     *table
+	thousands string
+	only      string         // the folded location to count, if not all
+	locations map[string]int // each folded name's number
+	byID      map[string]*entry
+	entries   []*entry
+}
+
+// An entry is a product whose rows may not all have been read.
+type entry struct {
+	Product
+	variant          string
+	rows             []sighting
+	tracked, invalid bool
+}
+
+type sighting struct{ location, line int }
+
+func newTally(t *table, o Options) *tally {
+	return &tally{table: t, thousands: o.Thousands, only: fold(o.Location), locations: map[string]int{}, byID: map[string]*entry{}}
+}
+
+func (t *tally) add(row sheet.Row) {
+	if isTotal(row) {
+		t.Warnings.Add(row.Line, "left out as a row of totals; if it is a product, give it a name")
+		return
+	}
+	if id := fold(row.Cell(t.table.id).Text); id == t.table.names[t.table.id] && slices.Equal(newHeader(row).names, t.table.names) {
+		return // the header again, where files were joined
+	}
+	id, idErr := parseID(row.Cell(t.table.id))
+	it := item{id: id, name: row.Cell(t.table.name).Text}
+	if t.table.amend != nil {
+		t.table.amend(&it, row)
+	}
+	err := cmp.Or(t.table.checkShape(row), idErr)
+	if err == nil && !it.ignored {
+		err = t.addItem(it, row)
+	}
+	if err != nil {
+		t.Invalid.Add(row.Line, "%v", err)
+		t.entry(it, row).invalid = true // the sum of its other rows would be wrong
+	}
+}
+
+func (t *tally) entry(it item, row sheet.Row) *entry {
+	e := t.byID[it.id]
+	if e == nil {
+		e = &entry{Product: Product{ID: strings.Clone(it.id), Line: row.Line}, variant: strings.Clone(it.variant)}
+		t.byID[e.ID], t.entries = e, append(t.entries, e)
+	}
+	return e
+}
+
+func (t *tally) addItem(it item, row sheet.Row) error {
+	if it.id == "" {
+		return errors.New("the id is blank: fill it in, or delete the row")
+	}
+	if err := ident.Check(it.id, maxIDLength); err != nil {
+		return fmt.Errorf("the id %.40q %w: change it", it.id, err)
+	}
+	e := t.entry(it, row)
+	if e.variant != it.variant {
+		return fmt.Errorf("the id %q is also another variant's, on line %d: give each its own", e.ID, e.Line)
+	}
+	if e.Name == "" {
+		e.Name = strings.Clone(oneLine(it.name))
+	}
+	if n := utf8.RuneCountInString(e.Name); n > maxNameLength {
+		return fmt.Errorf("the name of %q has %d characters: shorten it to %d", e.ID, n, maxNameLength)
+	}
+	if row.Workbook && e.Line == row.Line && mayBeRounded(e.ID) {
+		t.Warnings.Add(row.Line, "check the end of the id %q: a spreadsheet keeps only %d digits of a number", e.ID, spreadsheetDigits)
+	}
+	for _, column := range t.table.stocks {
+		location := row.Cell(t.table.location)
+		if t.table.locationColumns != nil {
+			location = t.table.Cell(column)
+		}
+		if err := t.addCount(e, it, row.Line, fold(location.Text), row.Cell(column)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tally) addCount(e *entry, it item, line int, location string, c sheet.Cell) error {
+	number, known := t.locations[location]
+	if !known {
+		number = len(t.locations)
+		t.locations[strings.Clone(location)] = number
+	}
+	if t.only != "" && location != t.only {
+		return nil
+	}
+	if i := slices.IndexFunc(e.rows, func(s sighting) bool { return s.location == number }); i >= 0 {
+		return fmt.Errorf("the id %q is also on line %d, and not at another location: keep one row, or give each its own id", e.ID, e.rows[i].line)
+	}
+	if len(e.rows) == maxLocations {
+		return fmt.Errorf("%q is at more than %d locations: pick one with --location", e.ID, maxLocations)
+	}
+	e.rows = append(e.rows, sighting{number, line})
+	if it.untracked || c.Value == "" || strings.EqualFold(c.Text, "not stocked") {
+		return nil
+	}
+	n, err := parseCount(c, t.thousands)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the stock of %q, %.40q, %w", e.ID, c.Value, err)
+	case n > 0 && it.withheld:
+		t.Warnings.Add(line, "%q is marked out of stock, so these %d units count as 0", e.ID, n)
+		n = 0
+	case n < 0: // they are owed to buyers, so other locations' units must cover them
+		t.Warnings.Add(line, "%q has the negative count %d; its stock will not be below 0", e.ID, n)
+	case e.Stock+n > maxStock:
+		return fmt.Errorf("the stock of %q adds up to more than the limit of %d", e.ID, int64(maxStock))
+	}
+	e.Stock, e.tracked = e.Stock+n, true
+	return nil
+}
+
+func (t *tally) finish() (*Catalog, error) {
+	if len(t.entries) == 0 {
+		return nil, fmt.Errorf("it has no products below the header on line %d", t.table.Line)
+	}
+	if _, ok := t.locations[t.only]; t.only != "" && !ok {
+		names := slices.Sorted(maps.Keys(t.locations))
+		return nil, fmt.Errorf("--location %q is not among %.40q", t.only, names[:min(len(names), maxNotes)])
+	}
+	c := t.Catalog
+	c.Layout, c.Products = t.table.describe(), make([]Product, 0, len(t.entries))
+	for _, e := range t.entries {
+		switch {
+		case e.invalid:
+		case !e.tracked:
+			c.Untracked++
+		default:
+			e.Name, e.Stock = cmp.Or(e.Name, e.ID), max(e.Stock, 0)
+			c.Products = append(c.Products, e.Product)
+		}
+	}
+	return &c, nil
+}
