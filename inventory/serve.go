@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstock/lockstock/inventory/internal/api"
+	"github.com/lockstock/lockstock/inventory/internal/console"
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/upkeep"
 	"github.com/lockstock/lockstock/pkg/outage"
@@ -35,7 +36,7 @@ func serveCommand() *cobra.Command {
 	var o serveOptions
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the HTTP API",
+		Short: "Serve the HTTP API and the console",
 		Args:  serving.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return o.serve(cmd.Context(), slog.Default()) },
 	}
@@ -106,9 +107,10 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	defer stop()
 	defer upkeep.Start(db, writer, server.Metrics, log)()
 
-	return server.Serve(ctx, api.Service{
+	return server.Serve(ctx, console.Before(api.Service{
 		Front: server.Front, Keys: server.Keys, Engine: writer, Store: db, StoreUp: dbWatch.Up,
+		Strategy: method.strategy, Locker: method.locker,
 		Timeout: o.requestTimeout, MaxRequests: maxRequests, HoldMax: o.holdMax,
 		Ready: func(ctx context.Context) error { return errors.Join(db.Ping(ctx), method.ready(ctx)) },
-	}.Handler())
+	}.Handler()))
 }

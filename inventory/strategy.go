@@ -95,8 +95,9 @@ func (g *guarding) choose(db database) (recipe, error) {
 type method struct {
 	*guarding
 	recipe
-	guard guard.Strategy
-	redis *redis.Client // if there is a front
+	guard  guard.Strategy
+	locker *lock.Locker  // if the recipe is locked; the guard owns it
+	redis  *redis.Client // if there is a front
 }
 
 func (g *guarding) open(db database, log *slog.Logger) (*method, error) {
@@ -111,11 +112,10 @@ func (g *guarding) open(db database, log *slog.Logger) (*method, error) {
 	if r.lockless != nil {
 		m.guard = r.lockless()
 	} else {
-		locker, err := g.openLocker(db)
-		if err != nil {
+		if m.locker, err = g.openLocker(db); err != nil {
 			return nil, err
 		}
-		m.guard = r.locked(locker)
+		m.guard = r.locked(m.locker)
 	}
 	if r.front != nil {
 		if m.redis, err = openRedis(g.redisURL); err != nil {

@@ -38,6 +38,9 @@ var (
 	// conda-forge's prometheus has only the server.
 	promtool = program{title: "promtool", binary: "promtool", debian: []string{"prometheus"}}
 
+	// conda-forge has none.
+	chromium = program{title: "Chromium", binary: "chromium", debian: []string{"chromium"}}
+
 	// The walk-throughs in docs/ use these.
 	shellTools = []program{
 		{title: "curl", binary: "curl", debian: []string{"curl"}, conda: "curl"},
@@ -47,6 +50,9 @@ var (
 
 // Promtool returns the path of Prometheus's checker of rules.
 func Promtool() (string, error) { return promtool.find() }
+
+// Chromium returns the path of the browser that the console is tested in.
+func Chromium() (string, error) { return chromium.find() }
 
 // ShellToolsPath returns a PATH that has curl and jq.
 func ShellToolsPath() (string, error) {

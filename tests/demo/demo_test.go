@@ -134,6 +134,19 @@ func TestServeAnswersItsOwnExamplesUntilCtrlC(t *testing.T) {
 		}
 	}
 
+	for path, want := range map[string]string{
+		"/": "<title>Lockstock", "/v1/coupons": `"id":"welcome"`, "/v1/bookings?status=pending": `"calendar_id":"fittings"`,
+	} {
+		answer, err := shop.NewClient(examples[0][1]).Do(t.Context(), shop.Request{Method: http.MethodGet, Path: path})
+		if err != nil || !strings.Contains(answer.Body, want) {
+			t.Errorf("%s: got %v, %v; want %s in it", path, answer, err, want)
+		}
+	}
+	sale := regexp.MustCompile(`(?m)^'.*' load .*$`).FindString(out)
+	if report, err := exec.CommandContext(t.Context(), "sh", "-c", sale+" --buyers 20").CombinedOutput(); err != nil {
+		t.Errorf("the sale %q: %v\n%s", sale, err, report)
+	}
+
 	interrupt(t, cmd, 0)
 	pids := regexp.MustCompile(`pid (\d+)`).FindAllStringSubmatch(out, -1)
 	if len(pids) != replicaCount {

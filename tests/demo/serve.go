@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 
-	"github.com/lockstock/lockstock/tests/shop"
+	"github.com/lockstock/lockstock/tests/cluster"
 )
 
-// examples takes the base URL, the product's id and its stock.
+// examples takes the base URL, the product's id, its stock and the program's path.
 const examples = `
 # See the product
 curl %[1]s/v1/products/%[2]s
@@ -27,31 +27,36 @@ curl %[1]s/v1/products/%[2]s/adjustments -H 'Content-Type: application/json' \
 curl %[1]s/v1/products/%[2]s/ledger
 curl %[1]s/v1/audit
 
+# Start a minute's sale, and watch it in the console
+'%[4]s' load --server %[1]s --products 3 --stock 10000 --skew 1 --rate 500 --duration 1m
+
+The console is at %[1]s/
 The whole API is at %[1]s/openapi.json
 Ctrl-C stops everything and deletes the data.
 `
 
 // serve keeps the safe deployment up until ctx ends.
 func serve(ctx context.Context, s *stage, out screen) error {
-	const stock = 10
 	d, err := s.deploySafe(ctx)
 	if err != nil {
 		return err
 	}
 	defer d.Close()
-	client := shop.NewClient(d.Addr().String())
-	defer client.Close()
-	if err := client.CreateProduct(ctx, product, stock); err != nil {
+	url := "http://" + d.Addr().String()
+	if err := seed(ctx, url); err != nil {
+		return err
+	}
+	binary, err := cluster.InventoryBinary()
+	if err != nil {
 		return err
 	}
 
-	url := "http://" + d.Addr().String()
 	out.printf("\n%s\n\n", out.paint(bold, "Lockstock is up at "+url))
 	for _, replica := range d.replicas {
 		out.printf("  replica  %s  pid %d\n", replica.Addr, replica.PID())
 	}
 	out.printf("  etcd     %s\n", s.etcd)
-	out.printf(examples, url, product, stock)
+	out.printf(examples, url, product, exampleStock, binary)
 	<-ctx.Done()
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
+	"github.com/lockstock/lockstock/pkg/lock"
 )
 
 // A Service is what the routes are served from.
@@ -25,6 +26,10 @@ type Service struct {
 	Keys   auth.Keys
 	Engine engine.Submitter
 	Store  *store.Store
+
+	// Strategy is the name of the write path, and Locker its distributed locks, if it takes any.
+	Strategy string
+	Locker   *lock.Locker
 
 	// Ready returns why commands cannot be run now, if they cannot.
 	Ready func(context.Context) error
@@ -56,6 +61,7 @@ func (svc Service) Handler() http.Handler {
 	s.addClaims()
 	s.addCalendars()
 	s.addBookings()
+	s.addActivity()
 	s.addAudit()
 	httpapi.AddProbes(open, func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, s.Timeout/2)

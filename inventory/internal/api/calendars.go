@@ -36,7 +36,7 @@ func (s *server) addCalendars() {
 
 	query(s, huma.Operation{OperationID: "list-calendars", Path: "/v1/calendars", Summary: "List calendars by id", Tags: tags},
 		func(ctx context.Context, in *resourceQuery) (out calendarList, err error) {
-			out.Calendars, out.NextCursor, err = s.Store.Calendars(ctx, in.IDs, store.Page(in.Paging))
+			out.Calendars, out.NextCursor, err = s.Store.Calendars(ctx, in.filter(), store.Page(in.Paging))
 			return out, err
 		})
 	query(s, huma.Operation{OperationID: "get-calendar", Path: "/v1/calendars/{id}", Summary: "Get a calendar", Tags: tags},

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -53,7 +54,7 @@ func addGoods[S shelf, Create, Edit change, List any](s *server, tag string, lis
 
 	query(s, huma.Operation{OperationID: "list-" + name + "s", Path: all, Summary: "List " + name + "s by id", Tags: tags},
 		func(ctx context.Context, in *resourceQuery) (List, error) {
-			found, next, err := s.Store.ListGoods(ctx, on.kind(), in.IDs, store.Page(in.Paging))
+			found, next, err := s.Store.ListGoods(ctx, on.kind(), in.filter(), store.Page(in.Paging))
 			return list(found, httpapi.Next{NextCursor: next}), err
 		})
 	query(s, huma.Operation{OperationID: "get-" + name, Path: all + "/{id}", Summary: "Get a " + name, Tags: tags},
@@ -62,7 +63,10 @@ func addGoods[S shelf, Create, Edit change, List any](s *server, tag string, lis
 		})
 	query(s, huma.Operation{OperationID: "get-" + name + "-ledger", Path: all + "/{id}/ledger", Summary: "List a " + name + "'s changes, oldest first", Tags: tags},
 		func(ctx context.Context, in *ledgerQuery) (out entryList, err error) {
-			out.Entries, out.NextCursor, err = s.Store.Ledger(ctx, resourceOf[S](in.ID), store.Page(in.Paging))
+			page, err := in.page()
+			if err == nil {
+				out.Entries, out.NextCursor, err = s.Store.Ledger(ctx, resourceOf[S](in.ID), page)
+			}
 			return out, err
 		})
 }
@@ -197,13 +201,26 @@ func (in adjustment[S]) command(*server) (stock.Command, error) {
 }
 
 type resourceQuery struct {
-	IDs []string `query:"id,explode" maxItems:"100" doc:"Only these. Those that do not exist are left out."`
+	IDs    []string `query:"id,explode" maxItems:"100" doc:"Only these. Those that do not exist are left out."`
+	Prefix string   `query:"prefix" maxLength:"128" doc:"Only those whose id begins so, in the same case."`
 	httpapi.Paging
+}
+
+func (q resourceQuery) filter() store.ResourceFilter {
+	return store.ResourceFilter{IDs: q.IDs, Prefix: strings.ToValidUTF8(q.Prefix, "\uFFFD")} // which no id has
 }
 
 type ledgerQuery struct {
 	Subject
+	After int64 `query:"after" minimum:"0" maximum:"9007199254740991" doc:"Begin after this version, unless there is a cursor."`
 	httpapi.Paging
+}
+
+func (q ledgerQuery) page() (store.Page, error) {
+	if q.Cursor != "" {
+		return store.Page(q.Paging), nil
+	}
+	return store.AfterVersion(q.After, q.Limit)
 }
 
 type entryList struct {

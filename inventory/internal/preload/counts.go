@@ -146,7 +146,7 @@ func (c *counts) read(ctx context.Context, steps []step) (units, error) {
 	inStock := units{}
 	for kind, all := range ids {
 		for some := range slices.Chunk(all, 1000) {
-			goods, _, err := c.Store.ListGoods(ctx, kind, some, store.Page{Limit: len(some)})
+			goods, _, err := c.Store.ListGoods(ctx, kind, store.ResourceFilter{IDs: some}, store.Page{Limit: len(some)})
 			if err != nil {
 				return nil, err
 			}

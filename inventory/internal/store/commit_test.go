@@ -231,7 +231,7 @@ func TestListsPageWithoutGapsOrRepeats(t *testing.T) {
 		}
 		for want, ids := range map[string][]string{"B a ab b": nil, "a b": {"b", "missing", "a"}} {
 			got := walk(t, func(p store.Page) ([]stock.Goods, string, error) {
-				return s.ListGoods(t.Context(), stock.KindProduct, ids, p)
+				return s.ListGoods(t.Context(), stock.KindProduct, store.ResourceFilter{IDs: ids}, p)
 			},
 				func(p stock.Goods) string { return p.ID })
 			if got != want {

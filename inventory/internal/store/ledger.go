@@ -123,6 +123,12 @@ func (s *Store) Ledger(ctx context.Context, r stock.Resource, page Page) (entrie
 	})
 }
 
+// AfterVersion returns the page of a ledger that begins after a version.
+func AfterVersion(version int64, limit int) (Page, error) {
+	cursor, err := cursorAt(version)
+	return Page{Limit: limit, Cursor: cursor}, err
+}
+
 // ordersOf uses the ledger as the index of a product's orders, which saves every
 // sale a row. An empty status stands for any.
 func (s *Store) ordersOf(ctx context.Context, product stock.Resource, status stock.OrderStatus, page Page) ([]stock.Order, string, error) {

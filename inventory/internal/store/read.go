@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"unicode"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
@@ -23,12 +24,24 @@ func (s *Store) resource(ctx context.Context, r stock.Resource) (resourceRow, er
 	return row, missing(err, string(kind), id)
 }
 
-// resources lists those of a kind in order of id: those with these ids, or else all.
-func (s *Store) resources(ctx context.Context, kind stock.Kind, ids []string, page Page) ([]resourceRow, string, error) {
+// A ResourceFilter picks the goods or calendars that match all of its fields that are set.
+type ResourceFilter struct {
+	IDs    []string
+	Prefix string // of the id
+}
+
+func (s *Store) resources(ctx context.Context, kind stock.Kind, by ResourceFilter, page Page) ([]resourceRow, string, error) {
+	after, err := cursorOf[string](page)
+	if err != nil {
+		return nil, "", err
+	}
 	var f filter
-	f.add("name > ? AND name < ?", string(kind)+"/", string(kind)+"0") // the byte after a slash
-	if len(ids) > 0 {
-		names := distinct(project(ids, kind.Resource))
+	first := string(kind.Resource(by.Prefix))
+	// SQLite seeks by only one lower bound, so this one must be as high as the cursor's.
+	// No id has the last rune, which is unprintable.
+	f.add("name >= ? AND name < ?", max(first, after), first+string(unicode.MaxRune))
+	if len(by.IDs) > 0 {
+		names := distinct(project(by.IDs, kind.Resource))
 		f.add("name IN "+placeholders(len(names)), names...)
 	}
 	return paged(ctx, s.reader, resources, f, "name", func(r resourceRow) string { return string(r.name) }, page)
@@ -40,9 +53,9 @@ func (s *Store) Goods(ctx context.Context, r stock.Resource) (stock.Goods, error
 	return row.goods, err
 }
 
-// ListGoods lists products or coupons in order of id: those with these ids, or else all.
-func (s *Store) ListGoods(ctx context.Context, kind stock.Kind, ids []string, page Page) (found []stock.Goods, next string, err error) {
-	rows, next, err := s.resources(ctx, kind, ids, page)
+// ListGoods lists products or coupons in order of id.
+func (s *Store) ListGoods(ctx context.Context, kind stock.Kind, by ResourceFilter, page Page) (found []stock.Goods, next string, err error) {
+	rows, next, err := s.resources(ctx, kind, by, page)
 	return project(rows, func(r resourceRow) stock.Goods { return r.goods }), next, err
 }
 
@@ -109,9 +122,9 @@ func (s *Store) Calendar(ctx context.Context, id string) (stock.Calendar, error)
 	return row.calendar, err
 }
 
-// Calendars lists calendars in order of id: those with these ids, or else all.
-func (s *Store) Calendars(ctx context.Context, ids []string, page Page) (found []stock.Calendar, next string, err error) {
-	rows, next, err := s.resources(ctx, stock.KindCalendar, ids, page)
+// Calendars lists calendars in order of id.
+func (s *Store) Calendars(ctx context.Context, by ResourceFilter, page Page) (found []stock.Calendar, next string, err error) {
+	rows, next, err := s.resources(ctx, stock.KindCalendar, by, page)
 	return project(rows, func(r resourceRow) stock.Calendar { return r.calendar }), next, err
 }
 

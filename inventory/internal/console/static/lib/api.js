@@ -1,0 +1,69 @@
+// Calls the inventory. Paths are relative, so the console works under a proxy's prefix.
+
+const keyName = 'lockstock-key';
+const timeout = 30_000;
+
+// The API key lasts as long as the tab.
+export const key = {
+  get: () => sessionStorage.getItem(keyName),
+  keep: (secret) => sessionStorage.setItem(keyName, secret),
+  forget: () => sessionStorage.removeItem(keyName),
+};
+
+// A Problem is a failed call. Its status is 0 if nothing answered.
+export class Problem extends Error {
+  constructor(status, detail) {
+    super(`${detail[0].toUpperCase()}${detail.slice(1)}.`);
+    this.status = status;
+  }
+
+  // A change that is not settled may have applied.
+  get settled() {
+    return this.status >= 400 && this.status < 500;
+  }
+}
+
+// A header is bytes, and the service reads them as UTF-8.
+const bytesOf = (text) => String.fromCharCode(...new TextEncoder().encode(text));
+
+async function call(path, { secret = key.get(), headers = {}, ...init } = {}) {
+  if (secret) headers.Authorization = `Bearer ${bytesOf(secret)}`;
+  let response;
+  try {
+    response = await fetch(path, { ...init, headers, cache: 'no-store', signal: AbortSignal.timeout(timeout) });
+  } catch {
+    throw new Problem(0, 'the inventory does not answer');
+  }
+  const body = await response.json().catch(() => null);
+  if (response.ok && body) return body;
+  throw new Problem(response.status, body?.detail || `the answer was HTTP ${response.status}, and not the inventory's`);
+}
+
+async function callSignedIn(path, init) {
+  const secret = key.get();
+  try {
+    return await call(path, init);
+  } catch (problem) {
+    if (problem.status === 401 && secret === key.get()) dispatchEvent(new Event('unauthorized'));
+    throw problem;
+  }
+}
+
+// whose returns the caller that a secret belongs to.
+export const whose = (secret) => call('whoami', { secret });
+
+// get leaves out the parameters that are empty.
+export function get(path, params = {}) {
+  const query = String(new URLSearchParams(Object.entries(params).filter(([, value]) => value)));
+  return callSignedIn(query ? `${path}?${query}` : path);
+}
+
+export function send({ method = 'POST', path, body }, idempotencyKey) {
+  const headers = { 'Content-Type': 'application/json', 'Idempotency-Key': idempotencyKey };
+  return callSignedIn(path, { method, headers, body: JSON.stringify(body) });
+}
+
+// Not crypto.randomUUID, which a page served over plain HTTP does not have.
+export const newIdempotencyKey = () => `console-${crypto.getRandomValues(new Uint32Array(4)).join('-')}`;
+
+export const pathOf = (collection, id) => `v1/${collection}/${encodeURIComponent(id)}`;

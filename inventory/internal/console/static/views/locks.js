@@ -1,0 +1,31 @@
+// Who holds and who waits for each lock.
+
+import { get } from '../lib/api.js';
+import { h } from '../lib/dom.js';
+import { live } from '../lib/live.js';
+import { badge, card, empty, number } from '../lib/parts.js';
+
+function age(since) {
+  const ms = Math.max(Date.now() - Date.parse(since), 0);
+  return ms < 1000 ? `${ms} ms` : `${number(Math.round(ms / 1000))} s`;
+}
+
+const party = (role, { owner, fence, since }) => h('div', { class: 'party' },
+  role, h('span', { class: 'owner', title: owner }, owner),
+  h('span', { class: 'muted' }, fence && `fence ${fence} · `, age(since)));
+
+const line = ({ name, holders, waiters }) => h('li', { 'data-key': name },
+  h('code', null, name),
+  holders.map((holder) => party(badge('good', 'Holds'), holder)),
+  waiters.map((waiter) => party(badge('plain', 'Waits'), waiter)));
+
+function draw({ strategy, lockless, locks, total }) {
+  if (lockless) return empty('No locks to show', `The ${strategy} strategy takes no distributed locks.`);
+  if (!total) return empty('No lock is held right now', 'A replica holds one only while it commits a batch.');
+  return h('ul', { class: 'locks', tabindex: 0, 'aria-label': 'Locks in use' },
+    locks.map(line),
+    total > locks.length && h('li', { class: 'muted' }, `and ${number(total - locks.length)} more`));
+}
+
+export const locksCard = (signal) =>
+  card('Locks', h('span', { class: 'muted' }, 'Sampled each second'), live({ signal, load: () => get('v1/locks'), draw }).element);

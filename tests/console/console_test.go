@@ -1,0 +1,224 @@
+//go:build !short
+
+package console
+
+import (
+	"encoding/json"
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
+
+	inventory "github.com/lockstock/lockstock/pkg/inventoryclient"
+	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+const (
+	adminSecret    = "the-secret-of-the-admin"
+	reviewerSecret = "the-secret-of-the-clerk"
+	markup         = `<script>document.title="run"</script><img src=x>`
+)
+
+// A shop is replicas on one database, with 100 kettles. Its client calls the last
+// replica, and browsers the first.
+type shop struct {
+	*inventory.Client
+	t        *testing.T
+	replicas cluster.Group
+	dir      string
+}
+
+func newShop(t *testing.T, replicas int, flags ...string) shop {
+	t.Helper()
+	s := shop{t: t, dir: t.TempDir()}
+	var err error
+	s.replicas, err = cluster.ForTest(t).Inventory(t.Context(), replicas, append(flags, "--data-dir", s.dir)...)
+	check(t, err)
+	s.Client, err = inventory.New(inventory.Config{URLs: []string{"http://" + s.replicas[replicas-1].Addr}, APIKey: adminSecret})
+	check(t, err)
+	s.add("kettle", "Kettle")
+	return s
+}
+
+func (s shop) add(id, name string) {
+	s.t.Helper()
+	_, err := s.Products().Create(s.t.Context(), inventory.NewGoods{ID: id, Name: name, Stock: 100})
+	check(s.t, err)
+}
+
+func (s shop) sell(orders int) {
+	s.t.Helper()
+	for range orders {
+		_, err := s.PlaceOrder(s.t.Context(), inventory.NewOrder{Items: []inventory.Line{{ProductID: "kettle", Quantity: 1}}})
+		check(s.t, err)
+	}
+}
+
+func TestASaleOnAnotherReplicaMovesTheNumbers(t *testing.T) {
+	s := newShop(t, 2)
+	b := open(t, s.replicas[0], "")
+	b.sees(cell("kettle", "Available"), "100")
+	b.sees(".stat", "Last minute0")
+
+	s.sell(25)
+	b.sees(cell("kettle", "Available"), "75")
+	b.sees(cell("kettle", "Sold"), "25")
+	b.sees(".stat", "Last minute25")
+	b.await(`[...document.querySelectorAll(".bars i")].some(bar => bar.offsetHeight > 0)`)
+
+	b.press(`a[href="#products?id=kettle"]`)
+	b.sees("tbody tr:first-child .key", "75")
+	b.press(".pager button:last-child")
+	b.sees("tbody tr:last-child .kind", "created")
+
+	b.press(`a[href="#audit"]`)
+	b.press("main button.primary")
+	b.sees(".empty strong", "Everything adds up")
+}
+
+func TestAnAdminRestocksAndPausesByKeyboardDuringASale(t *testing.T) {
+	s := newShop(t, 1)
+	b := open(t, s.replicas[0], "")
+
+	b.press(labelled("Restock kettle"))
+	b.focusIsOn("[name=units]")
+	b.types("4")
+	s.sell(1)
+	b.sees(cell("kettle", "Available"), "99") // a poll, in the middle of the number
+	b.types("0" + kb.Tab + "delivery" + kb.Enter)
+	b.sees(cell("kettle", "Available"), "139")
+	b.focusIsOn(labelled("Restock kettle"))
+
+	s.add("apron", "Apron") // a row above the one in focus
+	b.counts("tbody tr", 2)
+	b.types(kb.Tab + kb.Enter)
+	b.focusIsOn("dialog .primary")
+	b.types(kb.Enter)
+	b.sees(cell("kettle", "Status"), "Paused")
+	b.focusIsOn(labelled("Resume kettle"))
+
+	if kettle, err := s.Products().Get(t.Context(), "kettle"); err != nil || kettle.Published || kettle.Stock != 139 {
+		t.Errorf("the kettle is %+v (%v), want it paused with 139", kettle, err)
+	}
+}
+
+func TestARestockWhoseAnswerIsLostAppliesOnceAndAnOutageShows(t *testing.T) {
+	s := newShop(t, 1, "--strategy", "optimistic")
+	b := open(t, s.replicas[0], "")
+	b.sees(".empty p", "The optimistic strategy takes no distributed locks.")
+
+	b.await(`(real => window.fetch = async (path, init) => {
+		const answer = await real(path, init);
+		if (init.method !== "POST") return answer;
+		window.fetch = real;
+		throw new TypeError("the connection broke");
+	})(window.fetch)`)
+	b.press(labelled("Restock kettle"))
+	b.types("5" + kb.Enter)
+	b.sees("dialog .primary", "Try again")
+	b.types(kb.Enter)
+	b.sees("#toast", "Restocked Kettle: 105 available.")
+
+	s.replicas[0].Kill()
+	b.sees("#link", "Offline")
+	b.sees(".stale "+cell("kettle", "Available"), "105")
+	check(t, s.replicas[0].Start(t.Context()))
+	b.sees("#link", "Live")
+	b.counts(".stale, .problem", 0)
+}
+
+func TestProductsArePagedSearchedAndShownAsTextOnAPhone(t *testing.T) {
+	s := newShop(t, 1)
+	for i := range 25 {
+		s.add(fmt.Sprintf("cup-%02d", i), "Cup")
+	}
+	s.add("z/"+markup, markup)
+	b := open(t, s.replicas[0], "")
+	b.do(chromedp.EmulateViewport(375, 700))
+
+	b.counts("tbody tr", 25)
+	b.do(chromedp.Focus(chromedp.CSS(".pager button:last-child")))
+	b.types(kb.Enter)
+	b.counts("tbody tr", 2)
+	b.sees("tbody a", markup)
+	b.await("document.documentElement.scrollWidth <= 375")
+
+	b.do(chromedp.Focus(chromedp.CSS("[type=search]")))
+	b.types("cup-1")
+	b.counts("tbody tr", 10)
+	b.types("x")
+	b.sees(".empty strong", "No id begins with “cup-1x”")
+	b.types(kb.Escape + "z/<")
+	b.counts("tbody tr", 1)
+
+	b.press("tbody a")
+	b.sees("h1", markup)
+	b.sees(".kind", "created")
+	b.counts("main script, main img", 0)
+}
+
+func TestTheHolderOfALockAndItsWaiterAreShown(t *testing.T) {
+	s := newShop(t, 1)
+	locker, err := backend.Open(backend.Config{Backend: "file", Dir: s.dir + "/locks", Namespace: backend.DefaultNamespace, TTL: time.Minute})
+	check(t, err)
+	defer locker.Close()
+	lease, err := locker.AcquireRequest(t.Context(), lock.Request{Names: []string{"product/kettle"}, Owner: "stocktake", Wait: patience})
+	check(t, err)
+	b := open(t, s.replicas[0], "")
+	b.sees(`[data-key="product/kettle"] .good + .owner`, "stocktake")
+
+	b.press(labelled("Restock kettle"))
+	b.types("1" + kb.Enter)
+	b.sees(`[data-key="product/kettle"] .plain`, "Waits")
+	check(t, lease.Release(t.Context()))
+	b.sees(".empty strong", "No lock is held right now")
+}
+
+func TestAReviewerSignsInAndDecidesBookings(t *testing.T) {
+	s := newShop(t, 1, "--api-keys", "boss "+adminSecret+" admin, clerk "+reviewerSecret+" reviewer")
+	_, err := s.CreateCalendar(t.Context(), "clinic", inventory.Schedule{
+		TimeZone: "UTC", ReviewStages: new(1), Slots: []inventory.Slot{{ID: "am", Start: "09:00", End: "12:00", Capacity: 3}},
+	})
+	check(t, err)
+	date, bookings := time.Now().UTC().AddDate(0, 0, 2).Format(time.DateOnly), map[inventory.Status]string{}
+	for user, status := range map[string]inventory.Status{"ada": inventory.Approved, "lin": inventory.Rejected} {
+		booking, err := s.Book(t.Context(), "clinic", inventory.NewBooking{UserID: user, Date: date, SlotID: "am", Details: json.RawMessage(`"<b>x</b>"`)})
+		check(t, err)
+		bookings[status] = booking.ID
+	}
+	b := open(t, s.replicas[0], "")
+
+	b.focusIsOn("[name=secret]")
+	b.types("x" + kb.Enter)
+	b.sees(".problem", "That is not the secret of any key.")
+	b.types(kb.Backspace + reviewerSecret + kb.Enter)
+	b.sees("nav", "CalendarsReviews")
+	b.do(chromedp.Reload())
+
+	b.press(`a[href="#reviews"]`)
+	b.sees("[data-title=Details]", "<b>x</b>")
+	for i, label := range []string{"Approve the booking of ada", "Reject the booking of lin"} {
+		b.press(labelled(label))
+		b.types("seen" + kb.Enter)
+		b.counts("tbody tr", 1-i)
+	}
+	b.sees(".empty strong", "Nothing awaits review")
+	for status, id := range bookings {
+		if got, err := s.Booking(t.Context(), id); err != nil || got.Status != status || got.Reviews[0].Reviewer != "clerk" {
+			t.Errorf("got %+v (%v), want it %s by clerk", got, err, status)
+		}
+	}
+
+	b.press(`a[href="#calendars"]`)
+	b.sees("tbody small", "UTC")
+	b.press(`a[href="#calendars?id=clinic"]`)
+	b.sees(fmt.Sprintf("[data-key=%q] strong", date), "2 free")
+
+	b.press("#caller button")
+	b.focusIsOn("[name=secret]")
+	b.await("sessionStorage.length + localStorage.length === 0")
+}

@@ -1,0 +1,2 @@
+// Package console drives the inventory's console in headless Chromium.
+package console
