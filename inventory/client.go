@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"time"
 
 	"github.com/spf13/pflag"
 	"golang.org/x/term"
@@ -13,6 +14,10 @@ import (
 	"github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
 )
+
+// callTimeout outlasts a replica's restart, without leaving someone who mistyped a URL
+// to wait for a minute.
+const callTimeout = 20 * time.Second
 
 // serverFlags say how a command reaches a running inventory.
 type serverFlags struct {
@@ -37,7 +42,9 @@ func (s *serverFlags) client(connections int) (*inventoryclient.Client, error) {
 		return nil, err
 	}
 	transport := &http.Transport{TLSClientConfig: secure, MaxIdleConnsPerHost: connections}
-	client, err := inventoryclient.New(inventoryclient.Config{URLs: s.urls, APIKey: s.apiKey, HTTP: &http.Client{Transport: transport}})
+	client, err := inventoryclient.New(inventoryclient.Config{
+		URLs: s.urls, APIKey: s.apiKey, Timeout: callTimeout, HTTP: &http.Client{Transport: transport},
+	})
 	if err != nil {
 		return nil, fmt.Errorf("--server or --api-key: %w", err)
 	}

@@ -40,6 +40,9 @@ func newTally(t *table, o Options) *tally {
 }
 
 func (t *tally) add(row sheet.Row) {
+	if len(row.Cells) == 1 && row.Cells[0].Text == "```" {
+		return // the end of a table that was pasted from a chat
+	}
 	if isTotal(row) {
 		t.Warnings.Add(row.Line, "left out as a row of totals; if it is a product, give it a name")
 		return
@@ -96,14 +99,14 @@ func (t *tally) addItem(it item, row sheet.Row) error {
 		if t.table.locationColumns != nil {
 			location = t.table.Cell(column)
 		}
-		if err := t.addCount(e, it, row.Line, fold(location.Text), row.Cell(column)); err != nil {
+		if err := t.addCount(e, it, row, fold(location.Text), row.Cell(column)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *tally) addCount(e *entry, it item, line int, location string, c sheet.Cell) error {
+func (t *tally) addCount(e *entry, it item, row sheet.Row, location string, c sheet.Cell) error {
 	number, known := t.locations[location]
 	if !known {
 		number = len(t.locations)
@@ -118,19 +121,21 @@ func (t *tally) addCount(e *entry, it item, line int, location string, c sheet.C
 	if len(e.rows) == maxLocations {
 		return fmt.Errorf("%q is at more than %d locations: pick one with --location", e.ID, maxLocations)
 	}
-	e.rows = append(e.rows, sighting{number, line})
+	e.rows = append(e.rows, sighting{number, row.Line})
 	if it.untracked || c.Value == "" || strings.EqualFold(c.Text, "not stocked") {
 		return nil
 	}
 	n, err := parseCount(c, t.thousands)
 	switch {
+	case row.Workbook && t.thousands == "." && strings.Count(c.Value, ".") == 1: // a workbook stores decimals so in every language
+		return fmt.Errorf("the stock of %q, %.40q, may be a fraction: store it as a whole number, and not as text", e.ID, c.Value)
 	case err != nil:
 		return fmt.Errorf("the stock of %q, %.40q, %w", e.ID, c.Value, err)
 	case n > 0 && it.withheld:
-		t.Warnings.Add(line, "%q is marked out of stock, so these %d units count as 0", e.ID, n)
+		t.Warnings.Add(row.Line, "%q is marked out of stock, so these %d units count as 0", e.ID, n)
 		n = 0
 	case n < 0: // they are owed to buyers, so other locations' units must cover them
-		t.Warnings.Add(line, "%q has the negative count %d; its stock will not be below 0", e.ID, n)
+		t.Warnings.Add(row.Line, "%q has the negative count %d; its stock will not be below 0", e.ID, n)
 	case e.Stock+n > maxStock:
 		return fmt.Errorf("the stock of %q adds up to more than the limit of %d", e.ID, int64(maxStock))
 	}

@@ -37,14 +37,15 @@ var (
 	digits     = regexp.MustCompile(`^\d+$`)
 	scientific = regexp.MustCompile(`^\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+$`)
 	quantity   = regexp.MustCompile(`^[\d,.]+(?:[eE]\+\d+)?$`)
-	dateOrRate = regexp.MustCompile(`\d[-/:年]\w|\pL{3}[- ]\d|\d\.\d+\.\d|%`)
+	colourCode = regexp.MustCompile(`\x1b\[[\d;]*m`)
+	notCount   = regexp.MustCompile(`\d[-/:年]\w|\pL{3}[- ]\d|\d\.\d+\.\d|%|TRUE|FALSE`)
 )
 
 // parseCount reads a whole number. Unless thousands says which separator groups
 // digits, the number must mean the same with either.
 func parseCount(c sheet.Cell, thousands string) (int64, error) {
-	if c.Text != c.Value && dateOrRate.MatchString(c.Text) {
-		return 0, fmt.Errorf("is shown as %.40q, a date or a percentage: type the count again, and format it as a number", c.Text)
+	if c.Text != c.Value && notCount.MatchString(c.Text) {
+		return 0, fmt.Errorf("is shown as %.40q, a date or the like: type the count again, and format it as a number", c.Text)
 	}
 	text, negative := strings.CutPrefix(typography.Replace(width.Narrow.String(strings.TrimPrefix(c.Value, "'"))), "-")
 	if !negative {
@@ -55,6 +56,7 @@ func parseCount(c sheet.Cell, thousands string) (int64, error) {
 		match := notation.FindStringSubmatch(text)
 		switch {
 		case match == nil, thousands != "" && thousands != separator:
+		case match[3] != "" && !digits.MatchString(match[1]): // nobody groups digits before an exponent
 		case parts != nil && parts[1] != match[1]:
 			return 0, errors.New(`is ambiguous: say which mark separates thousands, with --thousands "," or --thousands "."`)
 		default:
@@ -124,11 +126,12 @@ func unescape(s string) string {
 
 // oneLine joins the words of a text with single spaces, and drops control characters.
 func oneLine(s string) string {
-	words := strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+	s = colourCode.ReplaceAllString(s, "")
+	words := strings.FieldsFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
 	return norm.NFC.String(strings.Join(words, " "))
 }
 
 // fold returns the form in which the names of columns and locations are compared.
 func fold(s string) string {
-	return strings.ToLower(oneLine(strings.ReplaceAll(typography.Replace(s), "_", " ")))
+	return strings.ToLower(oneLine(strings.ReplaceAll(norm.NFKC.String(s), "_", " ")))
 }

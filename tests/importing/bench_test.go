@@ -1,0 +1,105 @@
+//go:build !short
+
+package importing
+
+import (
+	"encoding/csv"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+const (
+	products  = 100_000
+	mostTime  = time.Minute
+	mostMiB   = 256
+	sheetName = "Sheet1"
+)
+
+// BenchmarkImport loads Shopify's inventory export into an empty inventory.
+func BenchmarkImport(b *testing.B) {
+	dir := b.TempDir()
+	saveCatalog(filepath.Join(dir, "stock"))
+	databases := map[string]func(*testing.B) []string{
+		"sqlite": func(*testing.B) []string { return nil },
+		"mysql": func(b *testing.B) []string {
+			server := must(cluster.ForTest(b).SQL(b.Context(), cluster.Preferred))
+			return []string{"--db-driver", "mysql", "--db-dsn", must(server.NewDatabase(b.Context())), "--lock-backend", "file"}
+		},
+	}
+	for _, database := range []string{"sqlite", "mysql"} {
+		for _, format := range []string{"csv", "xlsx"} {
+			b.Run(database+"/"+format, func(b *testing.B) {
+				for b.Loop() {
+					b.StopTimer()
+					s := newShop(b, databases[database](b)...)
+					start := time.Now()
+					b.StartTimer()
+					peak := peakMiB(b, s.command(filepath.Join(dir, "stock."+format)))
+					b.StopTimer()
+					took := time.Since(start)
+					b.ReportMetric(peak, "peak-MiB")
+					if n := len(s.stock()); n != products || took > mostTime || peak == 0 || peak > mostMiB {
+						b.Errorf("%d products in %v and %.0f MiB, want %d within %v and %d MiB", n, took, peak, products, mostTime, mostMiB)
+					}
+					b.StartTimer()
+				}
+			})
+		}
+	}
+}
+
+// saveCatalog keeps the workbook's text in a shared table, as Excel does.
+func saveCatalog(stem string) {
+	file, book := must(os.Create(stem+".csv")), excelize.NewFile()
+	defer file.Close()
+	text := csv.NewWriter(file)
+	for i := range products + 1 {
+		row := []any{fmt.Sprint("wool-jumper-", i), fmt.Sprint("Wool jumper, pattern ", i), "Size", "M", fmt.Sprintf("WJ-%07d", i), "Depot", 2, i % 500, i%500 + 2}
+		if i == 0 {
+			row = []any{"Handle", "Title", "Option1 Name", "Option1 Value", "SKU", "Location", "Committed (not editable)", "Available (not editable)", "On hand (current)"}
+		}
+		must(0, book.SetSheetRow(sheetName, fmt.Sprint("A", i+1), &row))
+		var fields []string
+		for _, value := range row {
+			fields = append(fields, fmt.Sprint(value))
+		}
+		must(0, text.Write(fields))
+	}
+	text.Flush()
+	must(0, text.Error())
+	must(0, book.SaveAs(stem+".xlsx"))
+}
+
+// peakMiB runs a command, and watches Linux's high-water mark of its resident memory.
+// The figure that wait4 gives would include this process's own, from before the exec.
+func peakMiB(b *testing.B, cmd *exec.Cmd) float64 {
+	var out strings.Builder
+	cmd.Stdout, cmd.Stderr = &out, &out
+	must(0, cmd.Start())
+	ended := make(chan error)
+	go func() { ended <- cmd.Wait() }()
+	var kib float64
+	for {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+		if _, peak, alive := strings.Cut(string(status), "VmHWM:"); alive {
+			must(fmt.Sscan(peak, &kib))
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+		case err := <-ended:
+			if err != nil {
+				b.Fatalf("%v, after\n%s", err, &out)
+			}
+			return kib / 1024
+		}
+	}
+}
