@@ -120,4 +120,6 @@ func (b browser) press(selector string) {
 
 func labelled(label string) string { return fmt.Sprintf("[aria-label=%q]", label) }
 
-func cell(row, column string) string { return fmt.Sprintf("[data-key=%q] [data-title=%q]", row, column) }
+func cell(row, column string) string {
+	return fmt.Sprintf("[data-key=%q] [data-title=%q]", row, column)
+}

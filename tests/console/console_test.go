@@ -71,6 +71,7 @@ func TestASaleOnAnotherReplicaMovesTheNumbers(t *testing.T) {
 	b.await(`[...document.querySelectorAll(".bars i")].some(bar => bar.offsetHeight > 0)`)
 
 	b.press(`a[href="#products?id=kettle"]`)
+	b.sees("h1", "Kettle")
 	b.sees("tbody tr:first-child .key", "75")
 	b.press(".pager button:last-child")
 	b.sees("tbody tr:last-child .kind", "created")
@@ -159,6 +160,9 @@ func TestProductsArePagedSearchedAndShownAsTextOnAPhone(t *testing.T) {
 	b.sees("h1", markup)
 	b.sees(".kind", "created")
 	b.counts("main script, main img", 0)
+
+	b.press(".back")
+	b.await(`document.querySelector("[type=search]")?.value === "z/<"`)
 }
 
 func TestTheHolderOfALockAndItsWaiterAreShown(t *testing.T) {
@@ -204,6 +208,7 @@ func TestAReviewerSignsInAndDecidesBookings(t *testing.T) {
 	for i, label := range []string{"Approve the booking of ada", "Reject the booking of lin"} {
 		b.press(labelled(label))
 		b.types("seen" + kb.Enter)
+		b.counts("dialog", 0)
 		b.counts("tbody tr", 1-i)
 	}
 	b.sees(".empty strong", "Nothing awaits review")

@@ -110,6 +110,11 @@ func TestEveryInventoryRouteNeedsItsRole(t *testing.T) {
 			`POST /v1/(orders|orders/1/(confirm|cancel|extend|returns)|coupons/1/claims|claims/1/redeem|calendars/1/bookings|bookings/1/cancel)`,
 		"clerk": `GET /v1/(calendars|bookings)(/1)?|GET /v1/calendars/1/slots|POST /v1/bookings/1/reviews`,
 	})
+	for _, route := range []string{"GET /v1/order-rate", "GET /v1/locks"} {
+		if status, answer := ask(t, replicas[0], "admin", route, ""); status != http.StatusOK {
+			t.Errorf("%s got %d %s", route, status, answer)
+		}
+	}
 }
 
 func TestEveryLockdRouteNeedsAKeyAndEveryNameItsPrefix(t *testing.T) {

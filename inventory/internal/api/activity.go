@@ -39,12 +39,16 @@ type lockList struct {
 	Lockless bool          `json:"lockless" doc:"The strategy takes no distributed locks, so there are never any."`
 	Locks    []lock.Status `json:"locks" doc:"The first 100, by name."`
 	Total    int           `json:"total"`
+	At       time.Time     `json:"at" doc:"By this replica's clock."`
 }
 
-func (s *server) listLocks(ctx context.Context, _ *struct{}) (lockList, error) {
-	if s.Locker == nil {
-		return lockList{Strategy: s.Strategy, Lockless: true, Locks: []lock.Status{}}, nil
+func (s *server) listLocks(ctx context.Context, _ *struct{}) (_ lockList, err error) {
+	locks := []lock.Status{}
+	if s.Locker != nil {
+		locks, err = s.Locker.List(ctx, "")
 	}
-	locks, err := s.Locker.List(ctx, "")
-	return lockList{Strategy: s.Strategy, Locks: locks[:min(len(locks), maxLocksListed)], Total: len(locks)}, err
+	return lockList{
+		Strategy: s.Strategy, Lockless: s.Locker == nil, At: time.Now().UTC(),
+		Locks: locks[:min(len(locks), maxLocksListed)], Total: len(locks),
+	}, err
 }

@@ -2,7 +2,7 @@
 
 import { get, key } from './lib/api.js';
 import { h, patch } from './lib/dom.js';
-import { live } from './lib/live.js';
+import { live, showLink } from './lib/live.js';
 import { auditPage } from './views/audit.js';
 import { calendarPage, calendarsPage } from './views/calendars.js';
 import { coupons, products, shelfPage } from './views/goods.js';
@@ -28,6 +28,7 @@ let leaving = new AbortController();
 function show(title, page) {
   leaving.abort();
   leaving = new AbortController();
+  showLink(null);
   document.title = `${title} · Lockstock`;
   document.querySelector('dialog')?.close();
   main.replaceChildren(h('div', { class: 'page' }, page(leaving.signal)));

@@ -10,7 +10,7 @@ export const key = {
   forget: () => sessionStorage.removeItem(keyName),
 };
 
-// A Problem is a failed call. Its status is 0 if nothing answered.
+// A Problem is a failed call. Its status is 0 if the inventory did not answer, though a proxy may have.
 export class Problem extends Error {
   constructor(status, detail) {
     super(`${detail[0].toUpperCase()}${detail.slice(1)}.`);
@@ -36,7 +36,8 @@ async function call(path, { secret = key.get(), headers = {}, ...init } = {}) {
   }
   const body = await response.json().catch(() => null);
   if (response.ok && body) return body;
-  throw new Problem(response.status, body?.detail || `the answer was HTTP ${response.status}, and not the inventory's`);
+  if (body?.detail) throw new Problem(response.status, body.detail);
+  throw new Problem(0, `the inventory does not answer (HTTP ${response.status})`);
 }
 
 async function callSignedIn(path, init) {

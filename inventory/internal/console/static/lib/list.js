@@ -8,14 +8,17 @@ import { card, empty, pager } from './parts.js';
 const pageSize = 25;
 const typingPause = 120;
 
+// Where each list was left, so that coming back from an item finds it again.
+const places = new Map();
+
 // list shows /v1/name as a card. With search, it can be narrowed by the start of an id.
 export function list({ signal, name, title, params, search, every, none, draw }) {
-  let prefix = '';
-  let cursors = []; // that led to this page
+  let { prefix = '', cursors = [] } = places.get(name) ?? {}; // the cursors led to this page
   let typing;
 
   const turnTo = (trail) => {
     cursors = trail;
+    places.set(name, { prefix, cursors });
     rows.refresh();
   };
   const rows = live({
@@ -48,7 +51,7 @@ export function list({ signal, name, title, params, search, every, none, draw })
   }
 
   const box = search && h('input', {
-    type: 'search', placeholder: 'Search by id', 'aria-label': `Search ${name} by the start of their id`,
+    type: 'search', value: prefix, placeholder: 'Search by id', 'aria-label': `Search ${name} by the start of their id`,
     maxlength: 128, autocapitalize: 'off', spellcheck: 'false', oninput,
   });
   return card(title, box, rows.element);

@@ -3,10 +3,14 @@
 import { h, patch } from './dom.js';
 import { empty, problemNote } from './parts.js';
 
-function showLink(up) {
-  const link = document.getElementById('link');
-  link.className = up ? 'up' : 'down';
-  patch(link, up ? 'Live' : 'Offline');
+// showLink says in the header whether the page can be believed. With no state it says nothing.
+export function showLink(state) {
+  patch(document.getElementById('link'), state && h('span', { class: state === 'Live' ? 'good' : 'bad' }, state));
+}
+
+function linkAfter(problem) {
+  if (problem?.status === 0) return 'Offline';
+  return document.querySelector('.stale') ? 'Out of date' : 'Live';
 }
 
 // live polls load, and patches its element with what draw makes of the answer. It
@@ -27,9 +31,9 @@ export function live({ signal, load, draw, every = 1000 }) {
     if (signal.aborted || turn !== latest) return;
     timer = setTimeout(refresh, every);
 
-    showLink(!problem || problem.status > 0);
     patch(trouble, problem && problemNote(problem.message, !problem.settled && ' Trying again.'));
     content.classList.toggle('stale', Boolean(problem));
+    showLink(linkAfter(problem));
     if (!problem || !drawn) patch(content, !problem && draw(answer));
     drawn ||= !problem;
   }

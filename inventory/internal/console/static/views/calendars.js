@@ -56,7 +56,7 @@ export function calendarPage({ id, signal }) {
     },
     draw: ({ zone, days }) => [
       h('div', { class: 'week' }, days.map(dayPlaces)),
-      h('footer', { class: 'pager muted' }, `Times are in ${zone}. Bookings that await review have their places.`),
+      h('footer', { class: 'pager' }, h('small', null, `Times are in ${zone}. A booking that awaits review counts as booked.`)),
     ],
   });
   return [

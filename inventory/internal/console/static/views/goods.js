@@ -26,7 +26,7 @@ export function status(shelf, goods) {
 }
 
 const restock = (shelf, goods) => change({
-  title: `Restock ${goods.name}`,
+  title: `Restock “${goods.name}”`,
   text: 'The units are added to whatever is left, and the ledger records it.',
   fields: [
     field('Units to add', { name: 'units', type: 'number', min: 1, max: 1e12, required: true }),
@@ -40,7 +40,7 @@ const restock = (shelf, goods) => change({
 const toggleVerb = (goods) => (goods.published ? 'Pause' : 'Resume');
 
 const toggle = (shelf, goods) => change({
-  title: `${toggleVerb(goods)} ${goods.name}?`,
+  title: `${toggleVerb(goods)} “${goods.name}”?`,
   text: `Every replica ${goods.published ? 'refuses' : 'takes'} new ${shelf.takers} from that moment.`,
   verb: toggleVerb(goods),
   request: () => ({ method: 'PATCH', path: pathOf(shelf.name, goods.id), body: { published: !goods.published } }),

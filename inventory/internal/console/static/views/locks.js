@@ -5,25 +5,26 @@ import { h } from '../lib/dom.js';
 import { live } from '../lib/live.js';
 import { badge, card, empty, number } from '../lib/parts.js';
 
-function age(since) {
-  const ms = Math.max(Date.now() - Date.parse(since), 0);
+// By the service's clock, because a phone's can be far out.
+function age(since, now) {
+  const ms = Math.max(Date.parse(now) - Date.parse(since), 0);
   return ms < 1000 ? `${ms} ms` : `${number(Math.round(ms / 1000))} s`;
 }
 
-const party = (role, { owner, fence, since }) => h('div', { class: 'party' },
+const party = (role, { owner, fence, since }, now) => h('div', { class: 'party' },
   role, h('span', { class: 'owner', title: owner }, owner),
-  h('span', { class: 'muted' }, fence && `fence ${fence} · `, age(since)));
+  h('span', { class: 'muted' }, fence && `fence ${fence} · `, age(since, now)));
 
-const line = ({ name, holders, waiters }) => h('li', { 'data-key': name },
+const line = ({ name, holders, waiters }, now) => h('li', { 'data-key': name },
   h('code', null, name),
-  holders.map((holder) => party(badge('good', 'Holds'), holder)),
-  waiters.map((waiter) => party(badge('plain', 'Waits'), waiter)));
+  holders.map((holder) => party(badge('good', 'Holds'), holder, now)),
+  waiters.map((waiter) => party(badge('plain', 'Waits'), waiter, now)));
 
-function draw({ strategy, lockless, locks, total }) {
+function draw({ strategy, lockless, locks, total, at }) {
   if (lockless) return empty('No locks to show', `The ${strategy} strategy takes no distributed locks.`);
   if (!total) return empty('No lock is held right now', 'A replica holds one only while it commits a batch.');
   return h('ul', { class: 'locks', tabindex: 0, 'aria-label': 'Locks in use' },
-    locks.map(line),
+    locks.map((lock) => line(lock, at)),
     total > locks.length && h('li', { class: 'muted' }, `and ${number(total - locks.length)} more`));
 }
 

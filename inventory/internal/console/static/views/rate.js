@@ -8,8 +8,8 @@ import { card, number, stat } from '../lib/parts.js';
 const span = 60; // seconds in the chart
 
 // An order counts in the second that it arrived, but only once it is committed. So
-// each poll asks again for this many seconds that it has already seen.
-const settling = 5;
+// each poll asks again for the seconds that a request can take by default.
+const settling = 10;
 
 // history returns a function that fetches what is new, and returns the whole span.
 function history() {
