@@ -206,6 +206,7 @@ type formatted struct {
 
 func workbook(sheets []string, rows ...[]any) string {
 	book := excelize.NewFile()
+	must(0, book.SetCellValue("Sheet1", "A1", "A sheet of notes, which is no table"))
 	for _, name := range sheets {
 		must(book.NewSheet(name))
 		for r, row := range rows {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -45,13 +46,33 @@ func (r Row) Cell(column int) Cell {
 	return r.Cells[column]
 }
 
+func (r Row) empty() bool {
+	return !slices.ContainsFunc(r.Cells, func(c Cell) bool { return c.Value != "" })
+}
+
 // Options say how to read a file.
 type Options struct {
 	Encoding string // of text with no byte-order mark; the default is UTF-8
-	Sheet    string // of a workbook; the default is the only one with anything in it
+	Sheet    string // of a workbook; the default is the only one with a header
 
-	// IsHeader tells which separator splits text into the right columns.
+	// IsHeader tells which separator splits text into the right columns, and which
+	// sheet has the table.
 	IsHeader func(Row) bool
+}
+
+// findsHeader reports whether one of the first rows that read visits is a header.
+func (o Options) findsHeader(read func(visit func(Row) error) error) (found bool) {
+	rows := 0
+	_ = read(func(row Row) error { // a real error comes again when the file is read in earnest
+		if !row.empty() {
+			rows, found = rows+1, o.IsHeader(row)
+		}
+		if found || rows > MaxPreamble {
+			return io.EOF
+		}
+		return nil
+	})
+	return found
 }
 
 // Read calls visit with each row, until either meets an error. The content, and not
@@ -62,12 +83,10 @@ func Read(r io.Reader, o Options, visit func(Row) error) error {
 		if rows++; rows > maxRows {
 			return fmt.Errorf("it has more than %d rows: split it", maxRows)
 		}
-		for _, c := range row.Cells {
-			if c.Value != "" {
-				return visit(row)
-			}
+		if row.empty() {
+			return nil
 		}
-		return nil
+		return visit(row)
 	}
 	in := bufio.NewReader(r)
 	magic, err := in.Peek(4)
@@ -75,7 +94,7 @@ func Read(r io.Reader, o Options, visit func(Row) error) error {
 	case err != nil && !errors.Is(err, io.EOF):
 		return err
 	case bytes.Equal(magic, []byte("PK\x03\x04")):
-		return readWorkbook(in, o.Sheet, each)
+		return readWorkbook(in, o, each)
 	case bytes.Equal(magic, []byte("\xd0\xcf\x11\xe0")):
 		return errors.New("it is an old .xls workbook, or has a password: save it as .xlsx or CSV, with no password")
 	case bytes.HasPrefix(magic, []byte("\x1f\x8b")):

@@ -34,7 +34,7 @@ func readText(r io.Reader, o Options, visit func(Row) error) error {
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
 		r = transform.NewReader(text, runes.Map(returnToNewline))
 	}
-	return split(r, separator(head, o.IsHeader), func(row Row) error {
+	return split(r, separator(head, o), func(row Row) error {
 		for _, c := range row.Cells {
 			// A decoder puts U+FFFD for what it cannot read. UTF-16 read as bytes has NULs.
 			if strings.ContainsRune(c.Text, utf8.RuneError) || row.Line == 1 && strings.ContainsRune(c.Text, 0) {
@@ -55,16 +55,10 @@ func returnToNewline(r rune) rune {
 
 // separator returns the one that finds a header or, so that the error can show the
 // columns, the most common one.
-func separator(head []byte, isHeader func(Row) bool) rune {
-	common, found := ',', errors.New("found")
+func separator(head []byte, o Options) rune {
+	common := ','
 	for _, sep := range ",\t;|" {
-		err := split(bytes.NewReader(head), sep, func(row Row) error {
-			if isHeader(row) {
-				return found
-			}
-			return nil
-		})
-		if errors.Is(err, found) {
+		if o.findsHeader(func(visit func(Row) error) error { return split(bytes.NewReader(head), sep, visit) }) {
 			return sep
 		}
 		if bytes.Count(head, []byte(string(sep))) > bytes.Count(head, []byte(string(common))) {

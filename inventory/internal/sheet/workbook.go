@@ -10,7 +10,7 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-func readWorkbook(r io.Reader, name string, visit func(Row) error) error {
+func readWorkbook(r io.Reader, o Options, visit func(Row) error) error {
 	packed, err := io.ReadAll(io.LimitReader(r, maxWorkbookBytes+1))
 	if err != nil {
 		return err
@@ -24,33 +24,34 @@ func readWorkbook(r io.Reader, name string, visit func(Row) error) error {
 		return fmt.Errorf("it is not an xlsx workbook of at most %d MiB unpacked (%q): save it again, or as CSV", maxBytes>>20, err.Error())
 	}
 	defer book.Close()
-	if name, err = chooseSheet(book, name); err != nil {
+	name, err := chooseSheet(book, o)
+	if err != nil {
 		return err
 	}
 	return readSheet(book, name, visit)
 }
 
-func chooseSheet(book *excelize.File, name string) (string, error) {
+func chooseSheet(book *excelize.File, o Options) (string, error) {
 	all := book.GetSheetList()
 	switch {
 	case len(all) == 0:
 		return "", errors.New("it is an archive, but not an xlsx workbook: unpack it, or save it as xlsx or CSV")
-	case slices.Contains(all, name):
-		return name, nil
-	case name != "":
-		return "", fmt.Errorf("--sheet %q is not among %.40q", name, all)
+	case slices.Contains(all, o.Sheet):
+		return o.Sheet, nil
+	case o.Sheet != "":
+		return "", fmt.Errorf("--sheet %q is not among %.40q", o.Sheet, all)
 	}
-	var filled []string
-	for _, name := range all {
+	tables := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
 		visible, _ := book.GetSheetVisible(name)
-		if visible && readSheet(book, name, func(Row) error { return io.EOF }) != nil {
-			filled = append(filled, name)
-		}
+		return !visible || !o.findsHeader(func(visit func(Row) error) error { return readSheet(book, name, visit) })
+	})
+	switch len(tables) {
+	case 0:
+		return book.GetSheetName(book.GetActiveSheetIndex()), nil // for the error to show its columns
+	case 1:
+		return tables[0], nil
 	}
-	if len(filled) > 1 {
-		return "", fmt.Errorf("it has the sheets %.40q: pick one with --sheet", filled)
-	}
-	return append(filled, all[0])[0], nil
+	return "", fmt.Errorf("it has tables on the sheets %.40q: pick one with --sheet", tables)
 }
 
 // readSheet goes through a sheet twice in step, as excelize gives a cell's text or
