@@ -101,6 +101,7 @@ func TestAnAdminRestocksAndPausesByKeyboardDuringASale(t *testing.T) {
 	b.types(kb.Enter)
 	b.sees(cell("kettle", "Status"), "Paused")
 	b.focusIsOn(labelled("Resume kettle"))
+	b.await(`getComputedStyle(document.activeElement).outlineStyle === "solid"`)
 
 	if kettle, err := s.Products().Get(t.Context(), "kettle"); err != nil || kettle.Published || kettle.Stock != 139 {
 		t.Errorf("the kettle is %+v (%v), want it paused with 139", kettle, err)
