@@ -44,7 +44,7 @@ Magento. It checks the whole file before it writes, and is safe to run again.`,
 	o.server.add(flags)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "list the changes, and make none")
 	flags.BoolVar(&o.skipInvalid, "skip-invalid", false, "leave out products with an invalid row, and import the rest")
-	flags.BoolVar(&o.updateStock, "update-stock", false, "set the stock of products that exist, unless they were ordered after --as-of")
+	flags.BoolVar(&o.updateStock, "update-stock", false, "set the stock of products that exist, unless it has fallen since --as-of")
 	flags.StringVar(&o.asOf, "as-of", "", "the `time` when the counts were true, in RFC 3339, or now (default when the file was saved)")
 	flags.StringVar(&o.file.IDColumn, "id-column", "", "the `header` of the products' ids")
 	flags.StringVar(&o.file.NameColumn, "name-column", "", "the `header` of their names")
@@ -69,7 +69,14 @@ func (o *importOptions) run(ctx context.Context, path string, stdout, stderr io.
 	if im.AsOf, err = o.countedAt(saved); err != nil {
 		return err
 	}
+	if o.updateStock && time.Until(im.AsOf) > time.Minute { // no sale would seem to come after it
+		return fmt.Errorf("the counts are dated %s, which is in the future: give their time with --as-of", im.AsOf.Format(time.RFC3339))
+	}
 	fmt.Fprintf(stdout, "Read %s.\n", found.Layout)
+	if o.updateStock && o.asOf == "" {
+		fmt.Fprintf(stdout, "Taking the counts to be from %s. If they are older, as in a copy or a pipe, give --as-of, or units sold since go on sale again.\n",
+			im.AsOf.Format(time.RFC3339))
+	}
 	printNotes(stderr, "warning", found.Warnings)
 	printNotes(stderr, "invalid", found.Invalid)
 	if found.Invalid.Count > 0 && !o.skipInvalid {
@@ -83,7 +90,7 @@ func (o *importOptions) run(ctx context.Context, path string, stdout, stderr io.
 	if o.dryRun {
 		printChanges(stdout, steps)
 	} else if err := apply(ctx, im, steps, stderr); err != nil {
-		return fmt.Errorf("stopped after at least %d writes; run it again to finish: %w",
+		return fmt.Errorf("stopped after at least %d writes, and is safe to run again: %w",
 			count(steps, func(s importer.Step) bool { return s.Applied }), err)
 	}
 	printSummary(stdout, found, steps, o.dryRun)

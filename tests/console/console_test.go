@@ -113,17 +113,24 @@ func TestARestockWhoseAnswerIsLostAppliesOnceAndAnOutageShows(t *testing.T) {
 	b := open(t, s.replicas[0], "")
 	b.sees(".empty p", "The optimistic strategy takes no distributed locks.")
 
-	b.await(`(real => window.fetch = async (path, init) => {
-		const answer = await real(path, init);
-		if (init.method !== "POST") return answer;
-		window.fetch = real;
+	b.await(`((real, posts = 0) => window.fetch = async (path, init) => {
+		if (init.method !== "POST" || ++posts > 2) return real(path, init);
+		if (posts === 2) return Response.json({detail: "slow down"}, {status: 429});
+		await real(path, init);
 		throw new TypeError("the connection broke");
 	})(window.fetch)`)
 	b.press(labelled("Restock kettle"))
 	b.types("5" + kb.Enter)
 	b.sees("dialog .primary", "Try again")
+	b.sees("dialog [type=button]", "Close")
 	b.types(kb.Enter)
-	b.sees("#toast", "Restocked Kettle: 105 available.")
+	b.await(`document.querySelector("dialog .problem").textContent.includes("Slow down")`)
+	b.types(kb.Enter)
+	b.counts("dialog", 0)
+	if kettle, err := s.Products().Get(t.Context(), "kettle"); err != nil || kettle.Stock != 105 {
+		t.Errorf("the kettle is %+v (%v), want 105", kettle, err)
+	}
+	b.sees(cell("kettle", "Available"), "105")
 
 	s.replicas[0].Kill()
 	b.sees("#link", "Offline")
@@ -167,7 +174,7 @@ func TestProductsArePagedSearchedAndShownAsTextOnAPhone(t *testing.T) {
 }
 
 func TestTheHolderOfALockAndItsWaiterAreShown(t *testing.T) {
-	s := newShop(t, 1)
+	s := newShop(t, 1, "--request-timeout", patience.String())
 	locker, err := backend.Open(backend.Config{Backend: "file", Dir: s.dir + "/locks", Namespace: backend.DefaultNamespace, TTL: time.Minute})
 	check(t, err)
 	defer locker.Close()
@@ -191,7 +198,7 @@ func TestAReviewerSignsInAndDecidesBookings(t *testing.T) {
 	check(t, err)
 	date, bookings := time.Now().UTC().AddDate(0, 0, 2).Format(time.DateOnly), map[inventory.Status]string{}
 	for user, status := range map[string]inventory.Status{"ada": inventory.Approved, "lin": inventory.Rejected} {
-		booking, err := s.Book(t.Context(), "clinic", inventory.NewBooking{UserID: user, Date: date, SlotID: "am", Details: json.RawMessage(`"<b>x</b>"`)})
+		booking, err := s.Book(t.Context(), "clinic", inventory.NewBooking{UserID: user, Date: date, SlotID: "am", Details: json.RawMessage(map[string]string{"ada": `"<b>x</b>"`, "lin": "110101199003071237"}[user])})
 		check(t, err)
 		bookings[status] = booking.ID
 	}
@@ -206,6 +213,7 @@ func TestAReviewerSignsInAndDecidesBookings(t *testing.T) {
 
 	b.press(`a[href="#reviews"]`)
 	b.sees("[data-title=Details]", "<b>x</b>")
+	b.sees("[data-title=Details]", "110101199003071237")
 	for i, label := range []string{"Approve the booking of ada", "Reject the booking of lin"} {
 		b.press(labelled(label))
 		b.types("seen" + kb.Enter)

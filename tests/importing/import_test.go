@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/creack/pty"
 
@@ -123,6 +124,18 @@ func TestImportingAgainNeverPutsSoldUnitsBack(t *testing.T) {
 	if last.Change.Stock != -5 || last.Reason != `import of "stock.csv"` {
 		t.Errorf("the ledger ends with %+v", last)
 	}
+}
+
+func TestAnOldFileUndoesNoAdjustmentAndAFutureOneIsRefused(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	file := s.save("a,A,10\n")
+	s.wantImport(0, "1 created", file)
+	must(s.client.Products().Adjust(t.Context(), "a", inventoryclient.Adjustment{Delta: -6, Reason: "sold in the shop"}))
+	s.wantImport(1, "1 in conflict", file, "--update-stock")
+	must(0, os.Chtimes(file, time.Time{}, time.Now().Add(8*time.Hour)))
+	s.wantImport(1, "in the future", file, "--update-stock")
+	s.wantStock(map[string]int64{"a": 4})
 }
 
 func TestASaleDuringAnUpdateIsNotOverwritten(t *testing.T) {

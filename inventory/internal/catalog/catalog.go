@@ -71,8 +71,7 @@ func Read(r io.Reader, o Options) (*Catalog, error) {
 	)
 	err := sheet.Read(r, sheet.Options{Encoding: o.Encoding, Sheet: o.Sheet, IsHeader: isHeader}, func(row sheet.Row) error {
 		if products != nil {
-			products.add(row)
-			return nil
+			return products.add(row)
 		}
 		t, err := newTable(row, o)
 		if err == nil {

@@ -85,6 +85,7 @@ type table struct {
 func newTable(row sheet.Row, o Options) (*table, error) {
 	h := newHeader(row)
 	t := &table{header: h, layout: recognise(h)}
+	t.mayBeFlag = t.mayBeFlag && o.StockColumn == ""
 	t.location = h.column(t.locationNames...)
 	var stock int
 	var idErr, nameErr, stockErr error
@@ -105,6 +106,8 @@ func newTable(row sheet.Row, o Options) (*table, error) {
 		return nil, fmt.Errorf("%s has stock on hand, which includes units already sold: export what is available, or name a column with --stock-column", h)
 	case len(t.stocks) == 0:
 		return nil, fmt.Errorf("no column of stock is among %s: %s", h, cmp.Or(t.noStock, "name it with --stock-column"))
+	case t.doubt != "" && o.StockColumn == "" && (o.Location == "" || t.locationColumns == nil):
+		return nil, fmt.Errorf("%s: name the column of available units with --stock-column", t.doubt)
 	case slices.Contains(t.stocks, t.id):
 		return nil, fmt.Errorf("the column %.40q cannot be both the id and the stock", h.Cell(t.id).Text)
 	case o.Location != "" && t.location == absent && t.locationColumns == nil:
@@ -115,6 +118,14 @@ func newTable(row sheet.Row, o Options) (*table, error) {
 
 func isOnHand(name string) bool { return strings.Contains(name, "on hand") }
 
+// hasWord returns a test of whether a folded text has any of the words.
+func hasWord(words ...string) func(string) bool {
+	return func(text string) bool {
+		parts := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" :()", r) })
+		return slices.ContainsFunc(parts, func(part string) bool { return slices.Contains(words, part) })
+	}
+}
+
 // describe says how the file was understood.
 func (t *table) describe() string {
 	var stocks []string
@@ -124,18 +135,30 @@ func (t *table) describe() string {
 	return fmt.Sprintf("%s, with ids from %.40q and stock from %s", t.title, t.Cell(t.id).Text, strings.Join(stocks, ", "))
 }
 
-// checkShape catches a row whose values may be under the wrong names.
-func (t *table) checkShape(row sheet.Row) error {
-	if row.Workbook || len(row.Cells) == len(t.Cells) {
-		return nil
+// isHeaderAgain reports whether a row has the names of the id's and the stock's columns, anywhere.
+func (t *table) isHeaderAgain(row sheet.Row) bool {
+	has := func(column int) bool {
+		return slices.ContainsFunc(row.Cells, func(c sheet.Cell) bool { return strings.EqualFold(c.Text, t.Cell(column).Text) })
 	}
-	return fmt.Errorf("the row has %d values and the header has %d: put quotes around a value that has the separator in it, and a separator for each blank",
-		len(row.Cells), len(t.Cells))
+	return has(t.id) && has(t.stocks[0])
 }
 
-var totals = []string{
-	"total", "totals", "subtotal", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "合计", "总计", "合計", "總計", "합계",
+// checkShape catches a row whose values may be under the wrong names.
+func (t *table) checkShape(row sheet.Row) error {
+	const fix = "put quotes around a value that has the separator in it, and a separator for each blank"
+	switch next := slices.Max(t.stocks) + 1; {
+	case row.Workbook:
+	case len(row.Cells) != len(t.Cells):
+		return fmt.Errorf("the row has %d values and the header has %d: %s", len(row.Cells), len(t.Cells), fix)
+	case t.Cell(next).Text == "" && digits.MatchString(row.Cell(next).Text):
+		return fmt.Errorf("%.40q follows the stock under no header, and may be part of it: %s", row.Cell(next).Text, fix)
+	}
+	return nil
 }
+
+var namesATotal = hasWord(
+	"total", "totals", "subtotal", "sum", "summe", "gesamt", "totale", "totaal", "итого", "合计", "总计", "合計", "總計", "합계",
+)
 
 // isTotal reports whether a row has nothing but numbers and a word for their sum.
 func isTotal(row sheet.Row) bool {
@@ -143,7 +166,7 @@ func isTotal(row sheet.Row) bool {
 	for _, c := range row.Cells {
 		switch {
 		case strings.Trim(c.Value, "0123456789-.,' \u00a0\u202f") == "":
-		case !labelled && len(c.Text) < 20 && slices.Contains(totals, strings.TrimRight(fold(c.Text), ":： ")):
+		case !labelled && len(c.Text) < 40 && namesATotal(fold(c.Text)):
 			labelled = true
 		default:
 			return false

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -14,6 +15,11 @@ type layout struct {
 	idNames, nameNames, stockNames, locationNames []string
 	locationColumns                               []int  // if each location has its own
 	noStock                                       string // what to do if no column has stock
+
+	// doubt says why the stock's column would be a guess, if it would. mayBeFlag says that
+	// it is one if no count is above 1.
+	doubt     string
+	mayBeFlag bool
 
 	// amend, if set, applies the export's own rules to each row, in order.
 	amend func(*item, sheet.Row)
@@ -49,9 +55,13 @@ func plain(h header) layout {
 		nameNames:     []string{"name", "title", "product name", "item name"},
 		stockNames:    []string{"stock", "quantity", "qty", "inventory", "stock quantity"},
 		locationNames: []string{"location", "warehouse"},
+		amend:         func(it *item, _ sheet.Row) { it.id = unescape(it.id) },
 	}
-	if available := []string{"available", "available stock", "available quantity", "quantity available", "qty available"}; h.has(available...) {
-		l.stockNames = available
+	available := []string{"available", "available stock", "available quantity", "quantity available", "qty available", "available to sell"}
+	if h.has(available...) {
+		l.stockNames, l.mayBeFlag = available, h.has(l.stockNames...) && h.has("available")
+	} else if i := slices.IndexFunc(h.names, hasWord("committed", "reserved", "allocated", "available")); i >= 0 {
+		l.doubt = fmt.Sprintf("beside the column %.40q, the stock may include units already sold", h.Cell(i).Text)
 	}
 	return l
 }
@@ -72,6 +82,9 @@ func shopify(h header) layout {
 		for i, name := range h.names {
 			if !slices.Contains(shopifyFacts, name) && !strings.HasPrefix(name, "option") && !strings.HasPrefix(name, "variant ") {
 				l.locationColumns = append(l.locationColumns, i)
+				if hasWord("total", "sum", "stock", "price", "cost", "weight")(name) {
+					l.doubt = fmt.Sprintf("the column %.40q may not be a location; if it is, rename it", h.Cell(i).Text)
+				}
 			}
 		}
 	}
@@ -108,7 +121,7 @@ func shopify(h header) layout {
 }
 
 func wooCommerce(h header) layout {
-	number, stock := h.column("id"), h.column("stock")
+	number, stock, inStock := h.column("id"), h.column("stock"), h.column("in stock?")
 	return layout{
 		title: "WooCommerce's product export", idNames: []string{"sku"}, nameNames: []string{"name"}, stockNames: []string{"stock"},
 		amend: func(it *item, row sheet.Row) {
@@ -118,6 +131,7 @@ func wooCommerce(h header) layout {
 			}
 			// Such variations share their parent's units. A count each would multiply them.
 			it.untracked = strings.EqualFold(row.Cell(stock).Text, "parent")
+			it.withheld = isOff(row.Cell(inStock))
 		},
 	}
 }

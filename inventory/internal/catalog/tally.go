@@ -23,6 +23,7 @@ type tally struct {
 	locations map[string]int // each folded name's number
 	byID      map[string]*entry
 	entries   []*entry
+	suspects  map[string]bool // ids that a misshapen row may belong to
 }
 
 // An entry is a product whose rows may not all have been read.
@@ -36,26 +37,43 @@ type entry struct {
 type sighting struct{ location, line int }
 
 func newTally(t *table, o Options) *tally {
-	return &tally{table: t, thousands: o.Thousands, only: fold(o.Location), locations: map[string]int{}, byID: map[string]*entry{}}
+	return &tally{
+		table: t, thousands: o.Thousands, only: fold(o.Location),
+		locations: map[string]int{}, byID: map[string]*entry{}, suspects: map[string]bool{},
+	}
 }
 
-func (t *tally) add(row sheet.Row) {
+// add returns an error if the rows below this one cannot be trusted either.
+func (t *tally) add(row sheet.Row) error {
 	if len(row.Cells) == 1 && row.Cells[0].Text == "```" {
-		return // the end of a table that was pasted from a chat
+		return nil // the end of a table that was pasted from a chat
 	}
 	if isTotal(row) {
 		t.Warnings.Add(row.Line, "left out as a row of totals; if it is a product, give it a name")
-		return
+		return nil
 	}
-	if id := fold(row.Cell(t.table.id).Text); id == t.table.names[t.table.id] && slices.Equal(newHeader(row).names, t.table.names) {
-		return // the header again, where files were joined
+	if location := row.Cell(t.table.location).Text; namesATotal(fold(location)) {
+		t.Warnings.Add(row.Line, "left out as a subtotal; if %.40q is a location, rename it", location)
+		return nil
+	}
+	if t.table.isHeaderAgain(row) { // where files were joined
+		if !slices.Equal(newHeader(row).names, t.table.names) {
+			return fmt.Errorf("line %d is another header, with its columns in another order: import each table on its own", row.Line)
+		}
+		return nil
 	}
 	id, idErr := parseID(row.Cell(t.table.id))
 	it := item{id: id, name: row.Cell(t.table.name).Text}
 	if t.table.amend != nil {
 		t.table.amend(&it, row)
 	}
-	err := cmp.Or(t.table.checkShape(row), idErr)
+	misshapen := t.table.checkShape(row)
+	if misshapen != nil { // so any of its values may be the id
+		for _, c := range row.Cells {
+			t.suspects[strings.Clone(c.Text)] = true
+		}
+	}
+	err := cmp.Or(misshapen, idErr)
 	if err == nil && !it.ignored {
 		err = t.addItem(it, row)
 	}
@@ -63,6 +81,7 @@ func (t *tally) add(row sheet.Row) {
 		t.Invalid.Add(row.Line, "%v", err)
 		t.entry(it, row).invalid = true // the sum of its other rows would be wrong
 	}
+	return nil
 }
 
 func (t *tally) entry(it item, row sheet.Row) *entry {
@@ -118,6 +137,9 @@ func (t *tally) addCount(e *entry, it item, row sheet.Row, location string, c sh
 	if i := slices.IndexFunc(e.rows, func(s sighting) bool { return s.location == number }); i >= 0 {
 		return fmt.Errorf("the id %q is also on line %d, and not at another location: keep one row, or give each its own id", e.ID, e.rows[i].line)
 	}
+	if blank, ok := t.locations[""]; ok && len(e.rows) > 0 && (number == blank || e.rows[0].location == blank) {
+		return fmt.Errorf("%q has a row with no location beside one with (line %d), and may be counted twice: name it, or delete the subtotal", e.ID, e.rows[0].line)
+	}
 	if len(e.rows) == maxLocations {
 		return fmt.Errorf("%q is at more than %d locations: pick one with --location", e.ID, maxLocations)
 	}
@@ -155,13 +177,16 @@ func (t *tally) finish() (*Catalog, error) {
 	c.Layout, c.Products = t.table.describe(), make([]Product, 0, len(t.entries))
 	for _, e := range t.entries {
 		switch {
-		case e.invalid:
+		case e.invalid, t.suspects[e.ID]:
 		case !e.tracked:
 			c.Untracked++
 		default:
 			e.Name, e.Stock = cmp.Or(e.Name, e.ID), max(e.Stock, 0)
 			c.Products = append(c.Products, e.Product)
 		}
+	}
+	if t.table.mayBeFlag && len(c.Products) > 0 && !slices.ContainsFunc(c.Products, func(p Product) bool { return p.Stock > 1 }) {
+		return nil, errors.New(`the column "available" has only 0 and 1, and may mean no and yes: name the column of units with --stock-column`)
 	}
 	return &c, nil
 }

@@ -62,7 +62,7 @@ func (im Importer) Plan(ctx context.Context, products []catalog.Product) ([]Step
 	for i, p := range products {
 		steps[i].Product, byID[p.ID] = p, &steps[i]
 	}
-	var selling []*Step
+	var changed []*Step
 	for goods, err := range im.Shelf.List(ctx) {
 		if err != nil {
 			return nil, fmt.Errorf("list the products: %w", err)
@@ -77,22 +77,22 @@ func (im Importer) Plan(ctx context.Context, products []catalog.Product) ([]Step
 		case !im.UpdateStock:
 			s.Action = Keep
 		default:
-			if s.Action = Update; goods.Held+goods.Sold > 0 {
-				selling = append(selling, s)
+			if s.Action = Update; goods.Version > 1 {
+				changed = append(changed, s)
 			}
 		}
 	}
-	return steps, each(ctx, selling, im.checkSales)
+	return steps, each(ctx, changed, im.checkLedger)
 }
 
-// checkSales keeps a file from putting back on sale what was ordered after it was
-// made, as it would if it were imported again.
-func (im Importer) checkSales(ctx context.Context, s *Step) error {
+// checkLedger keeps a file from putting back on sale what was ordered or taken out
+// after it was made, as it would if it were imported again.
+func (im Importer) checkLedger(ctx context.Context, s *Step) error {
 	for entry, err := range im.Shelf.Ledger(ctx, s.ID) {
 		if err != nil {
 			return fmt.Errorf("read the ledger: %w", err)
 		}
-		if entry.OrderID != "" && entry.Change.Stock < 0 && entry.At.After(im.AsOf) {
+		if entry.Change.Stock < 0 && entry.At.After(im.AsOf) {
 			s.Action = Conflict
 			break
 		}

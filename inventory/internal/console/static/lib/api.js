@@ -19,12 +19,15 @@ export class Problem extends Error {
 
   // A change that is not settled may have applied.
   get settled() {
-    return this.status >= 400 && this.status < 500;
+    return this.status >= 400 && this.status < 500 && this.status !== 408 && this.status !== 429;
   }
 }
 
 // A header is bytes, and the service reads them as UTF-8.
 const bytesOf = (text) => String.fromCharCode(...new TextEncoder().encode(text));
+
+// A booking's details may have a whole number too long for a double, such as an identity card's.
+const keepDigits = (_, value, context) => (Number.isInteger(value) && !Number.isSafeInteger(value) ? context?.source ?? value : value);
 
 async function call(path, { secret = key.get(), headers = {}, ...init } = {}) {
   if (secret) headers.Authorization = `Bearer ${bytesOf(secret)}`;
@@ -34,7 +37,7 @@ async function call(path, { secret = key.get(), headers = {}, ...init } = {}) {
   } catch {
     throw new Problem(0, 'the inventory does not answer');
   }
-  const body = await response.json().catch(() => null);
+  const body = await response.text().then((text) => JSON.parse(text, keepDigits)).catch(() => null);
   if (response.ok && body) return body;
   if (body?.detail) throw new Problem(response.status, body.detail);
   throw new Problem(0, `the inventory does not answer (HTTP ${response.status})`);

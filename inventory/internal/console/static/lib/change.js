@@ -21,18 +21,34 @@ export const field = (label, attributes) => h('label', null, label, h('input', {
 export function change({ title, text, fields = [], verb, tone = 'primary', request, done }) {
   const trouble = h('div');
   const submit = h('button', { class: tone, autofocus: !fields.length }, verb);
+  const leave = h('button', { type: 'button', onclick: () => dialog.close() }, 'Cancel');
   const form = h('form', { onsubmit },
     h('h2', null, title), h('p', { class: 'muted' }, text), fields, trouble,
-    h('footer', null, submit, h('button', { type: 'button', onclick: () => dialog.close() }, 'Cancel')));
-  const dialog = h('dialog', { 'aria-label': title, onclose: () => dialog.remove() }, form);
+    h('footer', null, submit, leave));
+  const dialog = h('dialog', { 'aria-label': title, onclose }, form);
   let idempotencyKey = newIdempotencyKey();
+  let inDoubt = false; // it was sent, and may have applied
+
+  function doubt(is) {
+    inDoubt = is;
+    patch(leave, is ? 'Close' : 'Cancel');
+  }
+
+  const warn = () => toast(`${title}: it may have applied. Check before you do it again.`);
+
+  function onclose() {
+    dialog.remove();
+    if (inDoubt) warn();
+  }
 
   async function onsubmit(event) {
     event.preventDefault();
     if (submit.ariaDisabled) return;
     submit.ariaDisabled = 'true';
+    doubt(true);
     try {
       toast(done(await send(request(Object.fromEntries(new FormData(form))), idempotencyKey)));
+      doubt(false);
       dialog.close();
       dispatchEvent(new Event('changed'));
     } catch (problem) {
@@ -43,11 +59,14 @@ export function change({ title, text, fields = [], verb, tone = 'primary', reque
 
   // A change that may have applied can only be sent again as it was, under its key.
   function fail({ settled, message }) {
+    doubt(!settled);
     if (settled) idempotencyKey = newIdempotencyKey();
     for (const input of form.querySelectorAll('input')) input.readOnly = !settled;
     patch(submit, settled ? verb : 'Try again');
     patch(trouble, problemNote(message, !settled && ' Trying again here is safe: it applies at most once.'));
-    if (!dialog.open) toast(`${title}: ${message}`);
+    if (dialog.open) return;
+    if (settled) toast(`${title}: ${message}`);
+    else warn();
   }
 
   document.body.append(dialog);

@@ -32,7 +32,7 @@ export function live({ signal, load, draw, every = 1000 }) {
     timer = setTimeout(refresh, every);
 
     patch(trouble, problem && problemNote(problem.message, !problem.settled && ' Trying again.'));
-    content.classList.toggle('stale', Boolean(problem));
+    content.classList.toggle('stale', Boolean(problem) && drawn);
     showLink(linkAfter(problem));
     if (!problem || !drawn) patch(content, !problem && draw(answer));
     drawn ||= !problem;

@@ -27,7 +27,7 @@ export function status(shelf, goods) {
 
 const restock = (shelf, goods) => change({
   title: `Restock “${goods.name}”`,
-  text: 'The units are added to whatever is left, and the ledger records it.',
+  text: `The units are added to whatever is left of ${goods.id}, and the ledger records it.`,
   fields: [
     field('Units to add', { name: 'units', type: 'number', min: 1, max: 1e12, required: true }),
     field('Reason (optional)', { name: 'reason', maxlength: 1000 }),
@@ -41,7 +41,7 @@ const toggleVerb = (goods) => (goods.published ? 'Pause' : 'Resume');
 
 const toggle = (shelf, goods) => change({
   title: `${toggleVerb(goods)} “${goods.name}”?`,
-  text: `Every replica ${goods.published ? 'refuses' : 'takes'} new ${shelf.takers} from that moment.`,
+  text: `Every replica ${goods.published ? 'refuses' : 'takes'} new ${shelf.takers} for ${goods.id} from that moment.`,
   verb: toggleVerb(goods),
   request: () => ({ method: 'PATCH', path: pathOf(shelf.name, goods.id), body: { published: !goods.published } }),
   done: (after) => `${after.published ? 'Resumed' : 'Paused'} ${after.name}.`,
