@@ -27,6 +27,8 @@ import (
 	"sync/atomic"
 	"time"
 	"unicode"
+
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 const maxAnswerBytes = 64 << 20
@@ -141,14 +143,11 @@ func call[T any](ctx context.Context, c *Client, req request) (*T, error) {
 		failure.Last = err
 		failure.MayHaveApplied = failure.MayHaveApplied || req.key != "" && !harmless(err)
 
-		pause := min(20*time.Millisecond<<min(n, 10), time.Second)
+		delay := min(20*time.Millisecond<<min(n, 10), time.Second)
 		if answered {
-			pause = max(pause, answer.retryAfter)
+			delay = max(delay, answer.retryAfter)
 		}
-		select {
-		case <-time.After(pause + mathrand.N(pause/2)): // so that a crowd does not return together
-		case <-ctx.Done():
-		}
+		pause.For(ctx, delay+mathrand.N(delay/2)) // so that a crowd does not return together
 	}
 	failure.Stopped = ctx.Err()
 	return nil, failure

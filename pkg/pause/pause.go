@@ -6,12 +6,13 @@ import (
 	"time"
 )
 
-// For reports whether d passed before ctx ended.
+// For waits for d, and reports whether ctx lasted. With no time to wait it costs no timer.
 func For(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
+	if d > 0 {
+		select {
+		case <-time.After(d):
+		case <-ctx.Done():
+		}
 	}
+	return ctx.Err() == nil
 }

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/valyala/fasthttp"
+
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 const (
@@ -87,7 +89,7 @@ func (l *lane) buy(ctx context.Context, product string, deadline time.Time) (r r
 	}
 	l.compose(product)
 	for ; ; r.retries++ {
-		pause := min(20*time.Millisecond<<min(r.retries, 10), time.Second)
+		delay := min(20*time.Millisecond<<min(r.retries, 10), time.Second)
 		err := l.client.DoTimeout(&l.request, &l.answer, min(time.Until(deadline), attemptTimeout))
 		switch status := l.answer.StatusCode(); {
 		case err != nil:
@@ -100,10 +102,10 @@ func (l *lane) buy(ctx context.Context, product string, deadline time.Time) (r r
 			return result{failure: l.problem(), retries: r.retries}
 		default:
 			seconds, _ := strconv.Atoi(string(l.answer.Header.Peek("Retry-After"))) // a proxy may send none
-			r.failure, pause = l.problem(), max(pause, time.Duration(seconds)*time.Second)
+			r.failure, delay = l.problem(), max(delay, time.Duration(seconds)*time.Second)
 		}
-		pause += rand.N(pause / 2) // so that a crowd does not return together
-		if pause >= time.Until(deadline) || !sleep(ctx, pause) {
+		delay += rand.N(delay / 2) // so that a crowd does not return together
+		if delay >= time.Until(deadline) || !pause.For(ctx, delay) {
 			return r
 		}
 		if len(l.plan.Servers) > 1 {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/pkg/inventoryclient"
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 // A Sale is a plan whose products exist. It runs once.
@@ -82,7 +83,7 @@ func (s *Sale) Run(ctx context.Context) (*Report, error) {
 func (s *Sale) send(ctx context.Context, l *lane, start time.Time) {
 	for {
 		due, comes := s.plan.due(s.arrived.Add(1)-1, time.Since(start))
-		if !comes || !sleep(ctx, due-time.Since(start)) {
+		if !comes || !pause.For(ctx, due-time.Since(start)) {
 			return
 		}
 		product := s.demand.pick()
@@ -90,15 +91,4 @@ func (s *Sale) send(ctx context.Context, l *lane, start time.Time) {
 		now := time.Since(start)
 		s.tally.add(product, result, now-due, s.plan.within(now))
 	}
-}
-
-// sleep reports whether ctx lasted.
-func sleep(ctx context.Context, d time.Duration) bool {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err() == nil
 }
