@@ -23,6 +23,23 @@ func (c *Cluster) Lockd(ctx context.Context, n int, flags ...string) (Group, err
 	return c.service(ctx, "lockd", LockdBinary, n, nil, "/readyz", flags)
 }
 
+// ReleasedInventory is [Cluster.Inventory] with the program of [Release].
+func (c *Cluster) ReleasedInventory(ctx context.Context, n int, flags ...string) (Group, error) {
+	return c.service(ctx, "inventory", ReleasedInventoryBinary, n, nil, "/readyz", flags)
+}
+
+// ReleasedLockd is [Cluster.Lockd] with the program of [Release].
+func (c *Cluster) ReleasedLockd(ctx context.Context, n int, flags ...string) (Group, error) {
+	return c.service(ctx, "lockd", ReleasedLockdBinary, n, nil, "/readyz", flags)
+}
+
+// SetBinary replaces the program that a process runs, from its next start.
+func (p *Process) SetBinary(path string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.argv[0] = path
+}
+
 // SetFlags replaces the flags of an inventory or a lockd, from its next start.
 func (p *Process) SetFlags(flags ...string) {
 	p.mu.Lock()

@@ -1,0 +1,90 @@
+package cluster
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+)
+
+// Release is the commit whose programs, formats and promises users already depend on.
+const Release = "d2c9585"
+
+// ReleasedSource returns a directory that holds the files of [Release]. They come from
+// git history, and are kept in the user's cache directory, since they never change.
+func ReleasedSource() (string, error) { return releasedSource() }
+
+// ReleasedInventoryBinary builds the inventory of [Release], once, and returns its path.
+// It has failpoints, which do nothing until [Traps] are set.
+func ReleasedInventoryBinary() (string, error) { return buildReleasedInventory() }
+
+// ReleasedLockdBinary is [ReleasedInventoryBinary] for lockd.
+func ReleasedLockdBinary() (string, error) { return buildReleasedLockd() }
+
+var (
+	releasedSource = sync.OnceValues(func() (string, error) { return keepOfRelease("source", unpackRelease) })
+
+	buildReleasedInventory = sync.OnceValues(func() (string, error) { return buildReleased("inventory") })
+	buildReleasedLockd     = sync.OnceValues(func() (string, error) { return buildReleased("lockd") })
+)
+
+func unpackRelease(dir string) error {
+	root, err := checkout()
+	if err != nil {
+		return err
+	}
+	archive := dir + ".tar"
+	defer os.Remove(archive)
+	if _, err := output(exec.Command("git", "-C", root, "archive", "--output", archive, Release)); err != nil {
+		return fmt.Errorf("the release is built from git history; in a shallow clone, run `git fetch --unshallow`: %w", err)
+	}
+	if err := os.Mkdir(dir, 0o750); err != nil {
+		return err
+	}
+	_, err = output(exec.Command("tar", "-xf", archive, "-C", dir))
+	return err
+}
+
+func buildReleased(name string) (string, error) {
+	source, err := ReleasedSource()
+	if err != nil {
+		return "", err
+	}
+	return keepOfRelease(name, func(binary string) error {
+		_, err := output(exec.Command("go", "-C", source, "build", "-buildvcs=false", "-tags=failpoints", "-o", binary, "./"+name))
+		return err
+	})
+}
+
+// keepOfRelease returns the path of a file or directory in the cache, and first has create
+// make it if it is missing. What an interrupted run left half made is never taken for it.
+func keepOfRelease(name string, create func(path string) error) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(cache, "lockstock", "release-"+Release, name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return "", err
+	}
+	turn := flock.New(path + ".lock")
+	if err := turn.Lock(); err != nil {
+		return "", err
+	}
+	defer turn.Close()
+
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	draft := path + ".draft"
+	if err := os.RemoveAll(draft); err != nil {
+		return "", err
+	}
+	if err := create(draft); err != nil {
+		return "", err
+	}
+	return path, os.Rename(draft, path)
+}
