@@ -41,16 +41,18 @@ func New(f Front, description string, middleware ...gin.HandlerFunc) huma.API {
 	router.RedirectTrailingSlash = false
 	router.HandleMethodNotAllowed = true
 	router.ForwardedByClientIP = false
-	router.Use(f.observe(), f.recovery(), f.checkOrigin, unescapeParams, checkQuery)
+	doc := new(document)
+	router.Use(f.observe(), f.recovery(), f.checkOrigin, unescapeParams, checkQuery, doc.prepare)
 	router.Use(middleware...)
 	router.GET("/metrics", gin.WrapH(f.metricsHandler()))
 	router.NoRoute(func(c *gin.Context) { abort(c, http.StatusNotFound, "there is no such route; see /openapi.json") })
 	router.NoMethod(func(c *gin.Context) { abort(c, http.StatusMethodNotAllowed, "see the Allow header") })
 
+	info := &huma.Info{Title: "Lockstock " + f.Service, Description: description, Version: "1"}
 	strict := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
 	return humagin.New(router, huma.Config{
-		OpenAPI:                      &huma.OpenAPI{OpenAPI: "3.1.0", Info: &huma.Info{Title: "Lockstock " + f.Service, Description: description, Version: "1"}},
-		OpenAPIPath:                  "/openapi",
+		OpenAPI:                      &huma.OpenAPI{OpenAPI: "3.1.0", Info: info, OnAddOperation: []huma.AddOpFunc{doc.add}},
+		OpenAPIPath:                  openAPIPath,
 		Formats:                      map[string]huma.Format{"application/json": strict, "json": strict},
 		DefaultFormat:                "application/json",
 		Transformers:                 []huma.Transformer{noteProblem},
