@@ -13,6 +13,8 @@ import (
 // Release is the commit whose programs, formats and promises users already depend on.
 const Release = "d2c9585"
 
+const releaseDir = "release-" + Release + "/" // in the cache
+
 // ReleasedSource returns a directory that holds the files of [Release]. They come from
 // git history, and are kept in the user's cache directory, since they never change.
 func ReleasedSource() (string, error) { return releasedSource() }
@@ -24,8 +26,29 @@ func ReleasedInventoryBinary() (string, error) { return buildReleasedInventory()
 // ReleasedLockdBinary is [ReleasedInventoryBinary] for lockd.
 func ReleasedLockdBinary() (string, error) { return buildReleasedLockd() }
 
+// APIDiff returns the path of the tool that compares two versions of Go packages.
+func APIDiff() (string, error) {
+	return installTool("golang.org/x/exp/cmd/apidiff", "v0.0.0-20261109185158-a52e3aef5920")
+}
+
+// OASDiff returns the path of the tool that compares two OpenAPI documents.
+func OASDiff() (string, error) { return installTool("github.com/oasdiff/oasdiff", "v1.39.0") }
+
+// installTool builds a tool outside the module, so that what the tool requires never
+// raises a version in the programs, or for those who import pkg.
+func installTool(pkg, version string) (string, error) {
+	name := filepath.Base(pkg)
+	dir, err := keep(name+"-"+version, func(dir string) error {
+		install := exec.Command("go", "install", pkg+"@"+version)
+		install.Env = append(os.Environ(), "GOBIN="+dir)
+		_, err := output(install)
+		return err
+	})
+	return filepath.Join(dir, name), err
+}
+
 var (
-	releasedSource = sync.OnceValues(func() (string, error) { return keepOfRelease("source", unpackRelease) })
+	releasedSource = sync.OnceValues(func() (string, error) { return keep(releaseDir+"source", unpackRelease) })
 
 	buildReleasedInventory = sync.OnceValues(func() (string, error) { return buildReleased("inventory") })
 	buildReleasedLockd     = sync.OnceValues(func() (string, error) { return buildReleased("lockd") })
@@ -53,20 +76,20 @@ func buildReleased(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return keepOfRelease(name, func(binary string) error {
+	return keep(releaseDir+name, func(binary string) error {
 		_, err := output(exec.Command("go", "-C", source, "build", "-buildvcs=false", "-tags=failpoints", "-o", binary, "./"+name))
 		return err
 	})
 }
 
-// keepOfRelease returns the path of a file or directory in the cache, and first has create
+// keep returns the path of a file or directory in the cache, and first has create
 // make it if it is missing. What an interrupted run left half made is never taken for it.
-func keepOfRelease(name string, create func(path string) error) (string, error) {
+func keep(name string, create func(path string) error) (string, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(cache, "lockstock", "release-"+Release, name)
+	path := filepath.Join(cache, "lockstock", name)
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return "", err
 	}

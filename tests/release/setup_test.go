@@ -1,0 +1,91 @@
+//go:build !short
+
+package release
+
+import (
+	"context"
+	"net/http"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/shop"
+)
+
+// A program is one of the two, as it was released and as it is today.
+type program struct {
+	name            string
+	released, today func() (string, error)
+}
+
+var programs = []program{
+	{"inventory", cluster.ReleasedInventoryBinary, cluster.InventoryBinary},
+	{"lockd", cluster.ReleasedLockdBinary, cluster.LockdBinary},
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// find returns the path of a program or a directory, which may first have to be built.
+func find(t *testing.T, build func() (string, error)) string {
+	t.Helper()
+	path, err := build()
+	check(t, err)
+	return path
+}
+
+// run returns the standard output of a program that must succeed.
+func run(t *testing.T, dir, program string, args ...string) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir, cmd.Stderr = dir, &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%v: %v\n%s%s", cmd, err, stdout, stderr.String())
+	}
+	return string(stdout)
+}
+
+// start starts one replica with a method such as [cluster.Cluster.Inventory].
+func start(t *testing.T, service starter, flags ...string) *cluster.Process {
+	t.Helper()
+	replicas, err := service(t.Context(), 1, flags...)
+	check(t, err)
+	return replicas[0]
+}
+
+// A caller sends its requests to some replicas in turn.
+type caller struct {
+	t      *testing.T
+	client *shop.Client
+}
+
+func call(t *testing.T, replicas ...*cluster.Process) caller {
+	client := shop.NewClient(cluster.Group(replicas).Addrs()...)
+	t.Cleanup(client.Close)
+	return caller{t, client}
+}
+
+func (c caller) do(req shop.Request) shop.Answer {
+	c.t.Helper()
+	answer, err := c.client.Do(c.t.Context(), req)
+	check(c.t, err)
+	return answer
+}
+
+func (c caller) get(path string) shop.Answer {
+	c.t.Helper()
+	answer := c.do(shop.Request{Method: http.MethodGet, Path: path})
+	if answer.Status != http.StatusOK {
+		c.t.Fatalf("GET %s: %v", path, answer)
+	}
+	return answer
+}
+
+type starter func(ctx context.Context, n int, flags ...string) (cluster.Group, error)
