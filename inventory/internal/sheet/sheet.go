@@ -12,14 +12,29 @@ import (
 	"strings"
 )
 
-const (
-	// MaxPreamble is how many rows may come before the header.
-	MaxPreamble = 50
+// MaxPreamble is how many rows may come before the header.
+const MaxPreamble = 50
 
-	maxRows          = 1_000_000
-	maxRowBytes      = 1 << 20
-	maxBytes         = 512 << 20 // of text, or of a workbook once unpacked
+// The limits of any file.
+const (
+	maxRows     = 1_000_000
+	maxColumns  = 16_384 // as in Excel
+	maxRowBytes = 1 << 20
+	maxBytes    = 512 << 20 // of text, or of a workbook once unpacked
+)
+
+// The limits of a workbook.
+const (
 	maxWorkbookBytes = 64 << 20
+	maxParts         = 100_000
+	maxPartBytes     = 32 << 20 // of the styles, and of the list of sheets
+	maxLinksBytes    = 1 << 20
+	maxSheets        = 1000
+	maxCells         = 30_000_000
+	maxTexts         = 2_000_000
+	maxStyles        = 100_000 // Excel stops near 65,000
+	maxFormats       = 1000    // and near 250
+	maxFormatLength  = 255     // as in Excel
 )
 
 // A Cell is a value, with no space around it.
@@ -61,18 +76,21 @@ type Options struct {
 }
 
 // findsHeader reports whether one of the first rows that read visits is a header.
-func (o Options) findsHeader(read func(visit func(Row) error) error) (found bool) {
-	rows := 0
-	_ = read(func(row Row) error { // a real error comes again when the file is read in earnest
+func (o Options) findsHeader(read func(visit func(Row) error) error) (found bool, _ error) {
+	rows, enough := 0, errors.New("enough rows")
+	err := read(func(row Row) error {
 		if !row.empty() {
 			rows, found = rows+1, o.IsHeader(row)
 		}
 		if found || rows > MaxPreamble {
-			return io.EOF
+			return enough
 		}
 		return nil
 	})
-	return found
+	if errors.Is(err, enough) {
+		return found, nil
+	}
+	return false, err
 }
 
 // Read calls visit with each row, until either meets an error. The content, and not

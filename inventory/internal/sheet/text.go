@@ -10,21 +10,16 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
 )
 
 const headBytes = 64 << 10
 
-func readText(r io.Reader, o Options, visit func(Row) error) error {
-	encoding, err := htmlindex.Get(cmp.Or(o.Encoding, "utf-8"))
+func readText(in *bufio.Reader, o Options, visit func(Row) error) error {
+	r, encoding, err := decode(in, o.Encoding)
 	if err != nil {
-		return fmt.Errorf("--encoding %q is not known: try utf-8, utf-16, windows-1252, gbk, big5, shift_jis or euc-kr", o.Encoding)
+		return err
 	}
-	text := bufio.NewReaderSize(transform.NewReader(r, unicode.BOMOverride(encoding.NewDecoder())), headBytes)
+	text := bufio.NewReaderSize(r, headBytes)
 	head, err := text.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
@@ -32,25 +27,26 @@ func readText(r io.Reader, o Options, visit func(Row) error) error {
 	r = text
 	if bytes.Count(head, []byte("\r")) > 2*bytes.Count(head, []byte("\n")) { // Excel's "Macintosh CSV"
 		head = bytes.ReplaceAll(head, []byte("\r"), []byte("\n"))
-		r = transform.NewReader(text, runes.Map(returnToNewline))
+		r = returnsAsNewlines{text}
 	}
 	return split(r, separator(head, o), func(row Row) error {
 		for _, c := range row.Cells {
-			// A decoder puts U+FFFD for what it cannot read. UTF-16 read as bytes has NULs.
-			if strings.ContainsRune(c.Text, utf8.RuneError) || row.Line == 1 && strings.ContainsRune(c.Text, 0) {
+			// UTF-16 read as bytes has NULs.
+			if !utf8.ValidString(c.Text) || row.Line == 1 && strings.ContainsRune(c.Text, 0) {
 				return fmt.Errorf("line %d: %.60q is not valid %s: give the file's --encoding, such as windows-1252, gbk or utf-16",
-					row.Line, c.Text, cmp.Or(o.Encoding, "UTF-8"))
+					row.Line, c.Text, strings.ToUpper(encoding))
 			}
 		}
 		return visit(row)
 	})
 }
 
-func returnToNewline(r rune) rune {
-	if r == '\r' {
-		return '\n'
-	}
-	return r
+// returnsAsNewlines works on bytes, so that those which are not UTF-8 stay so.
+type returnsAsNewlines struct{ io.Reader }
+
+func (r returnsAsNewlines) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	return copy(p, bytes.ReplaceAll(p[:n], []byte("\r"), []byte("\n"))), err
 }
 
 // separator returns the one that finds a header or, so that the error can show the
@@ -58,7 +54,8 @@ func returnToNewline(r rune) rune {
 func separator(head []byte, o Options) rune {
 	common := ','
 	for _, sep := range ",\t;|" {
-		if o.findsHeader(func(visit func(Row) error) error { return split(bytes.NewReader(head), sep, visit) }) {
+		// An error that is not the separator's fault comes again when the file is read in earnest.
+		if found, _ := o.findsHeader(func(visit func(Row) error) error { return split(bytes.NewReader(head), sep, visit) }); found {
 			return sep
 		}
 		if bytes.Count(head, []byte(string(sep))) > bytes.Count(head, []byte(string(common))) {
@@ -70,14 +67,14 @@ func separator(head []byte, o Options) rune {
 
 // split is strict about quotes, since a stray one would swallow the rows after it.
 func split(r io.Reader, separator rune, visit func(Row) error) error {
-	budget := &io.LimitedReader{R: r}
-	records := csv.NewReader(budget)
+	limited := &io.LimitedReader{R: r}
+	records := csv.NewReader(limited)
 	records.Comma, records.FieldsPerRecord, records.ReuseRecord = separator, -1, true
 	records.TrimLeadingSpace = separator != '\t'
 	for line := 0; ; {
-		budget.N = maxRowBytes
+		limited.N = maxRowBytes
 		fields, err := records.Read()
-		if budget.N == 0 {
+		if limited.N == 0 {
 			return fmt.Errorf("the row after line %d is longer than %d MiB: look for a quote that is not closed", line, maxRowBytes>>20)
 		}
 		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
@@ -89,7 +86,9 @@ func split(r io.Reader, separator rune, visit func(Row) error) error {
 		if err = cmp.Or(err, CheckSize(records.InputOffset())); err != nil {
 			return err
 		}
-		line, _ = records.FieldPos(0)
+		if line, _ = records.FieldPos(0); len(fields) > maxColumns {
+			return fmt.Errorf("line %d has more than %d columns: export only those that are needed", line, maxColumns)
+		}
 		row := Row{Line: line, Cells: make([]Cell, len(fields))}
 		for i, field := range fields {
 			row.Cells[i] = newCell(field, field)
