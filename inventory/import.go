@@ -49,6 +49,7 @@ Magento. It checks the whole file before it writes, and is safe to run again.`,
 	flags.StringVar(&o.file.IDColumn, "id-column", "", "the `header` of the products' ids")
 	flags.StringVar(&o.file.NameColumn, "name-column", "", "the `header` of their names")
 	flags.StringVar(&o.file.StockColumn, "stock-column", "", "the `header` of their available stock")
+	flags.StringVar(&o.file.InStockColumn, "in-stock-column", "", "the `header` under which 0 marks a product as out of stock, or none")
 	flags.StringVar(&o.file.Location, "location", "", "count only the location of this `name` (default the sum of all)")
 	flags.StringVar(&o.file.Thousands, "thousands", "", "the `mark` between thousands, \",\" or \".\", for counts such as 1,200")
 	flags.StringVar(&o.file.Encoding, "encoding", "", "the `name` of the text's encoding, such as gbk or windows-1252 (default utf-8)")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -18,10 +19,11 @@ import (
 )
 
 const (
-	products  = 100_000
-	mostTime  = time.Minute
-	mostMiB   = 256
-	sheetName = "Sheet1"
+	products        = 100_000
+	mostTime        = time.Minute
+	mostRefusalTime = 5 * time.Second
+	mostMiB         = 256
+	sheetName       = "Sheet1"
 )
 
 // BenchmarkImport loads Shopify's inventory export into an empty inventory.
@@ -43,7 +45,10 @@ func BenchmarkImport(b *testing.B) {
 					s := newShop(b, databases[database](b)...)
 					start := time.Now()
 					b.StartTimer()
-					peak := peakMiB(b, s.command(filepath.Join(dir, "stock."+format)))
+					peak, out, err := peakMiB(s.command(filepath.Join(dir, "stock."+format)))
+					if err != nil {
+						b.Fatalf("%v, after\n%s", err, out)
+					}
 					b.StopTimer()
 					took := time.Since(start)
 					b.ReportMetric(peak, "peak-MiB")
@@ -51,6 +56,28 @@ func BenchmarkImport(b *testing.B) {
 						b.Errorf("%d products in %v and %.0f MiB, want %d within %v and %d MiB", n, took, peak, products, mostTime, mostMiB)
 					}
 					b.StartTimer()
+				}
+			})
+		}
+	}
+}
+
+// BenchmarkRefusal gives files that are past a limit, and then ten times as far past it.
+func BenchmarkRefusal(b *testing.B) {
+	s := newShop(b)
+	for _, file := range slices.Concat(oversized, slowToRefuse) {
+		for _, times := range []int{1, 10} {
+			b.Run(fmt.Sprintf("%s/%dx", file.name, times), func(b *testing.B) {
+				path := file.save(b, times)
+				for b.Loop() {
+					start := time.Now()
+					peak, out, err := peakMiB(s.command(path))
+					took := time.Since(start)
+					b.ReportMetric(peak, "peak-MiB")
+					refused := strings.Contains(out, file.refusal) || times > 1 && strings.Contains(out, "is larger than")
+					if err == nil || !refused || took > mostRefusalTime || peak > mostMiB {
+						b.Errorf("took %v and %.0f MiB, want a refusal within %v and %d MiB; it printed\n%.300s", took, peak, mostRefusalTime, mostMiB, out)
+					}
 				}
 			})
 		}
@@ -81,7 +108,7 @@ func saveCatalog(stem string) {
 
 // peakMiB runs a command, and watches Linux's high-water mark of its resident memory.
 // The figure that wait4 gives would include this process's own, from before the exec.
-func peakMiB(b *testing.B, cmd *exec.Cmd) float64 {
+func peakMiB(cmd *exec.Cmd) (_ float64, printed string, _ error) {
 	var out strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &out
 	must(0, cmd.Start())
@@ -94,12 +121,9 @@ func peakMiB(b *testing.B, cmd *exec.Cmd) float64 {
 			must(fmt.Sscan(peak, &kib))
 		}
 		select {
-		case <-time.After(20 * time.Millisecond):
+		case <-time.After(5 * time.Millisecond):
 		case err := <-ended:
-			if err != nil {
-				b.Fatalf("%v, after\n%s", err, &out)
-			}
-			return kib / 1024
+			return kib / 1024, out.String(), err
 		}
 	}
 }

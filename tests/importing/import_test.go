@@ -103,6 +103,15 @@ func TestNothingIsWrittenByADryRunOrBesideAnInvalidRow(t *testing.T) {
 	s.wantStock(map[string]int64{"a/1": 5, "d": 0})
 }
 
+func TestTheServiceTakesAShortenedIDAndAReplacementCharacter(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	file, handle := filepath.Join(t.TempDir(), "stock.csv"), strings.Repeat("long-", 50)
+	must(0, os.WriteFile(file, []byte("Handle,Title,Option1 Value,SKU,Available\n"+handle+",Cr\ufffdme,S,,3\n"+handle+",,L,,8\n"), 0o600))
+	s.wantImport(0, "2 created", file)
+	s.wantImport(0, "0 created, 0 updated, 2 unchanged", file)
+}
+
 func TestImportingAgainNeverPutsSoldUnitsBack(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)

@@ -12,13 +12,17 @@ import (
 )
 
 const (
-	maxNotes     = 100
-	maxLocations = 1000 // of one product
+	maxNotes        = 100
+	maxColumnsShown = 30
+	maxLocations    = 1000    // of one product
+	maxValueBytes   = 8 << 10 // in a column that is read
+	maxSuspects     = 1_000_000
 )
 
 // Options say how to read a file. All may be empty.
 type Options struct {
 	IDColumn, NameColumn, StockColumn string
+	InStockColumn                     string // that marks products as out of stock, or "none"
 	Location                          string // the only one to count
 	Thousands                         string // "," or "."
 	Encoding, Sheet                   string

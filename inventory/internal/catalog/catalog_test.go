@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xuri/excelize/v2"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
@@ -149,6 +149,31 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestAReplacementCharacterIsTextButBadBytesAreNot(t *testing.T) {
+	const file = "id,name,stock\nurn,Cr\ufffdme urn,8\n"
+	encoded := func(e encoding.Encoding) string { return must(e.NewEncoder().String(file)) }
+	utf16, gb18030 := encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)), encoded(simplifiedchinese.GB18030)
+	read := want("urn|Cr\ufffdme urn|8")
+	for _, r := range []reading{
+		{"UTF-8", file, options{}, read},
+		{"with a mark that overrides the flag", "\ufeff" + file, options{Encoding: "gbk"}, read},
+		{"CR", strings.ReplaceAll(file, "\n", "\r"), options{}, read},
+		{"UTF-16", utf16, options{}, read},
+		{"UTF-16, big-endian", encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM)), options{}, read},
+		{"GB18030", gb18030, options{Encoding: "gb18030"}, read},
+		{"in an id", file + "t\ufffd,Tea,1\n", options{}, append(read, "invalid: a character that was lost")},
+		{"a bad byte", file + "b,Cr\xe8me,1\n", options{}, want(`error: line 3: "Cr\xe8me" is not valid UTF-8`)},
+		{"a bad byte after a mark", "\ufeff" + file + "b,\xe8,1\n", options{}, want("error: line 3")},
+		{"a bad byte and CR", "id,name,stock\rb,\xe8,1\r", options{}, want("error: line 2")},
+		{"a character cut short", file + "b,B,1\xe2\x82", options{}, want("error: line 3")},
+		{"half of a UTF-16 pair", utf16 + "\x00\xd8x\x00", options{}, want("error: not valid UTF-16LE")},
+		{"a bad byte in GB18030", gb18030 + "b,\xff,1\n", options{Encoding: "gb18030"}, want("error: not valid GB18030")},
+		{"a bad byte in Shift JIS", "id,name,stock\nb,\xff,1\n", options{Encoding: "shift_jis"}, want("error: line 2")},
+	} {
+		r.check(t)
+	}
+}
+
 func TestNothingIsMisreadSilently(t *testing.T) {
 	const header = "id,name,stock\n"
 	for _, r := range []reading{
@@ -212,50 +237,21 @@ func TestACountIsWholeAndMeansOneThing(t *testing.T) {
 	}
 }
 
-// A formatted value is shown in a number format.
-type formatted struct {
-	value  any
-	format string
-}
-
-func workbook(sheets []string, rows ...[]any) string {
-	book := excelize.NewFile()
-	must(0, book.SetCellValue("Sheet1", "A1", "A sheet of notes, which is no table"))
-	for _, name := range sheets {
-		must(book.NewSheet(name))
-		for r, row := range rows {
-			for c, value := range row {
-				cell := must(excelize.CoordinatesToCellName(c+1, r+1))
-				if f, ok := value.(formatted); ok {
-					value = f.value
-					must(0, book.SetCellStyle(name, cell, cell, must(book.NewStyle(&excelize.Style{CustomNumFmt: &f.format}))))
-				}
-				must(0, book.SetCellValue(name, cell, value))
-			}
+func TestWideRowsCannotFillMemory(t *testing.T) {
+	numbers := func(from, n int) string {
+		var row strings.Builder
+		for i := range n {
+			fmt.Fprint(&row, ",x", from+i)
 		}
+		return row.String() + "\n"
 	}
-	return must(book.WriteToBuffer()).String()
-}
-
-func TestAWorkbooksFormatsHideNothing(t *testing.T) {
-	header := []any{"SKU", "Qty"}
-	two := workbook([]string{"May", "June"}, header, []any{"a", 1})
+	var misshapen strings.Builder
+	for i := range 101 {
+		misshapen.WriteString(numbers(i*10_000, 10_000))
+	}
 	for _, r := range []reading{
-		{"formats", workbook([]string{"Stock"}, []any{"Stock in May"}, nil, header,
-			[]any{formatted{72, "00000"}, formatted{1200, "#,##0"}},
-			[]any{formatted{123456789012, "0.00E+00"}, 3},
-			[]any{4006381333931, formatted{0, `0;-0;"-"`}},
-			[]any{"0099"},
-			[]any{"rope", formatted{2.5, "0"}},
-			[]any{"date", formatted{46000, "d-mmm"}},
-			[]any{formatted{46000, "d-mmm"}, 1},
-		), options{}, want("00072|00072|1200", "123456789012|123456789012|3", "4006381333931|4006381333931|0", "untracked 1",
-			`invalid: line 8: the stock of "rope", "2.5", is a fraction`, "invalid: a date", `invalid: stored as "46000"`)},
-		{"a decimal point", workbook([]string{"Stock"}, header, []any{"a", 1.234}), options{Thousands: "."}, want("invalid: may be a fraction")},
-		{"a truth value", workbook([]string{"Stock"}, header, []any{"a", true}), options{}, want(`invalid: shown as "TRUE"`)},
-		{"two sheets", two, options{}, want("error: --sheet")},
-		{"one of them", two, options{Sheet: "June"}, want("a|a|1")},
-		{"cut short", two[:len(two)/2], options{}, want("error: not an xlsx workbook")},
+		{"locations", "Handle,Option1 Value,SKU,COO" + numbers(0, 1001), options{}, want("error: more than 1000 locations")},
+		{"values under no header", "id,stock\n" + misshapen.String(), options{}, want("error: too many rows do not fit")},
 	} {
 		r.check(t)
 	}

@@ -62,12 +62,11 @@ func (h header) choose(flag, given string, usual []string) (int, error) {
 }
 
 func (h header) String() string {
-	const most = 30
 	var names []string
-	for _, c := range h.Cells[:min(len(h.Cells), most)] {
+	for _, c := range h.Cells[:min(len(h.Cells), maxColumnsShown)] {
 		names = append(names, fmt.Sprintf("%.40q", c.Text))
 	}
-	if len(h.Cells) > most {
+	if len(h.Cells) > maxColumnsShown {
 		names = append(names, "…")
 	}
 	return strings.Join(names, ", ")
@@ -77,18 +76,19 @@ func (h header) String() string {
 type table struct {
 	header
 	layout
-	id, name, location int
-	stocks             []int // one, or one for each location
+	id, name, location, inStock, tracker int
+	stocks                               []int // one, or one for each location
 }
 
 // newTable returns why a row is not a header, if it is not.
 func newTable(row sheet.Row, o Options) (*table, error) {
 	h := newHeader(row)
-	t := &table{header: h, layout: recognise(h)}
+	t := &table{header: h, layout: recognise(h, o)}
 	t.mayBeFlag = t.mayBeFlag && o.StockColumn == ""
 	t.location = h.column(t.locationNames...)
+	t.tracker = h.column("variant inventory tracker", "inventory tracker")
 	var stock int
-	var idErr, nameErr, stockErr error
+	var idErr, nameErr, stockErr, inStockErr error
 	t.id, idErr = h.choose("--id-column", o.IDColumn, t.idNames)
 	t.name, nameErr = h.choose("--name-column", o.NameColumn, t.nameNames)
 	stock, stockErr = h.choose("--stock-column", o.StockColumn, t.stockNames)
@@ -97,7 +97,8 @@ func newTable(row sheet.Row, o Options) (*table, error) {
 	} else {
 		t.locationColumns = nil
 	}
-	switch err := cmp.Or(idErr, nameErr, stockErr); {
+	t.inStock, inStockErr = t.chooseInStock(o.InStockColumn)
+	switch err := cmp.Or(idErr, nameErr, stockErr, inStockErr); {
 	case err != nil:
 		return nil, err
 	case t.id == absent:
@@ -108,12 +109,27 @@ func newTable(row sheet.Row, o Options) (*table, error) {
 		return nil, fmt.Errorf("no column of stock is among %s: %s", h, cmp.Or(t.noStock, "name it with --stock-column"))
 	case t.doubt != "" && o.StockColumn == "" && (o.Location == "" || t.locationColumns == nil):
 		return nil, fmt.Errorf("%s: name the column of available units with --stock-column", t.doubt)
+	case len(t.stocks) > maxLocations:
+		return nil, fmt.Errorf("it has columns for more than %d locations: export fewer", maxLocations)
 	case slices.Contains(t.stocks, t.id):
 		return nil, fmt.Errorf("the column %.40q cannot be both the id and the stock", h.Cell(t.id).Text)
 	case o.Location != "" && t.location == absent && t.locationColumns == nil:
 		return nil, fmt.Errorf("--location is given, but no column of locations is among %s", h)
 	}
 	return t, nil
+}
+
+// reconsider looks at the first row below a plain table's header, which shows whether it
+// is WooCommerce's export with its headers in another language.
+func (t *table) reconsider(first sheet.Row, o Options) error {
+	if t.title != plainTitle || t.inStock == absent || !hasProductType(first, "grouped", "external") || !t.has("id") && !isQuestion(t.names[t.inStock]) {
+		return nil
+	}
+	if o.IDColumn == "" && t.names[t.id] == "id" {
+		return fmt.Errorf("it is WooCommerce's export, whose %.40q is not the SKU: name the column of ids with --id-column, among %s", t.Cell(t.id).Text, t.header)
+	}
+	t.layout = wooCommerce(t.header)
+	return nil
 }
 
 func isOnHand(name string) bool { return strings.Contains(name, "on hand") }
@@ -148,10 +164,31 @@ func (t *table) checkShape(row sheet.Row) error {
 	const fix = "put quotes around a value that has the separator in it, and a separator for each blank"
 	switch next := slices.Max(t.stocks) + 1; {
 	case row.Workbook:
-	case len(row.Cells) != len(t.Cells):
+	case len(row.Cells) != len(t.Cells) && !t.mayEndEarly(row):
 		return fmt.Errorf("the row has %d values and the header has %d: %s", len(row.Cells), len(t.Cells), fix)
 	case t.Cell(next).Text == "" && digits.MatchString(row.Cell(next).Text):
 		return fmt.Errorf("%.40q follows the stock under no header, and may be part of it: %s", row.Cell(next).Text, fix)
+	}
+	return nil
+}
+
+// mayEndEarly reports whether a row lacks only columns that were added after it was written.
+func (t *table) mayEndEarly(row sheet.Row) bool {
+	n := len(row.Cells)
+	if t.addedFrom == 0 || n < t.addedFrom || n > len(t.Cells) || n <= max(t.id, t.name, t.inStock, slices.Max(t.stocks)) {
+		return false
+	}
+	// Its length no longer shows whether a stray separator has moved its values. This does.
+	_, err := parseInStock(row.Cell(t.inStock))
+	return err == nil && row.Cell(t.inStock).Text != ""
+}
+
+// checkLengths keeps one product from taking much memory.
+func (t *table) checkLengths(row sheet.Row) error {
+	for _, column := range slices.Concat([]int{t.id, t.name, t.location, t.inStock}, t.stocks, t.variantColumns) {
+		if c := row.Cell(column); max(len(c.Text), len(c.Value)) > maxValueBytes {
+			return fmt.Errorf("line %d: the value under %.40q is longer than %d KiB: shorten it", row.Line, t.Cell(column).Text, maxValueBytes>>10)
+		}
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -13,13 +14,21 @@ import (
 type layout struct {
 	title                                         string
 	idNames, nameNames, stockNames, locationNames []string
-	locationColumns                               []int  // if each location has its own
-	noStock                                       string // what to do if no column has stock
+	locationColumns                               []int    // if each location has its own
+	inStockNames                                  []string // beside the usual ones
+	variantColumns                                []int    // that stand in for a blank id
+	noStock                                       string   // what to do if no column has stock
 
 	// doubt says why the stock's column would be a guess, if it would. mayBeFlag says that
 	// it is one if no count is above 1.
 	doubt     string
 	mayBeFlag bool
+
+	// marksStock says that the shop can mark a counted product as out of stock.
+	marksStock bool
+
+	// addedFrom, unless it is 0, is the first column that early rows may lack.
+	addedFrom int
 
 	// amend, if set, applies the export's own rules to each row, in order.
 	amend func(*item, sheet.Row)
@@ -28,21 +37,23 @@ type layout struct {
 // An item is what one row says.
 type item struct {
 	id, name  string
-	variant   string // tells apart things that were given the same id
-	ignored   bool   // the row is not a product's own
+	count     sheet.Cell // under the first column of stock
+	variant   string     // tells apart things that were given the same id
+	ignored   bool       // the row is not a product's own
 	untracked bool
-	withheld  bool // the shop does not sell these units
 }
 
-func recognise(h header) layout {
+const plainTitle = "a plain table"
+
+func recognise(h header, o Options) layout {
 	switch {
 	case h.has("handle", "url handle") && h.has("option1 value", "variant sku", "inventory tracker", "inventory quantity"):
 		return shopify(h)
 	case h.has("in stock?") && h.has("type"):
 		return wooCommerce(h)
 	case h.has("source code"):
-		return magentoSources(h)
-	case h.has("store view code", "attribute set code") && h.has("sku"):
+		return magentoSources()
+	case h.has("store view code", "attribute set code") && (h.has("sku") || o.IDColumn != ""):
 		return magentoProducts(h)
 	}
 	return plain(h)
@@ -50,7 +61,7 @@ func recognise(h header) layout {
 
 func plain(h header) layout {
 	l := layout{
-		title:         "a plain table",
+		title:         plainTitle,
 		idNames:       []string{"id", "sku", "product id", "item id", "product code", "item code"},
 		nameNames:     []string{"name", "title", "product name", "item name"},
 		stockNames:    []string{"stock", "quantity", "qty", "inventory", "stock quantity"},
@@ -82,16 +93,18 @@ func shopify(h header) layout {
 		for i, name := range h.names {
 			if !slices.Contains(shopifyFacts, name) && !strings.HasPrefix(name, "option") && !strings.HasPrefix(name, "variant ") {
 				l.locationColumns = append(l.locationColumns, i)
-				if hasWord("total", "sum", "stock", "price", "cost", "weight")(name) {
+				// Shopify puts locations last, so one among the facts is a fact under another name.
+				amongFacts := i > h.column("handle", "url handle") && i < max(h.column("hs code"), h.column("coo"))
+				if amongFacts || hasWord("total", "sum", "stock", "price", "cost", "weight")(name) {
 					l.doubt = fmt.Sprintf("the column %.40q may not be a location; if it is, rename it", h.Cell(i).Text)
 				}
 			}
 		}
 	}
 
-	handles, tracker := h.column("handle", "url handle"), h.column("variant inventory tracker", "inventory tracker")
+	handles := h.column("handle", "url handle")
 	options := []int{h.column("option1 value"), h.column("option2 value"), h.column("option3 value")}
-	stock := h.column(l.stockNames...)
+	l.variantColumns = append([]int{handles}, options...)
 	titles := map[string]string{} // only a product's first row has its title
 	l.amend = func(it *item, row sheet.Row) {
 		handle := row.Cell(handles).Text
@@ -105,66 +118,63 @@ func shopify(h header) layout {
 			}
 		}
 		// A further image of a product has a row with no variant in it.
-		it.ignored = handle != "" && it.id == "" && values == nil && row.Cell(stock).Value == "" && l.locationColumns == nil
+		it.ignored = handle != "" && it.id == "" && values == nil && it.count.Value == "" && l.locationColumns == nil
 		if len(values) == 1 && strings.EqualFold(values[0], "Default Title") {
 			values = nil
 		}
 		if handle != "" {
 			it.variant = strings.Join(append([]string{handle}, values...), "/")
 		}
-		if it.id = cmp.Or(unescape(it.id), it.variant); values != nil && it.name != "" {
+		if it.id = cmp.Or(unescape(it.id), shortened(it.variant)); values != nil && it.name != "" {
 			it.name += " - " + strings.Join(values, " / ")
 		}
-		it.untracked = tracker != absent && row.Cell(tracker).Text == ""
 	}
 	return l
 }
 
+// wooAdded matches, in any language, the columns that WooCommerce adds to its header when it
+// first meets a product that needs them: "Attribute 1 name", "Download 2 URL", "Meta: colour".
+var wooAdded = regexp.MustCompile(`\d|:`)
+
 func wooCommerce(h header) layout {
-	number, stock, inStock := h.column("id"), h.column("stock"), h.column("in stock?")
+	number := h.column("id")
 	return layout{
 		title: "WooCommerce's product export", idNames: []string{"sku"}, nameNames: []string{"name"}, stockNames: []string{"stock"},
+		variantColumns: []int{number}, addedFrom: max(slices.IndexFunc(h.names, wooAdded.MatchString), 0),
 		amend: func(it *item, row sheet.Row) {
 			it.id, it.name = unescape(it.id), unescape(it.name)
 			if n := row.Cell(number).Value; it.id == "" && n != "" {
 				it.id = "id:" + n // as its own Parent column has it
 			}
 			// Such variations share their parent's units. A count each would multiply them.
-			it.untracked = strings.EqualFold(row.Cell(stock).Text, "parent")
-			it.withheld = isOff(row.Cell(inStock))
+			it.untracked = strings.EqualFold(it.count.Text, "parent")
 		},
 	}
 }
 
-func magentoSources(h header) layout {
-	status := h.column("status")
+func magentoSources() layout {
 	return layout{
 		title: "Magento's stock sources", idNames: []string{"sku"}, nameNames: []string{"name"},
 		stockNames: []string{"quantity"}, locationNames: []string{"source code"},
-		amend: func(it *item, row sheet.Row) { it.withheld = isOff(row.Cell(status)) },
+		inStockNames: []string{"status"}, marksStock: true,
 	}
 }
 
 func magentoProducts(h header) layout {
-	view, kind, inStock := h.column("store view code"), h.column("product type"), h.column("is in stock")
-	managed, inherits, qty := h.column("manage stock"), h.column("use config manage stock"), h.column("qty")
+	view, kind := h.column("store view code"), h.column("product type")
+	managed, inherits := h.column("manage stock"), h.column("use config manage stock")
 	seen := map[string]bool{}
 	return layout{
 		title: "Magento's product export", idNames: []string{"sku"}, nameNames: []string{"name"}, stockNames: []string{"qty"},
+		marksStock: true,
 		amend: func(it *item, row sheet.Row) {
 			// A store view's row translates a product. Stock belongs to the product.
-			it.ignored = row.Cell(view).Text != "" && (seen[it.id] || row.Cell(qty).Value == "")
+			it.ignored = row.Cell(view).Text != "" && (seen[it.id] || it.count.Value == "")
 			if !it.ignored {
 				seen[strings.Clone(it.id)] = true
 			}
-			it.withheld = isOff(row.Cell(inStock))
 			it.untracked = slices.Contains([]string{"configurable", "bundle", "grouped"}, fold(row.Cell(kind).Text)) ||
 				isOff(row.Cell(managed)) && (inherits == absent || isOff(row.Cell(inherits)))
 		},
 	}
-}
-
-func isOff(c sheet.Cell) bool {
-	n, err := parseCount(c, "")
-	return err == nil && n == 0 || slices.Contains([]string{"no", "false", "out of stock"}, fold(c.Text))
 }

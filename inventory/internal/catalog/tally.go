@@ -18,7 +18,8 @@ import (
 type tally struct {
 	Catalog
 	table     *table
-	thousands string
+	options   Options
+	survey    survey
 	only      string         // the folded location to count, if not all
 	locations map[string]int // each folded name's number
 	byID      map[string]*entry
@@ -38,7 +39,7 @@ type sighting struct{ location, line int }
 
 func newTally(t *table, o Options) *tally {
 	return &tally{
-		table: t, thousands: o.Thousands, only: fold(o.Location),
+		table: t, options: o, survey: newSurvey(t), only: fold(o.Location),
 		locations: map[string]int{}, byID: map[string]*entry{}, suspects: map[string]bool{},
 	}
 }
@@ -62,19 +63,38 @@ func (t *tally) add(row sheet.Row) error {
 		}
 		return nil
 	}
+	if len(t.entries) == 0 {
+		if err := t.table.reconsider(row, t.options); err != nil {
+			return err
+		}
+	}
+	if err := t.table.checkLengths(row); err != nil {
+		return err
+	}
+	return t.addProductRow(row)
+}
+
+func (t *tally) addProductRow(row sheet.Row) error {
 	id, idErr := parseID(row.Cell(t.table.id))
-	it := item{id: id, name: row.Cell(t.table.name).Text}
+	it := item{id: id, name: row.Cell(t.table.name).Text, count: row.Cell(t.table.stocks[0])}
 	if t.table.amend != nil {
 		t.table.amend(&it, row)
 	}
+	it.untracked = it.untracked || t.table.tracker != absent && row.Cell(t.table.tracker).Text == ""
 	misshapen := t.table.checkShape(row)
 	if misshapen != nil { // so any of its values may be the id
 		for _, c := range row.Cells {
-			t.suspects[strings.Clone(c.Text)] = true
+			if utf8.RuneCountInString(c.Text) <= maxIDLength {
+				t.suspects[strings.Clone(c.Text)] = true
+			}
+		}
+		if len(t.suspects) > maxSuspects {
+			return fmt.Errorf("too many rows do not fit the header, such as line %d: %w", row.Line, misshapen)
 		}
 	}
 	err := cmp.Or(misshapen, idErr)
 	if err == nil && !it.ignored {
+		t.survey.add(row)
 		err = t.addItem(it, row)
 	}
 	if err != nil {
@@ -97,6 +117,9 @@ func (t *tally) addItem(it item, row sheet.Row) error {
 	if it.id == "" {
 		return errors.New("the id is blank: fill it in, or delete the row")
 	}
+	if strings.ContainsRune(it.id, utf8.RuneError) {
+		return fmt.Errorf("the id %.40q has U+FFFD, which stands for a character that was lost: type it again", it.id)
+	}
 	if err := ident.Check(it.id, maxIDLength); err != nil {
 		return fmt.Errorf("the id %.40q %w: change it", it.id, err)
 	}
@@ -116,6 +139,9 @@ func (t *tally) addItem(it item, row sheet.Row) error {
 	for _, column := range t.table.stocks {
 		location := row.Cell(t.table.location)
 		if t.table.locationColumns != nil {
+			if row.Cell(column).Value == "" && len(t.entries) > 1 { // the first product has made the locations known
+				continue
+			}
 			location = t.table.Cell(column)
 		}
 		if err := t.addCount(e, it, row, fold(location.Text), row.Cell(column)); err != nil {
@@ -147,13 +173,16 @@ func (t *tally) addCount(e *entry, it item, row sheet.Row, location string, c sh
 	if it.untracked || c.Value == "" || strings.EqualFold(c.Text, "not stocked") {
 		return nil
 	}
-	n, err := parseCount(c, t.thousands)
+	n, err := parseCount(c, t.options.Thousands)
+	inStock, inStockErr := parseInStock(row.Cell(t.table.inStock))
 	switch {
-	case row.Workbook && t.thousands == "." && strings.Count(c.Value, ".") == 1: // a workbook stores decimals so in every language
+	case row.Workbook && t.options.Thousands == "." && strings.Count(c.Value, ".") == 1: // a workbook stores decimals so in every language
 		return fmt.Errorf("the stock of %q, %.40q, may be a fraction: store it as a whole number, and not as text", e.ID, c.Value)
 	case err != nil:
 		return fmt.Errorf("the stock of %q, %.40q, %w", e.ID, c.Value, err)
-	case n > 0 && it.withheld:
+	case n > 0 && inStockErr != nil:
+		return fmt.Errorf("%q is counted, but %w", e.ID, inStockErr)
+	case n > 0 && !inStock:
 		t.Warnings.Add(row.Line, "%q is marked out of stock, so these %d units count as 0", e.ID, n)
 		n = 0
 	case n < 0: // they are owed to buyers, so other locations' units must cover them
@@ -172,6 +201,9 @@ func (t *tally) finish() (*Catalog, error) {
 	if _, ok := t.locations[t.only]; t.only != "" && !ok {
 		names := slices.Sorted(maps.Keys(t.locations))
 		return nil, fmt.Errorf("--location %q is not among %.40q", t.only, names[:min(len(names), maxNotes)])
+	}
+	if err := t.survey.check(t.options); err != nil {
+		return nil, err
 	}
 	c := t.Catalog
 	c.Layout, c.Products = t.table.describe(), make([]Product, 0, len(t.entries))

@@ -1,12 +1,14 @@
 package catalog
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
@@ -108,6 +110,16 @@ func parseID(c sheet.Cell) (string, error) {
 		id = id[2 : len(id)-1]
 	}
 	return id, nil
+}
+
+// shortened makes an id of a text that may be too long for one: its start, and a hash of all
+// of it. Users' products are stored under these ids, so the rule must never change.
+func shortened(text string) string {
+	if utf8.RuneCountInString(text) <= maxIDLength {
+		return text
+	}
+	hash := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%.111s~%x", text, hash[:8])
 }
 
 // mayBeRounded reports whether an id is what a spreadsheet makes of a long number.
