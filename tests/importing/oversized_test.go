@@ -137,7 +137,7 @@ var (
 	// These take too long to make or to refuse under the race detector, so only the benchmark
 	// has them. Package sheet tests their limits.
 	slowToRefuse = []swollen{
-		{name: "many texts", refusal: "different texts", parts: parts{texts: {"", "<si><t>x</t></si>", 2_000_001, ""}}},
+		{name: "many texts", refusal: "different texts", parts: parts{texts: {"", "<si><t>x</t></si>", 2_600_000, ""}}},
 		{name: "last column", refusal: "more than 30000000 cells", parts: parts{sheet: {"", `<row><c><v>#</v></c><c r="XFD1" t="str"><v>x</v></c></row>`, 2000, ""}}},
 		{name: "shared text in every row", refusal: "512 MiB of text", parts: parts{texts: longText, sheet: {"", `<row><c><v>#</v></c><c/><c t="s"><v>0</v></c></row>`, 600, ""}}},
 		{name: "empty rows", refusal: "beyond 1048576", parts: parts{sheet: {"", "<row/>", 1_100_000, ""}}},

@@ -65,6 +65,25 @@ func (a *archive) size(name string) uint64 {
 	return 0
 }
 
+// estimate counts a mark in a part without parsing it. It misses the few that fall across two
+// reads, and leaves damage for [archive.walk] to report.
+func (a *archive) estimate(name, mark string) (count int) {
+	if a.size(name) == 0 {
+		return 0
+	}
+	part, err := a.parts[partKey(name)].Open()
+	if err != nil {
+		return 0
+	}
+	defer part.Close()
+	for chunk := make([]byte, 64<<10); err == nil; {
+		var n int
+		n, err = part.Read(chunk)
+		count += bytes.Count(chunk[:n], []byte(mark))
+	}
+	return count
+}
+
 // A handler consumes the element that start opens.
 type handler func(d *xml.Decoder, start xml.StartElement) error
 

@@ -15,6 +15,8 @@ import (
 // A catalogue's descriptions can be many times larger than all that is read from it.
 const textsInMemory = 16 << 20
 
+var errManyTexts = fmt.Errorf("the workbook has more than %d different texts", maxTexts)
+
 // sharedTexts is the table in which a workbook keeps its cells' texts, each once.
 type sharedTexts struct {
 	joined io.ReaderAt
@@ -23,6 +25,9 @@ type sharedTexts struct {
 }
 
 func (t *sharedTexts) read(a *archive, part string) (err error) {
+	if a.estimate(part, "<si") > maxTexts { // parsing that many to find out would take seconds
+		return errManyTexts
+	}
 	if a.size(part) <= textsInMemory {
 		var joined bytes.Buffer
 		err = t.join(a, part, &joined)
@@ -45,7 +50,7 @@ func (t *sharedTexts) join(a *archive, part string, joined io.StringWriter) erro
 	return a.walk(part, maxBytes, handlers{
 		"sst/si": decoded(func(text richText) error {
 			if len(t.bounds) > maxTexts {
-				return fmt.Errorf("the workbook has more than %d different texts", maxTexts)
+				return errManyTexts
 			}
 			n, err := joined.WriteString(text.String())
 			t.bounds = append(t.bounds, t.bounds[len(t.bounds)-1]+int64(n))

@@ -31,7 +31,7 @@ const (
 	maxLinksBytes    = 1 << 20
 	maxSheets        = 1000
 	maxCells         = 30_000_000
-	maxTexts         = 2_000_000
+	maxTexts         = 2_500_000
 	maxStyles        = 100_000 // Excel stops near 65,000
 	maxFormats       = 1000    // and near 250
 	maxFormatLength  = 255     // as in Excel

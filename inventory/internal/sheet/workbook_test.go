@@ -3,6 +3,7 @@ package sheet
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -111,11 +112,18 @@ func TestADamagedSheetIsNotTakenToEndAtTheDamage(t *testing.T) {
 	}
 }
 
+func TestTooManyTextsAreRefusedBeforeTheyAreParsed(t *testing.T) {
+	_, err := readAll(handMade("</damage>"+strings.Repeat("<si/>", maxTexts+maxTexts/100), ""))
+	if !errors.Is(err, errManyTexts) {
+		t.Errorf("got %v, want %v", err, errManyTexts)
+	}
+}
+
 // Each workbook starts at a limit, since reaching it takes long under the race detector.
 func TestAWorkbooksTotalsAreLimited(t *testing.T) {
 	file := handMade("<si><t>a</t></si>", `<row><c t="s"><v>0</v></c></row>`)
 	for want, book := range map[string]*workbook{
-		"more than 2000000 different texts": {texts: sharedTexts{bounds: make([]int64, maxTexts)}},
+		"more than 2500000 different texts": {texts: sharedTexts{bounds: make([]int64, maxTexts)}},
 		"more than 30000000 cells":          {cells: maxCells},
 		"more than 512 MiB of text":         {textBytes: maxBytes},
 	} {
