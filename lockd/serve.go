@@ -14,7 +14,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstock/lockstock/lockd/internal/api"
-	"github.com/lockstock/lockstock/pkg/embedetcd"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/pkg/outage"
 	"github.com/lockstock/lockstock/pkg/serving"
@@ -26,6 +25,7 @@ const spareRequests = 1024
 
 type serveOptions struct {
 	store
+	embedded       embeddedEtcd
 	serving        serving.Config
 	requestTimeout time.Duration
 	maxWaiters     int
@@ -48,6 +48,7 @@ func serveCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	o.addFlags(flags, embedded+", an etcd of its own")
+	o.embedded.addFlags(flags)
 	o.serving.AddFlags(flags, defaultAddress)
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 5*time.Second, "longest wait for an answer, on top of wait_ms")
 	flags.IntVar(&o.maxWaiters, "max-waiters", 4096, "most requests waiting in line; more are answered 503 at once")
@@ -86,7 +87,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 
 	log.Info("starting", "lock_backend", o.locks.Backend)
 	if o.locks.Backend == embedded {
-		etcd, startErr := embedetcd.Start(ctx, o.dataDir)
+		etcd, startErr := o.embedded.start(ctx, o.dataDir)
 		if startErr != nil {
 			return startErr
 		}
