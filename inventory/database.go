@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/time/rate"
 
+	"github.com/lockstock/lockstock/internal/doctor"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
 )
@@ -30,14 +32,15 @@ func (d *database) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&d.dataDir, "data-dir", "./inventory-data", "`directory` for the SQLite database and file locks")
 }
 
-func (d *database) open(ctx context.Context) (*store.Store, error) {
+// validate returns the TLS for MySQL, if there is any.
+func (d *database) validate() (*tls.Config, error) {
 	switch {
 	case d.driver == "sqlite" && looksLikeMySQL(d.dsn):
 		return nil, errors.New("--db-dsn is MySQL's, but --db-driver is sqlite")
 	case d.driver == "sqlite" && d.tls != tlsconfig.Files{}:
 		return nil, errors.New("--db-driver sqlite takes no --db-tls-ca, --db-tls-cert or --db-tls-key")
 	case d.driver == "sqlite":
-		return store.OpenSQLite(ctx, cmp.Or(d.dsn, d.defaultFile()))
+		return nil, nil
 	case d.driver != "mysql":
 		return nil, fmt.Errorf("--db-driver %q is not sqlite or mysql", d.driver)
 	case d.dsn == "":
@@ -47,7 +50,28 @@ func (d *database) open(ctx context.Context) (*store.Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--db-driver mysql: %w", err)
 	}
+	return secure, nil
+}
+
+func (d *database) open(ctx context.Context) (*store.Store, error) {
+	secure, err := d.validate()
+	if err != nil {
+		return nil, err
+	}
+	if d.driver == "sqlite" {
+		return store.OpenSQLite(ctx, cmp.Or(d.dsn, d.defaultFile()))
+	}
 	return store.OpenMySQL(ctx, d.dsn, secure)
+}
+
+// checks has none for SQLite, all of whose settings the store makes itself.
+func (d *database) checks() ([]doctor.Check, error) {
+	secure, err := d.validate()
+	if err != nil || d.driver == "sqlite" {
+		return nil, err
+	}
+	check, err := store.CheckMySQL(d.dsn, secure)
+	return []doctor.Check{check}, err
 }
 
 // await opens the database, and for up to wait tries again while it does not answer.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lockstock/lockstock/internal/doctor"
 	"github.com/lockstock/lockstock/pkg/config"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/pkg/version"
@@ -26,8 +27,11 @@ func main() {
 	backend.SetLogger(slog.Default())
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	if err := rootCommand().ExecuteContext(ctx); err != nil {
+	if cmd, err := rootCommand().ExecuteContextC(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "inventory:", err)
+		if cmd.Name() == doctor.CommandName {
+			os.Exit(doctor.ExitStatus(err))
+		}
 		os.Exit(1)
 	}
 }
@@ -49,6 +53,6 @@ or in the --config file (ttl under lock).`,
 		},
 	}
 	config.AddFlag(root.PersistentFlags())
-	root.AddCommand(serve, migrateCommand(), auditCommand(), importCommand(), loadCommand())
+	root.AddCommand(serve, doctorCommand(), migrateCommand(), auditCommand(), importCommand(), loadCommand())
 	return root
 }

@@ -48,9 +48,11 @@ func (g *guarding) open(db database, log *slog.Logger) (*method, error) {
 		m.guard = r.locked(m.locker)
 	}
 	if r.front != nil {
-		if m.redis, err = openRedis(g.redisURL); err != nil {
+		opts, err := redisOptions(g.redisURL)
+		if err != nil {
 			return nil, errors.Join(err, m.Close())
 		}
+		m.redis = redis.NewClient(opts)
 	}
 	return m, nil
 }
@@ -100,15 +102,23 @@ func (m *method) Close() error {
 }
 
 func (g *guarding) openLocker(db database) (*lock.Locker, error) {
+	if err := g.defaultLocks(db); err != nil {
+		return nil, err
+	}
+	return backend.Open(g.locks)
+}
+
+// defaultLocks fills in the lock store's settings that follow from the database's.
+func (g *guarding) defaultLocks(db database) error {
 	if g.locks.Backend == "" {
 		if db.driver == "mysql" {
 			// Replicas on several hosts would not see each other's file locks.
-			return nil, errors.New("--db-driver mysql needs --lock-backend, such as redis or etcd")
+			return errors.New("--db-driver mysql needs --lock-backend, such as redis or etcd")
 		}
 		g.locks.Backend = "file"
 	}
 	g.locks.Dir = filepath.Join(db.dataDir, "locks")
-	return backend.Open(g.locks)
+	return nil
 }
 
 // withOutages returns the guard, with what it does while either store is down.

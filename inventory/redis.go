@@ -13,9 +13,8 @@ import (
 
 const redisTimeout = 2 * time.Second
 
-// openRedis does not wait for the server. Its error never quotes the URL, which can
-// hold a password.
-func openRedis(address string) (*redis.Client, error) {
+// redisOptions reads --redis-url. Its error never quotes the URL, which can hold a password.
+func redisOptions(address string) (*redis.Options, error) {
 	opts, err := redis.ParseURL(address)
 	// A stray / or # can turn the start of a password into the host, which is logged.
 	if u, _ := url.Parse(address); err != nil || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
@@ -30,5 +29,5 @@ func openRedis(address string) (*redis.Client, error) {
 	opts.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
 	// A server that wants a password says so only to a short command. At a long one it hangs up.
 	opts.OnConnect = func(ctx context.Context, conn *redis.Conn) error { return conn.Ping(ctx).Err() }
-	return redis.NewClient(opts), nil
+	return opts, nil
 }

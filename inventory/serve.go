@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/lockstock/lockstock/internal/doctor"
 	"github.com/lockstock/lockstock/inventory/internal/api"
 	"github.com/lockstock/lockstock/inventory/internal/console"
 	"github.com/lockstock/lockstock/inventory/internal/engine"
@@ -27,6 +29,7 @@ type serveOptions struct {
 	guarding       guarding
 	limits         engine.Limits
 	serving        serving.Config
+	doctor         doctor.Options
 	dbWait         time.Duration
 	requestTimeout time.Duration
 	holdMax        time.Duration
@@ -40,16 +43,20 @@ func serveCommand() *cobra.Command {
 		Args:  serving.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return o.serve(cmd.Context(), slog.Default()) },
 	}
-	flags := cmd.Flags()
+	o.addFlags(cmd.Flags())
+	return cmd
+}
+
+func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	o.database.addFlags(flags)
 	o.guarding.addFlags(flags)
 	o.serving.AddFlags(flags, "127.0.0.1:8080")
+	o.doctor.AddFlags(flags)
 	flags.DurationVar(&o.dbWait, "db-wait", 10*time.Minute, "how long to wait at the start for a database that does not answer")
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 10*time.Second, "longest wait for an answer")
 	flags.DurationVar(&o.holdMax, "hold-max", time.Hour, "longest that an order can hold units, extensions included")
 	flags.IntVar(&o.limits.BatchMax, "batch-max", 512, "most commands in one commit; 1 is a transaction per order")
 	flags.IntVar(&o.limits.QueueMax, "queue-max", 2048, "most commands waiting; more are answered 503 at once")
-	return cmd
 }
 
 func (o *serveOptions) validate() error {
@@ -67,9 +74,12 @@ func (o *serveOptions) validate() error {
 }
 
 func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) {
-	if err := o.validate(); err != nil {
+	checks, err := o.checks()
+	if err != nil {
 		return err
 	}
+	ctx, findings := o.doctor.Watch(ctx, checks, log)
+	defer func() { err = errors.Join(err, findings.Stop()) }()
 	tuneCollector(o.limits.QueueMax)
 
 	method, err := o.guarding.open(o.database, log)
@@ -111,6 +121,6 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 		Front: server.Front, Keys: server.Keys, Engine: writer, Store: db, StoreUp: dbWatch.Up,
 		Strategy: method.strategy, Locker: method.locker,
 		Timeout: o.requestTimeout, MaxRequests: maxRequests, HoldMax: o.holdMax,
-		Ready: func(ctx context.Context) error { return errors.Join(db.Ping(ctx), method.ready(ctx)) },
+		Ready: findings.Ready(func(ctx context.Context) error { return errors.Join(db.Ping(ctx), method.ready(ctx)) }),
 	}.Handler()))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/lockstock/lockstock/internal/doctor"
 	"github.com/lockstock/lockstock/lockd/internal/supervise"
 	"github.com/lockstock/lockstock/pkg/config"
 	"github.com/lockstock/lockstock/pkg/version"
@@ -36,8 +37,11 @@ func main() {
 	exit, ok := errors.AsType[*exitError](err)
 	if !ok {
 		exit = exitWith(1, err)
-		if cmd.Name() == "run" { // where 1 would pass for the command's
+		switch cmd.Name() {
+		case "run": // where 1 would pass for the command's
 			exit.Status = exitFailed
+		case doctor.CommandName:
+			exit.Status = doctor.ExitStatus(err)
 		}
 	}
 	if exit.cause != nil {
@@ -47,7 +51,7 @@ func main() {
 }
 
 func rootCommand() *cobra.Command {
-	commands := []*cobra.Command{serveCommand(), runCommand(), lsCommand(), releaseCommand()}
+	commands := []*cobra.Command{serveCommand(), doctorCommand(), runCommand(), lsCommand(), releaseCommand()}
 	root := &cobra.Command{
 		Use:   "lockd",
 		Short: "Fair, fenced locks for any language and the shell",

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/lockstock/lockstock/internal/doctor"
 	"github.com/lockstock/lockstock/lockd/internal/api"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/pkg/outage"
@@ -27,6 +28,7 @@ type serveOptions struct {
 	store
 	embedded       embeddedEtcd
 	serving        serving.Config
+	doctor         doctor.Options
 	requestTimeout time.Duration
 	maxWaiters     int
 }
@@ -46,13 +48,17 @@ func serveCommand() *cobra.Command {
 			return o.serve(ctx, log)
 		},
 	}
-	flags := cmd.Flags()
-	o.addFlags(flags, embedded+", an etcd of its own")
+	o.addFlags(cmd.Flags())
+	return cmd
+}
+
+func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
+	o.store.addFlags(flags, embedded+", an etcd of its own")
 	o.embedded.addFlags(flags)
 	o.serving.AddFlags(flags, defaultAddress)
+	o.doctor.AddFlags(flags)
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 5*time.Second, "longest wait for an answer, on top of wait_ms")
 	flags.IntVar(&o.maxWaiters, "max-waiters", 4096, "most requests waiting in line; more are answered 503 at once")
-	return cmd
 }
 
 func (o *serveOptions) validate() error {
@@ -73,10 +79,13 @@ func (o *serveOptions) validate() error {
 }
 
 func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) {
-	o.locks.Backend = cmp.Or(o.locks.Backend, embedded)
-	if err := o.validate(); err != nil {
+	checks, err := o.checks()
+	if err != nil {
 		return err
 	}
+	ctx, findings := o.doctor.Watch(ctx, checks, log)
+	defer func() { err = errors.Join(err, findings.Stop()) }()
+
 	server, err := o.serving.Start(serving.Service{
 		Name: "lockd", Grants: api.ParsePrefix, Log: log, Requests: o.maxWaiters + spareRequests, RequestTimeout: o.requestTimeout,
 	})
@@ -101,6 +110,9 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	defer func() { err = errors.Join(err, locker.Close()) }()
 	defer outage.Start(server.Front, "lock store", locker.Ping).Stop()
 
-	service := api.Service{Front: server.Front, Keys: server.Keys, Locker: locker, Timeout: o.requestTimeout, MaxWaiters: o.maxWaiters}
+	service := api.Service{
+		Front: server.Front, Keys: server.Keys, Locker: locker, Ready: findings.Ready(locker.Ping),
+		Timeout: o.requestTimeout, MaxWaiters: o.maxWaiters,
+	}
 	return server.Serve(ctx, service.Handler(server.Closing))
 }

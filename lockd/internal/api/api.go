@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/lockstock/lockstock/internal/doctor"
 	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -22,6 +23,10 @@ type Service struct {
 	httpapi.Front
 	Keys   auth.Keys
 	Locker *lock.Locker
+
+	// Ready returns why locks should not be served now, if they should not. If it is nil,
+	// the Locker's Ping decides.
+	Ready func(context.Context) error
 
 	// Timeout bounds a request, on top of the wait that it asks for.
 	Timeout time.Duration
@@ -42,6 +47,9 @@ type server struct {
 // Handler returns the service's routes. When serving ends, those who wait in line
 // are told to try another replica.
 func (svc Service) Handler(serving context.Context) http.Handler {
+	if svc.Ready == nil {
+		svc.Ready = svc.Locker.Ping
+	}
 	api := httpapi.New(svc.Front, "Fair, fenced locks.")
 	s := &server{Service: svc, serving: serving, waiters: make(chan struct{}, svc.MaxWaiters), api: svc.Keys.Guard(api, anyKeyAllows)}
 	s.waits = promauto.With(svc.Metrics).NewHistogram(prometheus.HistogramOpts{
@@ -55,7 +63,7 @@ func (svc Service) Handler(serving context.Context) http.Handler {
 	}, func() float64 { return float64(len(s.waiters)) })
 	s.addLeases()
 	s.addLocks()
-	httpapi.AddProbes(api, func(ctx context.Context) error { return s.call(ctx, s.Locker.Ping) })
+	httpapi.AddProbes(api, func(ctx context.Context) error { return s.call(ctx, s.Ready) })
 	return api.Adapter()
 }
 
@@ -87,6 +95,8 @@ func (s *server) problem(ctx context.Context, err error) error {
 		return httpapi.NewProblem(http.StatusGone, "lease_lost", "the lease has ended, or never was")
 	case errors.Is(err, lock.ErrInvalid):
 		return httpapi.Invalid("body", err.Error())
+	case errors.Is(err, doctor.ErrNotReady):
+		return httpapi.RetryLater("unavailable", err.Error())
 	case errors.Is(err, context.Canceled): // or else the caller has gone, and reads nothing
 		return httpapi.RetryLater("unavailable", "this replica is shutting down")
 	}
