@@ -5,17 +5,36 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
 )
 
+// Debian's package would start an etcd of its own as a system service.
+var oldestEtcd = program{title: "etcd 3.4", binary: "etcd", version: "etcd Version: 3.4.", conda: "etcd=3.4"}
+
 // Etcd starts an etcd of n members, whose addresses are their client addresses.
-// The flags override the defaults. A member of several cannot rejoin once it has
-// lost its data: wipe them all, and start the group.
+// The flags override the defaults. A member of several that has lost its data
+// rejoins only after it has been removed and added again with [Etcdctl].
 func (c *Cluster) Etcd(ctx context.Context, n int, flags ...string) (Group, error) {
 	return c.etcd(ctx, n, nil, flags)
+}
+
+// OldestEtcd is [Cluster.Etcd] with 3.4, the oldest version that is supported.
+func (c *Cluster) OldestEtcd(ctx context.Context, n int, flags ...string) (Group, error) {
+	server, err := oldestEtcd.find()
+	if err != nil {
+		return nil, err
+	}
+	return c.etcdFrom(ctx, server, n, nil, flags)
+}
+
+// Etcdctl returns the path of etcd's client, which comes with the oldest server.
+func Etcdctl() (string, error) {
+	server, err := oldestEtcd.find()
+	return filepath.Join(filepath.Dir(server), "etcdctl"), err
 }
 
 // EtcdLeader returns the member that leads an etcd whose members all answer.
@@ -42,6 +61,10 @@ func (c *Cluster) etcd(ctx context.Context, n int, secure *tls.Config, flags []s
 	if err != nil {
 		return nil, err
 	}
+	return c.etcdFrom(ctx, server, n, secure, flags)
+}
+
+func (c *Cluster) etcdFrom(ctx context.Context, server string, n int, secure *tls.Config, flags []string) (Group, error) {
 	members, err := c.newGroup("etcd", n)
 	if err != nil {
 		return nil, err
