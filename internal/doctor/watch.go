@@ -52,7 +52,7 @@ type Watch struct {
 type watched struct {
 	notes
 	seen  bool      // whether any look has reached the server
-	tried time.Time // when the last finished look began
+	tried time.Time // when the last look ended
 }
 
 // Watch starts the checks. The context that it returns also ends at a finding under which
@@ -84,7 +84,6 @@ func (o Options) Watch(ctx context.Context, checks []Check, log *slog.Logger) (c
 
 // look runs a check, and returns the time until it should run again.
 func (w *Watch) look(ctx context.Context, c Check, server *watched) time.Duration {
-	began := time.Now()
 	now, err := c.run(ctx)
 	reached := err == nil // the service itself logs a store that is down
 	if reached {
@@ -93,7 +92,7 @@ func (w *Watch) look(ctx context.Context, c Check, server *watched) time.Duratio
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if server.tried = began; reached {
+	if server.tried = time.Now(); reached {
 		server.notes, server.seen = now, true
 	}
 	for _, f := range server.findings {
@@ -149,8 +148,8 @@ func (w *Watch) objection() error {
 		case len(server.findings) > 0:
 			return fmt.Errorf("%w: one has the finding %s, whose risk and cure are in the log", ErrNotReady, server.findings[0].Code)
 		case !server.seen && server.tried.Before(w.answered):
-			// It may have come up since it was tried. If it is still down at the next
-			// look, the service can evidently do without it.
+			// It may have come up since it was tried. If it turns out to be down
+			// still, the service can evidently do without it.
 			return fmt.Errorf("%w: one has yet to be checked", ErrNotReady)
 		}
 	}
