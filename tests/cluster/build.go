@@ -46,7 +46,7 @@ func buildOurs(name string, tags ...string) (string, error) {
 		return "", err
 	}
 	// go test keeps a result until a file that the test looked at changes.
-	for _, dir := range []string{name, "pkg"} {
+	for _, dir := range []string{name, "internal", "pkg"} {
 		look := func(_ string, _ fs.DirEntry, err error) error { return err }
 		if err := filepath.WalkDir(filepath.Join(root, dir), look); err != nil {
 			return "", err

@@ -19,6 +19,8 @@ func Install(progress io.Writer) error {
 		p.ensure(progress, p.find)
 	}
 	zooKeeperJars.ensure(progress, zooKeeperClasspath)
+	galera.ensure(progress, galeraLibrary)
+	tooOldEtcd.ensure(progress, tooOldEtcd.find)
 
 	_, noRedis := redisServer.find()
 	_, noNginx := nginxServer.find()
