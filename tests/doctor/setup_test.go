@@ -1,0 +1,209 @@
+package doctor
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+const (
+	patience = time.Minute
+	secret   = "hunter2" // every password has it, and no output may
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func await(t *testing.T, what string, happened func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(patience); !happened(); time.Sleep(25 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
+
+// A program builds itself, and returns its path.
+type program func() (string, error)
+
+var (
+	inventory program = cluster.InventoryBinary
+	lockd     program = cluster.LockdBinary
+
+	programs = map[string]program{"inventory": inventory, "lockd": lockd}
+)
+
+// An outcome is how a program ended.
+type outcome struct {
+	status         int
+	stdout, stderr string
+	files          []os.DirEntry // that it left in its working directory
+}
+
+func (p program) run(t *testing.T, args ...string) outcome {
+	t.Helper()
+	binary, err := p()
+	check(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	var stdout, stderr strings.Builder
+	cmd := exec.CommandContext(ctx, binary, args...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), &stdout, &stderr
+	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
+	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
+		check(t, err)
+	}
+	o := outcome{status: cmd.ProcessState.ExitCode(), stdout: stdout.String(), stderr: stderr.String()}
+	o.files, err = os.ReadDir(cmd.Dir)
+	check(t, err)
+	if strings.Contains(o.stdout+o.stderr, secret) {
+		t.Errorf("%v showed a password:\n%s%s", args, o.stdout, o.stderr)
+	}
+	return o
+}
+
+// want checks the status, and that the output has each fragment.
+func (o outcome) want(t *testing.T, status int, fragments ...string) {
+	t.Helper()
+	if o.status != status || !containsAll(o.stdout+o.stderr, fragments) {
+		t.Errorf("got status %d and\n%s%s\nwant status %d with %q", o.status, o.stdout, o.stderr, status, fragments)
+	}
+}
+
+func containsAll(text string, fragments []string) bool {
+	return !slices.ContainsFunc(fragments, func(f string) bool { return !strings.Contains(text, f) })
+}
+
+// A diagnosis is what doctor should report.
+type diagnosis struct {
+	findings, unchecked []string // their codes
+	unreachable         int
+	says                []string
+}
+
+// finds is the diagnosis of one finding, whose text has each fragment.
+func finds(code string, fragments ...string) diagnosis {
+	return diagnosis{findings: []string{code}, says: fragments}
+}
+
+var healthy diagnosis
+
+// doctor runs doctor --json, and checks its report, its status and that it made no file.
+func (p program) doctor(t *testing.T, want diagnosis, flags ...string) {
+	t.Helper()
+	o := p.run(t, append([]string{"doctor", "--json"}, flags...)...)
+	var report struct {
+		Findings    []struct{ Code, Store, Risk, Cure string }
+		Unchecked   []struct{ Code, Store, Reason string }
+		Unreachable []struct{ Store, Error string }
+	}
+	if err := json.Unmarshal([]byte(o.stdout), &report); err != nil || report.Findings == nil || report.Unchecked == nil {
+		t.Fatalf("got %v for the report %s%s", err, o.stdout, o.stderr)
+	}
+	var findings, unchecked []string
+	for _, f := range report.Findings {
+		findings = append(findings, f.Code)
+		if f.Store == "" || f.Risk == "" || f.Cure == "" {
+			t.Errorf("the finding %+v is not whole", f)
+		}
+	}
+	for _, u := range report.Unchecked {
+		unchecked = append(unchecked, u.Code)
+	}
+	if !slices.Equal(findings, want.findings) || !slices.Equal(unchecked, want.unchecked) || len(report.Unreachable) != want.unreachable {
+		t.Errorf("got %swant %+v", o.stdout, want)
+	}
+	switch {
+	case want.unreachable > 0:
+		o.want(t, 2, want.says...)
+	case want.findings != nil:
+		o.want(t, 1, want.says...)
+	default:
+		o.want(t, 0, want.says...)
+	}
+	if len(o.files) > 0 {
+		t.Errorf("doctor made %v", o.files)
+	}
+}
+
+// serve starts a replica, and waits only until it is alive.
+func serve(t *testing.T, c *cluster.Cluster, name string, flags ...string) *cluster.Process {
+	t.Helper()
+	addr, err := c.ReserveAddr()
+	check(t, err)
+	p, err := c.Prepare(cluster.Command{
+		Addr: addr, Argv: append([]string{name, "serve", "--listen", addr}, flags...),
+		Probe: func(ctx context.Context) error {
+			_, _, err := send(ctx, addr, "GET /healthz", "")
+			return err
+		},
+	})
+	check(t, err)
+	check(t, p.Start(t.Context()))
+	return p
+}
+
+func send(ctx context.Context, addr, route, body string) (status int, answer string, err error) {
+	method, path, _ := strings.Cut(route, " ")
+	req, err := http.NewRequestWithContext(ctx, method, "http://"+addr+path, strings.NewReader(body))
+	if err != nil {
+		return 0, "", err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Idempotency-Key", rand.Text())
+	res, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return 0, "", err
+	}
+	defer res.Body.Close()
+	text, err := io.ReadAll(res.Body)
+	return res.StatusCode, string(text), err
+}
+
+func ready(t *testing.T, p *cluster.Process) bool {
+	t.Helper()
+	status, _, err := send(t.Context(), p.Addr, "GET /readyz", "")
+	check(t, err)
+	return status == http.StatusOK
+}
+
+func awaitReady(t *testing.T, p *cluster.Process, want bool) {
+	t.Helper()
+	await(t, "a change in the readiness of "+p.String(), func() bool { return ready(t, p) == want })
+}
+
+// logged counts the lines of the log that have each fragment.
+func logged(t *testing.T, p *cluster.Process, fragments ...string) (lines int) {
+	t.Helper()
+	log, err := p.Log()
+	check(t, err)
+	if strings.Contains(log, secret) {
+		t.Fatalf("%v logged a password", p)
+	}
+	for line := range strings.Lines(log) {
+		if containsAll(line, fragments) {
+			lines++
+		}
+	}
+	return lines
+}
+
+func awaitLog(t *testing.T, p *cluster.Process, fragments ...string) {
+	t.Helper()
+	await(t, "the log to say "+strings.Join(fragments, ", "), func() bool { return logged(t, p, fragments...) > 0 })
+}
