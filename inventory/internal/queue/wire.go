@@ -38,8 +38,11 @@ func entryOf(m redis.XMessage) entry {
 // which it is stored for a retry.
 type parcel map[uint64]stock.Reply
 
+// keepEmpty sends a booking's details even if they are {}, [], "" or null, as they are stored.
+var keepEmpty = jsonv1.OmitEmptyWithLegacySemantics(true)
+
 // MarshalBinary is how the Redis client encodes an argument.
-func (p parcel) MarshalBinary() ([]byte, error) { return json.Marshal(p) }
+func (p parcel) MarshalBinary() ([]byte, error) { return json.Marshal(p, keepEmpty) }
 
 func decodeParcel(data []byte) (p parcel, err error) {
 	err = json.Unmarshal(data, &p)
@@ -93,7 +96,7 @@ func encodeRequest(req stock.Request) ([]byte, error) {
 	if !ok {
 		return nil, fmt.Errorf("%T is no known command", req.Command)
 	}
-	fields, err := json.Marshal(cmd.Convert(k.twin).Interface(), exact)
+	fields, err := json.Marshal(cmd.Convert(k.twin).Interface(), exact, keepEmpty)
 	if err != nil {
 		return nil, err
 	}

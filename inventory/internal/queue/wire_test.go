@@ -141,3 +141,23 @@ func TestALaterReleasesCommandIsNotRunInPart(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyDetailsSurviveTheTrip(t *testing.T) {
+	for _, details := range []json.RawMessage{nil, []byte(`{}`), []byte(`[]`), []byte(`""`), []byte(`null`)} {
+		data, err := encodeRequest(stock.Unkeyed(stock.Book{Details: details}))
+		check(t, err)
+		req, err := decodeRequest(data)
+		check(t, err)
+		if diff := cmp.Diff(stock.Book{Details: details}, req.Command); diff != "" {
+			t.Errorf("a command with the details %s:\n%s", details, diff)
+		}
+
+		data, err = parcel{1: {Outcome: stock.Outcome{Booking: &stock.Booking{Details: details}}}}.MarshalBinary()
+		check(t, err)
+		replies, err := decodeParcel(data)
+		check(t, err)
+		if got := replies[1].Booking.Details; !bytes.Equal(got, details) {
+			t.Errorf("a reply with the details %s came back with %s", details, got)
+		}
+	}
+}
