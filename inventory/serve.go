@@ -106,14 +106,9 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 
-	dbID, err := db.ID(ctx)
-	if err != nil {
-		return err
-	}
-
 	dbWatch := outage.Start(server.Front, "database", db.Ping)
 	defer dbWatch.Stop()
-	writer, stop := method.start(db, dbID, dbWatch.Up, o.limits, server.Front)
+	writer, stop := method.start(db, db.ID(), dbWatch.Up, o.limits, server.Front)
 	defer stop()
 	defer upkeep.Start(db, writer, server.Metrics, log)()
 

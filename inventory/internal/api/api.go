@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -75,18 +76,26 @@ func (svc Service) Handler() http.Handler {
 func query[In, Out any](s *server, op huma.Operation, read func(context.Context, *In) (Out, error)) {
 	op.Method = http.MethodGet
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*httpapi.Body[Out], error) {
-		if s.StoreUp().Err() != nil {
-			return nil, unavailable()
+		if err := s.checkReadable(); err != nil {
+			return nil, err
 		}
 		out, err := read(ctx, in)
 		return &httpapi.Body[Out]{Body: out}, s.readFailure(ctx, err)
 	})
 }
 
+// checkReadable refuses a read while the database is down. One that only takes no writes is not.
+func (s *server) checkReadable() error {
+	if cause := context.Cause(s.StoreUp()); cause != nil && !errors.Is(cause, store.ErrNoWrites) {
+		return unavailable(cause)
+	}
+	return nil
+}
+
 func (s *server) readFailure(ctx context.Context, err error) error {
-	switch {
-	case err == nil:
-		return nil
+	switch _, isProblem := errors.AsType[*httpapi.Problem](err); {
+	case err == nil, isProblem:
+		return err
 	case errors.Is(err, store.ErrNotFound):
 		return httpapi.NewProblem(http.StatusNotFound, string(stock.NotFound), err.Error())
 	case errors.Is(err, store.ErrBadCursor):
@@ -96,24 +105,17 @@ func (s *server) readFailure(ctx context.Context, err error) error {
 	case !errors.Is(err, context.Canceled):
 		s.LogOf(ctx).Error("read failed", "error", err)
 	}
-	return unavailable()
+	return unavailable(err)
 }
 
-func unavailable() error {
-	return httpapi.RetryLater("unavailable", "the database or the lock store did not answer; this attempt changed nothing")
-}
+// tellable are the causes that a caller is told, the most exact first. The errors around them
+// can name hosts and quote other users' rows, and are for the log.
+var tellable = []error{store.ErrDiskFull, store.ErrNoWrites, store.ErrReadOnly, store.ErrUnreadable, store.ErrRejected}
 
-type auditReport struct {
-	OK         bool              `json:"ok"`
-	Violations []stock.Violation `json:"violations"`
-}
-
-func (s *server) addAudit() {
-	query(s, huma.Operation{
-		OperationID: "audit", Path: "/v1/audit", Tags: []string{"Audit"},
-		Summary: "Check counts, ledger, orders, claims and bookings against each other, in one snapshot",
-	}, func(ctx context.Context, _ *struct{}) (auditReport, error) {
-		violations, err := s.Store.Audit(ctx)
-		return auditReport{OK: len(violations) == 0, Violations: violations}, err
-	})
+func unavailable(cause error) error {
+	why := "the database or the lock store did not answer"
+	if i := slices.IndexFunc(tellable, func(known error) bool { return errors.Is(cause, known) }); i >= 0 {
+		why = tellable[i].Error()
+	}
+	return httpapi.RetryLater("unavailable", why+"; this attempt changed nothing")
 }

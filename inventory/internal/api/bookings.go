@@ -1,12 +1,16 @@
 package api
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
@@ -14,7 +18,12 @@ import (
 	"github.com/lockstock/lockstock/pkg/ident"
 )
 
-const maxDetailsBytes = 16 << 10
+// The limits of a booking's details. Every list of bookings carries them, so the depth keeps
+// one booking from making a list unreadable: .NET stops at 64 levels.
+const (
+	maxDetailsBytes = 16 << 10
+	maxDetailsDepth = 32
+)
 
 func (s *server) addBookings() {
 	tags := []string{"Bookings"}
@@ -48,7 +57,7 @@ type book struct {
 		Date      stock.Date      `json:"date" format:"date" doc:"In the calendar's time zone."`
 		SlotID    id              `json:"slot_id"`
 		UniqueKey *string         `json:"unique_key,omitempty" doc:"Trimmed and upper-cased, it is unique among the calendar's pending and approved bookings."`
-		Details   json.RawMessage `json:"details,omitempty" doc:"Any JSON of up to 16 KiB, for the reviewers."`
+		Details   json.RawMessage `json:"details,omitempty" doc:"Any JSON of up to 16 KiB, nested at most 32 deep, for the reviewers."`
 	}
 }
 
@@ -65,6 +74,20 @@ func (in book) command(*server) (stock.Command, error) {
 		return nil, httpapi.Invalid("body.details", fmt.Sprintf("has %d bytes, and the limit is %d", len(b.Details), maxDetailsBytes))
 	}
 	return cmd, nil
+}
+
+func (in book) checkLimits(*server) error {
+	details := jsontext.NewDecoder(bytes.NewReader(in.Body.Details))
+	for {
+		switch _, err := details.ReadToken(); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return httpapi.Invalid("body.details", err.Error())
+		case details.StackDepth() > maxDetailsDepth:
+			return httpapi.Invalid("body.details", fmt.Sprintf("is nested more than %d deep", maxDetailsDepth))
+		}
+	}
 }
 
 type reviewBooking struct {

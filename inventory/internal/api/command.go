@@ -29,6 +29,13 @@ type change interface {
 	command(*server) (stock.Command, error)
 }
 
+// A limited change has a limit that it may have been within when it was first sent: one that
+// a flag sets, or that an earlier release did not have. Such a limit belongs here and not in
+// command or the schema, so that it cannot come between a key and its stored answer.
+type limited interface {
+	checkLimits(*server) error
+}
+
 // Keyed is the part that all changes share. huma embeds only exported types.
 type Keyed struct {
 	Key string `header:"Idempotency-Key" doc:"Up to 255 characters, bare or quoted. The same key and request get the first answer again."`
@@ -106,8 +113,40 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 	if err != nil {
 		return reply, err
 	}
-	if s.StoreUp().Err() != nil {
-		return reply, unavailable()
+	var beyondLimits error
+	if l, ok := in.(limited); ok {
+		beyondLimits = l.checkLimits(s)
+	}
+	if beyondLimits != nil {
+		reply, err = s.replayOr(ctx, req, beyondLimits)
+	} else {
+		reply, err = s.run(ctx, req)
+	}
+	switch r := reply.Refusal; {
+	case r == nil:
+		return reply, err
+	case r.Code == stock.Invalid:
+		return reply, httpapi.Invalid("body."+r.Field, r.Detail)
+	default:
+		return reply, &refusal{Problem: *httpapi.NewProblem(statusOf(r.Code), string(r.Code), r.Detail), Lines: r.Lines}
+	}
+}
+
+// replayOr returns the reply to a key that has an answer, or else a problem, which is not stored.
+func (s *server) replayOr(ctx context.Context, req stock.Request, problem error) (stock.Reply, error) {
+	if err := s.checkReadable(); err != nil {
+		return stock.Reply{}, err
+	}
+	reply, found, err := s.Store.Replay(ctx, req)
+	if err == nil && !found {
+		return reply, problem
+	}
+	return reply, s.readFailure(ctx, err)
+}
+
+func (s *server) run(ctx context.Context, req stock.Request) (reply stock.Reply, err error) {
+	if cause := context.Cause(s.StoreUp()); cause != nil {
+		return reply, unavailable(cause)
 	}
 	if err := s.Store.Locate(ctx, &req.Needs); err != nil {
 		return reply, s.readFailure(ctx, err)
@@ -116,14 +155,9 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 	case errors.Is(err, engine.ErrBusy):
 		return reply, httpapi.RetryLater("busy", "too many requests are waiting, or a lock is held; this attempt changed nothing")
 	case errors.Is(err, engine.ErrUnavailable):
-		return reply, unavailable()
+		return reply, unavailable(err)
 	case err != nil:
 		return reply, httpapi.RetryLater("outcome_unknown", "the change may have been applied; send the same key and request again to find out")
-	case reply.Refusal != nil && reply.Refusal.Code == stock.Invalid:
-		return reply, httpapi.Invalid("body."+reply.Refusal.Field, reply.Refusal.Detail)
-	case reply.Refusal != nil:
-		r := reply.Refusal
-		return reply, &refusal{Problem: *httpapi.NewProblem(statusOf(r.Code), string(r.Code), r.Detail), Lines: r.Lines}
 	}
 	return reply, nil
 }

@@ -64,18 +64,23 @@ type placeOrder struct {
 	}
 }
 
-func (in placeOrder) command(s *server) (stock.Command, error) {
+func (in placeOrder) hold() time.Duration { return time.Duration(in.Body.HoldSeconds) * time.Second }
+
+func (in placeOrder) checkLimits(s *server) error {
+	if in.hold() > s.HoldMax {
+		return httpapi.Invalid("body.hold_seconds", fmt.Sprintf("is more than the longest hold, %.0f", s.HoldMax.Seconds()))
+	}
+	return nil
+}
+
+func (in placeOrder) command(*server) (stock.Command, error) {
 	b := in.Body
-	hold := time.Duration(b.HoldSeconds) * time.Second
-	switch {
-	case hold > s.HoldMax:
-		return nil, httpapi.Invalid("body.hold_seconds", fmt.Sprintf("is more than the longest hold, %.0f", s.HoldMax.Seconds()))
-	case b.ClaimID != "" && b.UserID == "":
+	if b.ClaimID != "" && b.UserID == "" {
 		return nil, httpapi.Invalid("body.user_id", "is required with claim_id")
 	}
 	return stock.PlaceOrder{
 		ID: newID(), UserID: string(b.UserID), Reference: string(b.Reference), Lines: b.lines(),
-		Hold: hold, ClaimID: string(b.ClaimID), Replaces: string(b.Replaces),
+		Hold: in.hold(), ClaimID: string(b.ClaimID), Replaces: string(b.Replaces),
 	}, nil
 }
 

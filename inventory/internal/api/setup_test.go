@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"log/slog"
@@ -25,6 +26,7 @@ import (
 type shop struct {
 	api.Service
 	t       *testing.T
+	path    string // of the database
 	locker  *lock.Locker
 	handler http.Handler
 }
@@ -32,12 +34,13 @@ type shop struct {
 func newShop(t *testing.T) *shop {
 	t.Helper()
 	t.Parallel()
-	db, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "shop.db"))
+	path := filepath.Join(t.TempDir(), "shop.db")
+	db, err := store.OpenSQLite(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	s := &shop{t: t, locker: lock.New(memlock.New(), lock.Options{})}
+	s := &shop{t: t, path: path, locker: lock.New(memlock.New(), lock.Options{})}
 	writer := engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, nil, log)
 	s.Service = api.Service{
 		Engine: writer, Store: db, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
@@ -58,6 +61,19 @@ func newShop(t *testing.T) *shop {
 func (s *shop) restart() {
 	s.Front = httpapi.NewFront("inventory", slog.New(slog.NewTextHandler(s.t.Output(), nil)))
 	s.handler = s.Handler()
+}
+
+// damage changes the database behind the service's back.
+func (s *shop) damage(statement string) {
+	s.t.Helper()
+	db, err := sql.Open("sqlite", s.path)
+	if err == nil {
+		_, err = db.ExecContext(s.t.Context(), statement)
+		err = errors.Join(err, db.Close())
+	}
+	if err != nil {
+		s.t.Fatal(err)
+	}
 }
 
 type response struct {

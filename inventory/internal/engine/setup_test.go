@@ -28,6 +28,7 @@ var roomy = Limits{BatchMax: 100, QueueMax: 1000}
 type shop struct {
 	*store.Store
 	t      *testing.T
+	path   string // of the database
 	locker *lock.Locker
 
 	mu         sync.Mutex
@@ -38,11 +39,12 @@ type shop struct {
 func newShop(t *testing.T) *shop {
 	t.Helper()
 	t.Parallel()
-	db, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "shop.db"))
+	path := filepath.Join(t.TempDir(), "shop.db")
+	db, err := store.OpenSQLite(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &shop{Store: db, t: t, locker: newLocker(t)}
+	s := &shop{Store: db, t: t, path: path, locker: newLocker(t)}
 	t.Cleanup(func() { s.want(db.Close(), nil) })
 
 	e := s.engine(roomy)

@@ -22,11 +22,13 @@ type Violation struct {
 //
 // It does not check per-user limits, which may have been lowered since.
 type Audit struct {
+	only     Resource // unless it is empty
 	accounts map[Resource]*account
 	holds    map[string]*agreement[Hold]  // by order
 	spending map[string]*agreement[spend] // by claim
 	usage    Usage                        // of calendars
 	capacity Usage                        // the most that a slot's live bookings saw
+	counted  Usage                        // slots, as they are remembered
 	found    []Violation
 }
 
@@ -61,11 +63,15 @@ type agreement[T comparable] struct {
 	orders, other []T
 }
 
-// NewAudit returns an audit that has seen nothing yet.
-func NewAudit() *Audit {
+// NewAudit returns an audit of everything, which has seen nothing yet.
+func NewAudit() *Audit { return NewAuditOf("") }
+
+// NewAuditOf returns an audit that judges only one resource.
+func NewAuditOf(r Resource) *Audit {
 	return &Audit{
+		only:     r,
 		accounts: map[Resource]*account{}, holds: map[string]*agreement[Hold]{}, spending: map[string]*agreement[spend]{},
-		usage: Usage{}, capacity: Usage{},
+		usage: Usage{}, capacity: Usage{}, counted: Usage{},
 	}
 }
 
@@ -95,6 +101,9 @@ func (a *Audit) AddEntry(e Entry) {
 // AddOrder counts an order.
 func (a *Audit) AddOrder(o Order) {
 	for _, item := range o.Items {
+		if !a.judges(item.resource()) {
+			continue
+		}
 		a.addRecord(item.resource(), o.share(item.ProductID))
 		if item.Restocked < 0 || item.Restocked > item.Returned || item.Returned > item.Quantity {
 			a.violated(item.resource(), "over_returned", "order %q has %+v", o.ID, item)
@@ -104,7 +113,7 @@ func (a *Audit) AddOrder(o Order) {
 			hold.resource, hold.orders = item.resource(), []Hold{{o.ID, o.ExpiresAt}}
 		}
 	}
-	if o.ClaimID != "" && o.live() {
+	if o.ClaimID != "" && o.Live() {
 		tie := entry(a.spending, o.ClaimID)
 		tie.resource, tie.orders = KindCoupon.Resource(o.CouponID), append(tie.orders, spend{o.ID, o.UserID, Claim{}.in(o).Status})
 	}
@@ -134,7 +143,7 @@ func (a *Audit) AddBooking(b Booking) {
 		return
 	}
 	b.AddTo(a.usage, 1)
-	a.capacity[b.places()] = max(a.capacity[b.places()], b.Capacity)
+	a.capacity[b.Places()] = max(a.capacity[b.Places()], b.Capacity)
 	rejected := slices.ContainsFunc(b.Reviews, func(r Review) bool { return r.Decision != Approve })
 	if rejected || (len(b.Reviews) >= b.ReviewStages) != (b.Status == BookingApproved) {
 		a.violated(r, "review_mismatch", "booking %q is %s after %d of %d reviews", b.ID, b.Status, len(b.Reviews), b.ReviewStages)
@@ -146,13 +155,23 @@ func (a *Audit) AddMisfiledBooking(b Booking) {
 	a.violated(KindCalendar.Resource(b.CalendarID), "key_mismatch", "booking %q is %s, and the index of live keys disagrees about its key %q", b.ID, b.Status, b.UniqueKey)
 }
 
+// AddSlotCount takes the number of a slot's places that bookings are decided by.
+func (a *Audit) AddSlotCount(slot Use, taken int64) { a.counted[slot] = taken }
+
+// AddUnreadable reports a row that cannot be read. An order that is unreadable names no resource.
+func (a *Audit) AddUnreadable(r Resource, row string, cause error) {
+	a.violated(cmp.Or(r, a.only), "unreadable", "%s: %v", row, cause)
+}
+
+func (a *Audit) judges(r Resource) bool { return a.only == "" || r == a.only }
+
 func (a *Audit) addRecord(r Resource, share Counts) {
 	acc := entry(a.accounts, r)
 	acc.records = acc.records.plus(Counts{Held: share.Held, Sold: share.Sold})
 }
 
 func (a *Audit) violated(r Resource, rule, format string, args ...any) {
-	if len(a.found) < MaxViolations {
+	if a.judges(r) && len(a.found) < MaxViolations {
 		a.found = append(a.found, Violation{Resource: r, Rule: rule, Detail: fmt.Sprintf(format, args...)})
 	}
 }
@@ -178,6 +197,11 @@ func (a *Audit) Finish() []Violation {
 		}
 		if use.Measure == HoldersOfKey && n > 1 {
 			a.violated(use.Resource, "duplicate_key", "%d live bookings have the key %q", n, use.Of)
+		}
+	}
+	for use, n := range a.counted {
+		if n != a.usage[use] {
+			a.violated(use.Resource, "slot_count_mismatch", "slot %q has %d bookings on %s, but is counted as having %d", use.Of, a.usage[use], use.Date, n)
 		}
 	}
 	slices.SortFunc(a.found, func(x, y Violation) int {

@@ -66,9 +66,9 @@ func (b Booking) AddTo(usage Usage, n int64) {
 	if !b.Live() {
 		return
 	}
-	usage[b.places()] += n
+	usage[b.Places()] += n
 	if b.Status == BookingPending {
-		usage[b.pending()] += n
+		usage[b.pendingOn(b.Date)] += n
 	}
 	if b.UniqueKey != "" {
 		usage[b.key()] += n
@@ -79,10 +79,22 @@ func placesOf(calendarID string, date Date, slotID string) Use {
 	return Use{Resource: KindCalendar.Resource(calendarID), Measure: PlacesTaken, Of: slotID, Date: date}
 }
 
-func (b Booking) places() Use { return placesOf(b.CalendarID, b.Date, b.SlotID) }
+// Places returns the count of the booking's slot on its date.
+func (b Booking) Places() Use { return placesOf(b.CalendarID, b.Date, b.SlotID) }
 
-func (b Booking) pending() Use {
-	return Use{Resource: KindCalendar.Resource(b.CalendarID), Measure: PendingOfUser, Of: b.UserID}
+func (b Booking) pendingOn(date Date) Use {
+	return Use{Resource: KindCalendar.Resource(b.CalendarID), Measure: PendingOfUser, Of: b.UserID, Date: date}
+}
+
+// pendingFrom counts the pending bookings that a booking's user has on a day or later. One
+// whose day passed without a review would otherwise count against the user for ever.
+func (d *draft) pendingFrom(first Date, b Booking) (n int64) {
+	for use, pending := range d.usage {
+		if use.Measure == PendingOfUser && use.Of == b.UserID && use.Date >= first && use == b.pendingOn(use.Date) {
+			n += pending
+		}
+	}
+	return n
 }
 
 func (b Booking) key() Use {
@@ -133,7 +145,7 @@ func (c Book) booking() Booking {
 
 func (c Book) needs() Needs {
 	b := c.booking()
-	return Needs{Resources: b.Resources(), Uses: []Use{b.places(), b.pending(), b.key()}}
+	return Needs{Resources: b.Resources(), Uses: []Use{b.Places(), b.pendingOn(""), b.key()}}
 }
 
 func (c Book) apply(d *draft) Outcome {
@@ -142,18 +154,24 @@ func (c Book) apply(d *draft) Outcome {
 	if !ok {
 		return absent(r)
 	}
+	var pending int64
+	if calendar.MaxPendingPerUser > 0 {
+		pending = d.pendingFrom(calendar.today(d.now), b)
+	}
 	slot, ok := calendar.slot(b.SlotID)
 	switch code, why := calendar.obstacle(d.now, b.Date); {
 	case !ok:
 		return refuse(NotFound, "%v has no slot %q", r, b.SlotID)
-	case d.usage[b.places()] >= slot.Capacity:
+	case d.usage[b.Places()] >= slot.Capacity:
 		return refuse(SoldOut, "slot %q is full on %s", b.SlotID, b.Date)
-	case calendar.MaxPendingPerUser > 0 && d.usage[b.pending()] >= calendar.MaxPendingPerUser:
-		return refuse(LimitReached, "a user may have %d pending bookings, and this one has %d", calendar.MaxPendingPerUser, d.usage[b.pending()])
+	case calendar.MaxPendingPerUser > 0 && pending >= calendar.MaxPendingPerUser:
+		return refuse(LimitReached, "a user may have %d pending bookings, and this one has %d", calendar.MaxPendingPerUser, pending)
 	case d.usage[b.key()] > 0:
 		return refuse(DuplicateKey, "a pending or approved booking already has the key %q", b.UniqueKey)
 	case code != "":
 		return refuse(code, "%s", why)
+	case calendar.skips(b.Date, slot):
+		return refuse(Closed, "slot %q does not happen on %s, when the clocks go forward past %s to %s", b.SlotID, b.Date, slot.Start, slot.End)
 	case calendar.over(d.now, b.Date, slot):
 		return refuse(TooSoon, "slot %q ended today at %s", b.SlotID, slot.End)
 	}

@@ -70,8 +70,8 @@ func (d *draft) reschedule(c Calendar, s Schedule, kind EntryKind) Outcome {
 	out, today := EditedCalendar{Calendar: c}, s.today(d.now)
 	for use, taken := range d.usage {
 		if use.Resource == r && use.Measure == PlacesTaken && use.Date >= today {
-			slot, _ := s.slot(use.Of) // one that was removed has no places
-			if s.closure(use.Date) != "" {
+			slot, ok := s.slot(use.Of)
+			if !ok || s.closure(use.Date) != "" || s.skips(use.Date, slot) {
 				slot.Capacity = 0
 			}
 			out.Affected += max(taken-slot.Capacity, 0)

@@ -60,7 +60,7 @@ func (c Cancel) apply(d *draft) Outcome {
 	switch o, ok := d.order(c.OrderID); {
 	case !ok:
 		return NoOrder(c.OrderID)
-	case !o.live():
+	case !o.Live():
 		return Outcome{Order: &o}
 	case o.lapsed(d.now):
 		return d.expire(o)
@@ -100,11 +100,19 @@ func (c Expire) needs() Needs { return Needs{Resources: c.Resources, Orders: c.O
 
 func (c Expire) apply(d *draft) Outcome {
 	for _, id := range c.OrderIDs {
-		if o, _ := d.order(id); o.Status == OrderHeld && o.lapsed(d.now) {
+		if o, _ := d.order(id); o.Status == OrderHeld && o.lapsed(d.now) && d.canFree(o) {
 			d.expire(o)
 		}
 	}
 	return Outcome{}
+}
+
+// canFree is false only if stored rows are damaged or gone. One such hold must not fail the
+// command, and with it the expiry of all the others.
+func (d *draft) canFree(o Order) bool {
+	missing := func(r Resource) bool { return !d.Has(r) }
+	short := func(item Item) bool { return d.Goods[item.resource()].Held < item.Quantity }
+	return !slices.ContainsFunc(o.Resources(), missing) && !slices.ContainsFunc(o.Items, short)
 }
 
 func (d *draft) expire(o Order) Outcome {

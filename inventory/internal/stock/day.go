@@ -101,6 +101,23 @@ func (s *Schedule) over(now time.Time, date Date, slot Slot) bool {
 	return date == s.today(now) && slot.End <= now.In(s.TimeZone.location).Format("15:04")
 }
 
+// skips reports whether the calendar's clocks jump over the whole of a slot on a date, as
+// they do where daylight saving begins. A slot that is only cut short still happens.
+func (s *Schedule) skips(date Date, slot Slot) bool {
+	const wallClock = "2006-01-02 15:04"
+	start, end := string(date)+" "+slot.Start, string(date)+" "+slot.End
+	near, _ := time.ParseInLocation(wallClock, start, s.TimeZone.location) // the API lets no other in
+	if near.Format(wallClock) == start {
+		return false
+	}
+	// A time that never shows is parsed as one on either side of the jump.
+	jump, nextChange := near.ZoneBounds()
+	if near.Format(wallClock) < start {
+		jump = nextChange
+	}
+	return end <= jump.Format(wallClock)
+}
+
 // A Day is what can be booked on one date.
 type Day struct {
 	Date   Date       `json:"date"`
@@ -124,7 +141,7 @@ func (c Calendar) Day(now time.Time, date Date, usage Usage) Day {
 	day.Open = day.Code == ""
 	for _, slot := range c.Slots {
 		left := SlotLeft{Slot: slot, Booked: usage[placesOf(c.ID, date, slot.ID)]}
-		if day.Open && !c.over(now, date, slot) {
+		if day.Open && !c.skips(date, slot) && !c.over(now, date, slot) {
 			left.Remaining = max(slot.Capacity-left.Booked, 0)
 		}
 		day.Slots = append(day.Slots, left)

@@ -30,6 +30,17 @@ type Needs struct {
 	Uses                     []Use
 }
 
+// Add adds the resources and the records of other needs.
+func (n *Needs) Add(other Needs) {
+	n.Resources = append(n.Resources, other.Resources...)
+	n.Orders = append(n.Orders, other.Orders...)
+	n.Claims = append(n.Claims, other.Claims...)
+	n.Bookings = append(n.Bookings, other.Bookings...)
+}
+
+// Records returns the ids of the orders, claims and bookings.
+func (n Needs) Records() []string { return slices.Concat(n.Orders, n.Claims, n.Bookings) }
+
 // Records are things of each kind. One that is absent does not exist, or was not
 // asked for.
 type Records struct {
@@ -46,6 +57,13 @@ func NewRecords() Records {
 		Goods: map[Resource]Goods{}, Calendars: map[Resource]Calendar{},
 		Orders: map[string]Order{}, Claims: map[string]Claim{}, Bookings: map[string]Booking{},
 	}
+}
+
+// Has reports whether a resource is among the goods or the calendars.
+func (r *Records) Has(name Resource) bool {
+	_, isGoods := r.Goods[name]
+	_, isCalendar := r.Calendars[name]
+	return isGoods || isCalendar
 }
 
 // State is the part of the inventory that a batch of commands needs.
@@ -115,11 +133,11 @@ func Decide(state State, requests []Request) ([]Reply, Changes) {
 	replies := make([]Reply, n)
 	for i, req := range requests {
 		if first, ok := state.Answers[req.Key]; ok {
-			replies[i] = first.replay(req)
+			replies[i] = first.Replay(req)
 			continue
 		}
 		if at, ok := answered[req.Key]; ok {
-			replies[i] = d.Answers[at].replay(req)
+			replies[i] = d.Answers[at].Replay(req)
 			continue
 		}
 		replies[i].Outcome = req.Command.apply(d)

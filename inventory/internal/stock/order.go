@@ -65,7 +65,8 @@ func (o Order) AsSold() Order {
 	return o
 }
 
-func (o Order) live() bool { return o.Status == OrderHeld || o.Status == OrderConfirmed }
+// Live reports whether the order has its units: it is held or confirmed.
+func (o Order) Live() bool { return o.Status == OrderHeld || o.Status == OrderConfirmed }
 
 // lapsed reports whether the order's hold has run out, swept up yet or not.
 func (o Order) lapsed(now time.Time) bool {
@@ -98,7 +99,7 @@ func (o Order) share(productID string) Counts {
 
 // AddTo adds what the order counts against its user's limits, times n.
 func (o Order) AddTo(usage Usage, n int64) {
-	if o.UserID != "" && o.live() {
+	if o.UserID != "" && o.Live() {
 		for _, item := range o.Items {
 			usage[unitsOf(item, o.UserID)] += n * (item.Quantity - item.Returned)
 		}

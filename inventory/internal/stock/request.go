@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 )
 
 // A Digest stands for a text of any length: 128 bits of its SHA-256.
@@ -38,6 +39,19 @@ func NewRequest(key, verb string, cmd Command) (Request, error) {
 // answer nobody will ask for again.
 func Unkeyed(cmd Command) Request { return Request{Command: cmd, Needs: cmd.needs()} }
 
+// Unlocated returns the records that the command names, and that were not found when its
+// resources were looked up.
+func (r Request) Unlocated() Needs {
+	named := r.Command.needs()
+	without := func(all, found []string) []string {
+		if len(all) == len(found) {
+			return nil
+		}
+		return slices.DeleteFunc(slices.Clone(all), func(id string) bool { return slices.Contains(found, id) })
+	}
+	return Needs{Orders: without(named.Orders, r.Orders), Claims: without(named.Claims, r.Claims), Bookings: without(named.Bookings, r.Bookings)}
+}
+
 // An Outcome is what became of a command. At most one field is set.
 type Outcome struct {
 	Refusal  *Refusal        `json:"refusal,omitzero"`
@@ -62,7 +76,8 @@ type Reply struct {
 	Replayed bool // an earlier request under the same key decided the outcome
 }
 
-func (a Answer) replay(req Request) Reply {
+// Replay returns what a later request under the same key is told.
+func (a Answer) Replay(req Request) Reply {
 	if req.Fingerprint != a.Fingerprint {
 		return Reply{Outcome: refuse(IdempotencyMismatch, "this Idempotency-Key was first used for a different request")}
 	}

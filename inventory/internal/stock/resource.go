@@ -46,7 +46,7 @@ type Measure int
 const (
 	UnitsOfUser   Measure = iota // of a product, in live orders and not returned
 	ClaimsOfUser                 // of a coupon
-	PendingOfUser                // bookings of a calendar
+	PendingOfUser                // bookings of a calendar on a date
 	HoldersOfKey                 // live bookings with a unique key
 	PlacesTaken                  // live bookings of a slot on a date
 )
@@ -56,7 +56,7 @@ type Use struct {
 	Resource Resource
 	Measure  Measure
 	Of       string // the user, the key or the slot
-	Date     Date   // for PlacesTaken; asking with none asks for all from today on
+	Date     Date   // for PlacesTaken and PendingOfUser; asking with none asks for all from today on
 }
 
 // Usage is counts. One that is absent is zero.

@@ -89,3 +89,62 @@ func TestDatesAreTheCalendarsOwn(t *testing.T) {
 	s.Now = s.Now.Add(12 * time.Hour)
 	dates(map[stock.Date]stock.Code{"2030-09-26": stock.TooSoon})
 }
+
+func (s *shop) openCalendar(t *testing.T, zoneName string, schedule stock.Schedule) {
+	t.Helper()
+	var err error
+	if schedule.TimeZone, err = stock.ParseZone(zoneName); err != nil {
+		t.Fatal(err)
+	}
+	schedule.HorizonDays = 365
+	s.want(t, ok, stock.CreateCalendar{ID: "k", Schedule: schedule})
+}
+
+func TestASlotThatTheClocksSkipIsNeitherOfferedNorBooked(t *testing.T) {
+	for _, c := range []struct {
+		zone       string
+		date       stock.Date
+		start, end string
+		want       stock.Code
+	}{
+		{"Europe/Berlin", "2030-03-31", "02:15", "02:45", stock.Closed},
+		{"Europe/Berlin", "2030-03-31", "02:00", "03:00", stock.Closed},
+		{"Europe/Berlin", "2030-03-31", "01:30", "02:30", ok}, // cut short
+		{"Europe/Berlin", "2030-03-31", "02:30", "03:30", ok},
+		{"Europe/Berlin", "2030-03-30", "02:15", "02:45", ok},
+		{"Europe/Berlin", "2030-10-27", "02:15", "02:45", ok}, // which comes twice
+		{"America/New_York", "2030-03-10", "02:15", "02:45", stock.Closed},
+		{"America/New_York", "2030-03-10", "02:15", "03:01", ok},
+		{"America/Havana", "2030-03-10", "00:00", "00:30", stock.Closed},
+		{"America/Nuuk", "2030-03-30", "23:00", "24:00", stock.Closed},
+		{"Australia/Lord_Howe", "2030-10-06", "02:00", "02:30", stock.Closed},
+		{"Australia/Lord_Howe", "2030-10-06", "02:15", "02:45", ok},
+	} {
+		s := newShop()
+		s.openCalendar(t, c.zone, stock.Schedule{Slots: []stock.Slot{{ID: "night", Start: c.start, End: c.end, Capacity: 1}}})
+		if left := s.Calendars["calendar/k"].Day(s.Now, c.date, nil).Slots[0].Remaining; (left > 0) != (c.want == ok) {
+			t.Errorf("%+v has %d places", c, left)
+		}
+		s.want(t, c.want, stock.Book{ID: "b", CalendarID: "k", UserID: "u", Date: c.date, SlotID: "night"})
+	}
+}
+
+func TestAPendingBookingCountsOnlyUntilItsDayHasPassed(t *testing.T) {
+	s := newShop()
+	s.openCalendar(t, "Asia/Shanghai", stock.Schedule{
+		Slots: []stock.Slot{{ID: "am", Start: "09:00", End: "12:00", Capacity: 9}}, MaxPendingPerUser: 1, ReviewStages: 1,
+	})
+	book := func(id string, date stock.Date) stock.Command {
+		return stock.Book{ID: id, CalendarID: "k", UserID: "u", Date: date, SlotID: "am"}
+	}
+	s.want(t, ok, book("forgotten", "2030-01-02"))
+	s.Now = time.Date(2030, 1, 2, 15, 59, 0, 0, time.UTC) // 23:59 on its day
+	s.want(t, stock.LimitReached, book("second", "2030-01-09"))
+
+	s.Now = s.Now.Add(time.Minute)
+	s.want(t, ok, book("second", "2030-01-09"))
+	replies := s.run(request(t, "cancel", stock.CancelBooking{BookingID: "forgotten"}), request(t, "book", book("third", "2030-01-10")))
+	if got := codeOf(replies[1]); got != stock.LimitReached {
+		t.Errorf("cancelling a booking that no longer counted made room: got %q", got)
+	}
+}

@@ -3,8 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
-	"maps"
-	"slices"
+	"fmt"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
@@ -32,7 +31,7 @@ type answerRow struct {
 
 var answers = view[answerRow]{
 	query: "SELECT " + answerColumns + " FROM answers",
-	scan: func(rows *sql.Rows) (a answerRow, err error) {
+	scan: func(rows scanner) (a answerRow, err error) {
 		var key, fingerprint sql.RawBytes
 		err = rows.Scan(&key, &fingerprint, (*optional)(&a.soldID), asJSON(&a.Outcome))
 		copy(a.Key[:], key)
@@ -41,23 +40,47 @@ var answers = view[answerRow]{
 	},
 }
 
+// Replay returns the reply to a request whose key has an answer, and applies nothing.
+func (s *Store) Replay(ctx context.Context, req stock.Request) (reply stock.Reply, found bool, err error) {
+	conn, err := s.primary(ctx, s.reader) // any other server may lack the answer
+	if err != nil {
+		return reply, false, err
+	}
+	defer conn.Close()
+	l := Loaded{State: stock.State{Answers: map[stock.Digest]stock.Answer{}}, damage: map[string]error{}}
+	if err := l.loadAnswers(ctx, conn, []any{req.Key[:]}); err != nil {
+		return reply, false, err
+	}
+	if answer, ok := l.Answers[req.Key]; ok {
+		return answer.Replay(req), true, nil
+	}
+	return reply, false, l.damage[string(req.Key[:])]
+}
+
 // loadAnswers reads those that the keys have.
 func (l *Loaded) loadAnswers(ctx context.Context, q querier, keys []any) error {
 	var found []answerRow
-	sold := map[string]*stock.Order{}
-	err := answers.eachIn(ctx, q, func(a answerRow) {
+	var soldIDs []string
+	spoil := func(a answerRow, err error) { l.damage[string(a.Key[:])] = fmt.Errorf("the answer to a key: %w", err) }
+	err := answers.skipping(spoil).eachIn(ctx, q, func(a answerRow) {
 		if found = append(found, a); a.soldID != "" {
-			sold[a.soldID] = nil
+			soldIDs = append(soldIDs, a.soldID)
 		}
 	}, "key_digest", keys, "")
 	if err != nil {
 		return err
 	}
-	err = orders.eachIn(ctx, q, func(o stock.Order) { sold[o.ID] = new(o.AsSold()) }, "id", distinct(slices.Collect(maps.Keys(sold))), "")
+	sold, spoilt := map[string]*stock.Order{}, map[string]error{}
+	err = orders.skipping(func(o stock.Order, err error) { spoilt[o.ID] = err }).
+		eachIn(ctx, q, func(o stock.Order) { sold[o.ID] = new(o.AsSold()) }, "id", distinct(soldIDs), "")
 	if err != nil {
 		return err
 	}
 	for _, a := range found {
+		if err := spoilt[a.soldID]; err != nil {
+			spoil(a, err)
+			continue
+		}
 		if a.soldID != "" {
 			if a.Outcome.Order = sold[a.soldID]; a.Outcome.Order == nil {
 				a.Outcome = stock.NoOrder(a.soldID) // deleted by hand, which the audit reports

@@ -30,16 +30,11 @@ func busyShop(t *testing.T, s *store.Store) {
 }
 
 func TestAuditReportsDamageDoneByRawSQL(t *testing.T) {
-	tables := []string{"resources", "ledger", "orders", "holds", "claims", "bookings"}
+	tables := []string{"resources", "ledger", "orders", "holds", "claims", "bookings", "slot_counts"}
 	eachStore(t, func(t *testing.T, s *store.Store) {
-		exec := func(query string) {
-			t.Helper()
-			_, err := store.DB(s).ExecContext(t.Context(), query)
-			wantError(t, err, nil)
-		}
 		busyShop(t, s)
 		for _, table := range tables {
-			exec("CREATE TABLE saved_" + table + " AS SELECT * FROM " + table)
+			exec(t, s, "CREATE TABLE saved_"+table+" AS SELECT * FROM "+table)
 		}
 
 		for _, c := range []struct{ damage, table, want string }{
@@ -62,18 +57,49 @@ func TestAuditReportsDamageDoneByRawSQL(t *testing.T) {
 			{"UPDATE bookings SET unique_key = 'ONE'", "bookings", "calendar/k duplicate_key"},
 			{"UPDATE bookings SET live_key = NULL", "bookings", "calendar/k key_mismatch"},
 			{"UPDATE bookings SET status = 'approved'", "bookings", "calendar/k review_mismatch"},
+			{"UPDATE slot_counts SET taken = 0", "slot_counts", "calendar/k slot_count_mismatch"},
+			{"UPDATE resources SET settings = '{' WHERE name = 'calendar/k'", "resources", "calendar/k unreadable"},
+			{"UPDATE ledger SET entries = '[7]' WHERE resource = 'coupon/c'", "ledger", "coupon/c unreadable"},
+			{"UPDATE bookings SET reviews = '{'", "bookings", "calendar/k unreadable"},
+			{"UPDATE orders SET items = '{' WHERE id = 'bought'", "orders", "product/a records_mismatch"},
 		} {
-			exec(c.damage)
+			exec(t, s, c.damage)
 			violations, err := s.Audit(t.Context())
 			wantError(t, err, nil)
-			if !slices.ContainsFunc(violations, func(v stock.Violation) bool { return string(v.Resource)+" "+v.Rule == c.want }) {
+			wanted := func(v stock.Violation) bool { return string(v.Resource)+" "+v.Rule == c.want }
+			if !slices.ContainsFunc(violations, wanted) {
 				t.Errorf("%s\n got %v\nwant %s", c.damage, violations, c.want)
 			}
-			exec("DELETE FROM " + c.table)
-			exec("INSERT INTO " + c.table + " SELECT * FROM saved_" + c.table)
+			if inPages := auditInPages(t, s); !slices.ContainsFunc(inPages, wanted) && !slices.Contains(onlyInTheWhole, c.damage) {
+				t.Errorf("%s\n got %v in pages\nwant %s", c.damage, inPages, c.want)
+			}
+			exec(t, s, "DELETE FROM "+c.table)
+			exec(t, s, "INSERT INTO "+c.table+" SELECT * FROM saved_"+c.table)
 			wantCounts(t, s, "a", stock.Counts{Stock: 1, Held: 2, Sold: 2})
+			if violations := auditInPages(t, s); violations != nil {
+				t.Errorf("the pages of a sound shop have %v", violations)
+			}
 		}
 	})
+}
+
+// onlyInTheWhole is damage that no resource's own rows lead to, or that they show on another.
+var onlyInTheWhole = []string{
+	"DELETE FROM resources WHERE name = 'product/a'",
+	"UPDATE orders SET claim_id = 'claim', coupon_id = 'c' WHERE id = 'bought'",
+	"UPDATE holds SET expires_ms = expires_ms + 1",
+	"UPDATE claims SET status = 'claimed', order_id = NULL",
+}
+
+func auditInPages(t *testing.T, s *store.Store) (all []stock.Violation) {
+	t.Helper()
+	for page := (store.Page{Limit: 2}); ; {
+		violations, next, err := s.AuditPage(t.Context(), page)
+		wantError(t, err, nil)
+		if all, page.Cursor = append(all, violations...), next; next == "" {
+			return all
+		}
+	}
 }
 
 func TestDatabaseRefusesASecondLiveBookingWithAKey(t *testing.T) {

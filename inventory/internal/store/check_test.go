@@ -37,16 +37,11 @@ func TestPlainSalesPassEachOtherUntilTheStockRunsOut(t *testing.T) {
 }
 
 func TestWhatStockCannotGuardKeepsTheRevisionCheck(t *testing.T) {
-	buyAs := func(id string) stock.PlaceOrder {
-		order := buy(id, 1)
-		order.UserID = "u"
-		return order
-	}
 	eachStore(t, func(t *testing.T, s *store.Store) {
-		hold := buyAs("held")
+		hold := buyAs("u", "held")
 		hold.Hold = time.Hour
 		replace := func() stock.Command {
-			order := buyAs("held")
+			order := buyAs("u", "held")
 			order.Replaces = hold.ID
 			return order
 		}
@@ -54,8 +49,8 @@ func TestWhatStockCannotGuardKeepsTheRevisionCheck(t *testing.T) {
 			stock.EditGoods{Resource: "product/limited", PerUserLimit: new(int64(1))})
 
 		for name, race := range map[string][2]stock.Command{
-			"a user's limit":  {buyAs("limited"), buyAs("limited")},
-			"a pause":         {buyAs("paused"), stock.EditGoods{Resource: "product/paused", Published: new(false)}},
+			"a user's limit":  {buyAs("u", "limited"), buyAs("u", "limited")},
+			"a pause":         {buyAs("u", "paused"), stock.EditGoods{Resource: "product/paused", Published: new(false)}},
 			"a new limit":     {buy("capped", 2), stock.EditGoods{Resource: "product/capped", PerUserLimit: new(int64(1))}},
 			"a refusal":       {buy("empty", 1), stock.Adjust{Resource: "product/empty", Delta: 1}},
 			"a replaced hold": {replace(), replace()},

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -66,7 +67,41 @@ func (w Write) resources() []stock.Resource {
 // loaded for and no resource has accepted a higher fence. It raises their revisions.
 //
 // After any error but [ErrCommitUnknown], nothing was applied.
-func (s *Store) Commit(ctx context.Context, w Write) (err error) {
+func (s *Store) Commit(ctx context.Context, w Write) error {
+	if err := s.settleDoubts(ctx); err != nil {
+		return err
+	}
+	err := s.commit(ctx, w)
+	_, blamed := errors.AsType[*CulpritsError](err)
+	switch {
+	case errors.Is(err, ErrCommitUnknown):
+		s.doubts.count.Add(1)
+	case errors.Is(err, ErrRejected):
+		return s.unlessTorn(ctx, w.Loaded, err)
+	case err == nil, blamed, ctx.Err() != nil, errors.Is(err, ErrConflict), errors.Is(err, ErrBusy), errors.Is(err, ErrFenced):
+	default:
+		s.doubts.count.Add(1)
+	}
+	return err
+}
+
+// unlessTorn returns the rejection of a write, or [ErrConflict] if its load is out of date.
+//
+// A load is several queries. If a commit came between two of them, the batch was decided on a
+// state that never was, and can break a constraint before the revision is even compared.
+func (s *Store) unlessTorn(ctx context.Context, l *Loaded, rejection error) error {
+	torn := false
+	compare := func(r resourceRow) { torn = torn || r.revision != l.rows[r.name].revision }
+	if err := resources.eachIn(ctx, s.writer, compare, "name", distinct(slices.Collect(maps.Keys(l.rows))), ""); err != nil {
+		return s.explain(err)
+	}
+	if torn {
+		return ErrConflict
+	}
+	return rejection
+}
+
+func (s *Store) commit(ctx context.Context, w Write) (err error) {
 	tx := w.Loaded.tx
 	if tx == nil {
 		if tx, err = s.begin(ctx); err != nil {
@@ -87,6 +122,9 @@ func (s *Store) Commit(ctx context.Context, w Write) (err error) {
 	if err := tx.run(ctx, append(guards, s.recordStatements(w)...)); err != nil {
 		return s.explain(err)
 	}
+	if err := w.confirmAbsences(ctx, tx); err != nil {
+		return s.explain(err)
+	}
 	// Not before the rows are locked, or while two lock stores are in use the one
 	// with the lower fences would lose every race for the revision.
 	if w.Outfenced() {
@@ -98,15 +136,8 @@ func (s *Store) Commit(ctx context.Context, w Write) (err error) {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err := tx.commit(ctx); err != nil {
-		return fmt.Errorf("%w: %w", ErrCommitUnknown, err)
-	}
-	return nil
-}
-
-func (s *Store) explain(err error) error {
-	if kind := s.classify(err); kind != nil {
-		return fmt.Errorf("%w: %w", kind, err)
+	if err = s.explain(tx.commit(ctx)); err != nil && !errors.Is(err, ErrDiskFull) {
+		return fmt.Errorf("%w: %v", ErrCommitUnknown, err) //nolint:errorlint // Whatever its kind, the outcome is unknown.
 	}
 	return err
 }

@@ -20,7 +20,9 @@ func (s *Store) sellConditionally(ctx context.Context, tx *transaction, w Write)
 	entries := slices.Clone(w.Changes.Entries)
 	names := slices.Compact(slices.Sorted(slices.Values(project(entries, func(e stock.Entry) stock.Resource { return e.Resource }))))
 	now := map[stock.Resource]stock.Goods{}
-	for some := range slices.Chunk(names, s.maxRows) {
+	// The statement has each name six times, and a number with all but one.
+	size := func(r stock.Resource) int { return 6 * (literalSize(string(r)) + literalSize(0) + len(" WHEN  THEN ")) }
+	for some := range chunks(names, s.maxRows, s.maxBytes()-2*packetSlack, size) {
 		if err := decrement(ctx, tx, w, some); err != nil {
 			return nil, err
 		}

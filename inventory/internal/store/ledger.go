@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -53,36 +52,51 @@ func postingStatement(w Write) *statement {
 	return st
 }
 
+// postings gives at least one entry, with its resource and version, even of a row that is unreadable.
 var postings = view[[]stock.Entry]{
 	query: "SELECT " + postingColumns + " FROM ledger",
-	scan: func(rows *sql.Rows) ([]stock.Entry, error) {
+	scan: func(rows scanner) ([]stock.Entry, error) {
 		var first stock.Entry
 		var arrays []json.RawMessage
 		if err := rows.Scan(&first.Resource, &first.Version, (*millis)(&first.At), asJSON(&arrays)); err != nil {
-			return nil, err
+			return []stock.Entry{first}, err
 		}
 		entries := slices.Repeat([]stock.Entry{first}, len(arrays))
 		for i, array := range arrays {
 			entries[i].Version += int64(i)
 			if err := json.Unmarshal(array, new(entryFields(&entries[i]))); err != nil {
-				return nil, fmt.Errorf("version %d in the ledger of %v: %w", entries[i].Version, first.Resource, err)
+				return entries[:1], fmt.Errorf("version %d in the ledger of %v: %w", entries[i].Version, first.Resource, unreadable(err))
 			}
 		}
 		return entries, nil
 	},
 }
 
+// entriesOf returns those of a resource's entries that come after one version, up to and
+// including another. It lacks those that are unreadable, which it gives to skip.
+func entriesOf(ctx context.Context, q querier, r stock.Resource, after, upTo int64, skip func([]stock.Entry, error)) ([]stock.Entry, error) {
+	const within = "WHERE resource = ? AND version > ? AND version <= ? ORDER BY version"
+	runs, err := postings.skipping(skip).all(ctx, q, within, string(r), after-maxPosting, upTo)
+	return slices.DeleteFunc(slices.Concat(runs...), func(e stock.Entry) bool { return e.Version <= after || e.Version > upTo }), err
+}
+
+// placements returns the ids of the orders that entries placed, each with its version. So
+// the ledger is the index of a product's orders, which saves every sale a row.
+func placements(entries []stock.Entry) (ids []any, versions map[string]int64) {
+	versions = map[string]int64{}
+	for _, e := range entries {
+		if e.Kind == stock.EntryOrdered {
+			ids, versions[e.OrderID] = append(ids, e.OrderID), e.Version
+		}
+	}
+	return ids, versions
+}
+
 // maxScan is about the most entries that are read for one page, which may then be short.
 const maxScan = 20_000
 
-// versioned is something with its place in a ledger.
-type versioned[T any] struct {
-	value   T
-	version int64
-}
-
 // pageLedger returns one page of what pick finds in a resource's entries.
-func pageLedger[T any](ctx context.Context, s *Store, r stock.Resource, page Page, pick func([]stock.Entry) ([]versioned[T], error)) ([]T, string, error) {
+func pageLedger[T any](ctx context.Context, s *Store, r stock.Resource, page Page, pick func([]stock.Entry, *filling[T, int64]) error) ([]T, string, error) {
 	after, err := cursorOf[int64](page)
 	if err != nil {
 		return nil, "", err
@@ -92,34 +106,32 @@ func pageLedger[T any](ctx context.Context, s *Store, r stock.Resource, page Pag
 		return nil, "", err
 	}
 	after = max(after, 0) // a cursor is the caller's to forge
-	var found []versioned[T]
-	valueOf, end := func(v versioned[T]) T { return v.value }, after+maxScan
+	p, end := newFilling[T, int64](page), after+maxScan
 	// The stride grows, for pick may pass over most.
-	for stride := int64(page.Limit + 1); len(found) <= page.Limit && after < row.version; stride = min(2*stride, 2*maxList) {
+	for stride := int64(min(page.Limit+1, pageStride)); !p.full && after < row.version; stride = min(2*stride, pageStride) {
 		if after >= end {
 			next, err := cursorAt(after)
-			return project(found, valueOf), next, err
+			return p.rows, next, err
 		}
-		const within = "WHERE resource = ? AND version > ? AND version <= ? ORDER BY version"
-		runs, err := postings.all(ctx, s.reader, within, string(r), after-maxPosting, after+stride)
+		entries, err := entriesOf(ctx, s.reader, r, after, after+stride, func(_ []stock.Entry, err error) { leaveOut(string(r), err) })
+		if err == nil {
+			err = pick(entries, p)
+		}
 		if err != nil {
 			return nil, "", err
 		}
-		outside := func(e stock.Entry) bool { return e.Version <= after || e.Version > after+stride }
-		picked, err := pick(slices.DeleteFunc(slices.Concat(runs...), outside))
-		if err != nil {
-			return nil, "", err
-		}
-		found, after = append(found, picked...), after+stride
+		after += stride
 	}
-	found, next, err := cutPage(found, page, func(v versioned[T]) int64 { return v.version })
-	return project(found, valueOf), next, err
+	return p.page()
 }
 
 // Ledger lists a resource's entries, oldest first, or returns [ErrNotFound].
 func (s *Store) Ledger(ctx context.Context, r stock.Resource, page Page) (entries []stock.Entry, next string, err error) {
-	return pageLedger(ctx, s, r, page, func(entries []stock.Entry) ([]versioned[stock.Entry], error) {
-		return project(entries, func(e stock.Entry) versioned[stock.Entry] { return versioned[stock.Entry]{e, e.Version} }), nil
+	return pageLedger(ctx, s, r, page, func(entries []stock.Entry, p *filling[stock.Entry, int64]) error {
+		for _, e := range entries {
+			p.add(e, e.Version, len(e.Reason))
+		}
+		return nil
 	})
 }
 
@@ -129,20 +141,21 @@ func AfterVersion(version int64, limit int) (Page, error) {
 	return Page{Limit: limit, Cursor: cursor}, err
 }
 
-// ordersOf uses the ledger as the index of a product's orders, which saves every
-// sale a row. An empty status stands for any.
+// ordersOf lists a product's orders. An empty status stands for any.
 func (s *Store) ordersOf(ctx context.Context, product stock.Resource, status stock.OrderStatus, page Page) ([]stock.Order, string, error) {
-	found, next, err := pageLedger(ctx, s, product, page, func(entries []stock.Entry) (picked []versioned[stock.Order], err error) {
-		versions := map[string]int64{}
-		for _, e := range entries {
-			if e.Kind == stock.EntryOrdered {
-				versions[e.OrderID] = e.Version
-			}
+	found, next, err := pageLedger(ctx, s, product, page, func(entries []stock.Entry, p *filling[stock.Order, int64]) error {
+		var picked []stock.Order
+		var bytes int
+		sizes := map[string]int{}
+		ids, versions := placements(entries)
+		err := orders.also(orders.bulk, &bytes).
+			skipping(func(o stock.Order, err error) { leaveOut(o.ID, err) }).
+			eachIn(ctx, s.reader, func(o stock.Order) { picked, sizes[o.ID] = append(picked, o), bytes }, "id", ids, "AND ? IN ('', status)", string(status))
+		slices.SortFunc(picked, func(a, b stock.Order) int { return cmp.Compare(versions[a.ID], versions[b.ID]) })
+		for _, o := range picked {
+			p.add(o, versions[o.ID], sizes[o.ID])
 		}
-		add := func(o stock.Order) { picked = append(picked, versioned[stock.Order]{o, versions[o.ID]}) }
-		err = orders.eachIn(ctx, s.reader, add, "id", distinct(slices.Collect(maps.Keys(versions))), "AND ? IN ('', status)", string(status))
-		slices.SortFunc(picked, func(a, b versioned[stock.Order]) int { return cmp.Compare(a.version, b.version) })
-		return picked, err
+		return err
 	})
 	if errors.Is(err, ErrNotFound) {
 		return []stock.Order{}, "", nil

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 	"time"
@@ -11,52 +10,22 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 )
 
-// Locate completes a request's resources with those that its records hang on.
-// That takes no lock, since it never changes. A record that does not exist is
-// dropped from the request's needs, so that no later load can find it unguarded.
-func (s *Store) Locate(ctx context.Context, needs *stock.Needs) error {
-	if len(needs.Orders)+len(needs.Claims)+len(needs.Bookings) == 0 {
-		return nil
-	}
-	if err := locate(ctx, s.reader, orders, &needs.Orders, needs, func(o stock.Order) string { return o.ID }); err != nil {
-		return err
-	}
-	if err := locate(ctx, s.reader, claims, &needs.Claims, needs, func(c stock.Claim) string { return c.ID }); err != nil {
-		return err
-	}
-	if err := locate(ctx, s.reader, bookings, &needs.Bookings, needs, func(b stock.Booking) string { return b.ID }); err != nil {
-		return err
-	}
-	if len(needs.Resources) == 0 {
-		needs.Resources = []stock.Resource{stock.Nothing}
-	}
-	needs.Resources = slices.Compact(slices.Sorted(slices.Values(needs.Resources)))
-	return nil
-}
-
-func locate[T interface{ Resources() []stock.Resource }](ctx context.Context, q querier, v view[T], ids *[]string, needs *stock.Needs, idOf func(T) string) error {
-	wanted := distinct(*ids)
-	*ids = nil
-	return v.eachIn(ctx, q, func(record T) {
-		*ids = append(*ids, idOf(record))
-		needs.Resources = append(needs.Resources, record.Resources()...)
-	}, "id", wanted, "")
-}
-
 // Loaded is the state that a batch is decided on, and the revisions that its
 // commit will depend on.
 type Loaded struct {
 	stock.State
 	Fence lock.Fence // the highest that any of the resources has accepted
 
-	rows  map[stock.Resource]loadedRow
-	check Check
-	tx    *transaction // for ByRowLock
-}
+	requests []stock.Request
+	check    Check
+	tx       *transaction // for ByRowLock
 
-type loadedRow struct {
-	guard
-	version int64
+	rows   map[stock.Resource]resourceRow
+	texts  map[string][]byte // an order's items or a booking's reviews, as they are stored
+	damage map[string]error  // what could not be read: by resource, record id, key or damagedUser
+
+	catchUp   catchUp
+	recounted []stock.Use // slots that had no count that could be used
 }
 
 // Close frees the rows that were locked, unless the commit has.
@@ -76,15 +45,17 @@ type Batch struct {
 	AssumeNew bool
 }
 
-// Load reads what it takes to decide a batch. Close the result.
+// Load reads what it takes to decide a batch. Close the result. If some requests need a
+// row that is unreadable, a [*CulpritsError] says which.
 //
 // It needs no transaction, because it reads the revisions first: whatever changes
 // between two of its queries also raises a revision, and fails the commit.
 func (s *Store) Load(ctx context.Context, b Batch) (*Loaded, error) {
 	l := &Loaded{
 		State: stock.State{Records: stock.NewRecords(), Usage: stock.Usage{}, Answers: map[stock.Digest]stock.Answer{}},
-		rows:  map[stock.Resource]loadedRow{},
-		check: b.Check,
+
+		requests: b.Requests, check: b.Check,
+		rows: map[stock.Resource]resourceRow{}, texts: map[string][]byte{}, damage: map[string]error{},
 	}
 	if err := s.load(ctx, l, b); err != nil {
 		l.Close()
@@ -97,10 +68,7 @@ func (s *Store) load(ctx context.Context, l *Loaded, b Batch) (err error) {
 	var all stock.Needs
 	var keys []any
 	for i, req := range b.Requests {
-		all.Resources = append(all.Resources, req.Resources...)
-		all.Orders = append(all.Orders, req.Orders...)
-		all.Claims = append(all.Claims, req.Claims...)
-		all.Bookings = append(all.Bookings, req.Bookings...)
+		all.Add(req.Needs)
 		if !b.AssumeNew && req.Key != (stock.Digest{}) {
 			keys = append(keys, b.Requests[i].Key[:])
 		}
@@ -115,7 +83,9 @@ func (s *Store) load(ctx context.Context, l *Loaded, b Batch) (err error) {
 		q, locking, err = l.tx, "ORDER BY name FOR UPDATE", l.tx.flush(ctx)
 	}
 	if err == nil {
-		err = s.timedResources(&l.Now).eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), locking)
+		err = resources.also(s.nowMillis, (*millis)(&l.Now)). // which saves a round trip
+									skipping(func(r resourceRow, err error) { l.damage[string(r.name)] = fmt.Errorf("%v: %w", r.name, err) }).
+									eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), locking)
 	}
 	if err == nil && (l.Now.IsZero() || b.Check == ByRowLock) { // a statement's time is from before it waited
 		l.Now, err = s.now(ctx, q)
@@ -127,21 +97,37 @@ func (s *Store) load(ctx context.Context, l *Loaded, b Batch) (err error) {
 		err = l.loadRecords(ctx, q, all)
 	}
 	if err == nil {
-		err = countUsage(ctx, q, l.Usage, l.Uses(b.Requests), l.Now)
+		err = s.loadUsage(ctx, q, l)
+	}
+	if err == nil && len(l.damage) > 0 {
+		err = blame(b.Requests, l.damageTo)
 	}
 	return err
 }
 
-// timedResources also reads the database's time into now, which saves a round trip.
-func (d *dialect) timedResources(now *time.Time) view[resourceRow] {
-	return view[resourceRow]{
-		query: "SELECT " + resourceColumns + ", " + d.nowMillis + " FROM resources",
-		scan:  func(rows *sql.Rows) (resourceRow, error) { return scanResource(rows, (*millis)(now)) },
+// damageTo returns why a request cannot be decided, if it needs something that is unreadable.
+func (l *Loaded) damageTo(req stock.Request) error {
+	// A replay needs only its answer. The expiry of holds, which has no key, passes over
+	// those that it cannot free, so that they keep no others from being freed.
+	if _, answered := l.Answers[req.Key]; answered || req.Key == (stock.Digest{}) {
+		return nil
 	}
+	needed := slices.Concat([]string{string(req.Key[:])}, project(req.Resources, func(r stock.Resource) string { return string(r) }), req.Records())
+	for _, u := range req.Uses {
+		if u.Measure == stock.UnitsOfUser {
+			needed = append(needed, damagedUser(u.Of))
+		}
+	}
+	for _, name := range needed {
+		if err := l.damage[name]; err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (l *Loaded) addResource(row resourceRow) {
-	l.rows[row.name] = loadedRow{row.guard, row.version}
+	l.rows[row.name] = row
 	l.Fence = max(l.Fence, row.fence)
 	if row.isCalendar() {
 		l.Calendars[row.name] = row.calendar
@@ -151,18 +137,23 @@ func (l *Loaded) addResource(row resourceRow) {
 }
 
 func (l *Loaded) loadRecords(ctx context.Context, q querier, needs stock.Needs) error {
-	err := orders.eachIn(ctx, q, func(o stock.Order) {
-		if l.Orders[o.ID] = o; o.ClaimID != "" {
-			needs.Claims = append(needs.Claims, o.ClaimID)
-		}
-	}, "id", distinct(needs.Orders), "")
+	var text []byte
+	err := orders.also("items", &text).
+		skipping(func(o stock.Order, err error) { l.damage[o.ID] = fmt.Errorf("order %q: %w", o.ID, err) }).
+		eachIn(ctx, q, func(o stock.Order) {
+			if l.Orders[o.ID], l.texts[o.ID] = o, text; o.ClaimID != "" {
+				needs.Claims = append(needs.Claims, o.ClaimID)
+			}
+		}, "id", distinct(needs.Orders), "")
 	if err != nil {
 		return err
 	}
 	if err := claims.eachIn(ctx, q, func(c stock.Claim) { l.Claims[c.ID] = c }, "id", distinct(needs.Claims), ""); err != nil {
 		return err
 	}
-	return bookings.eachIn(ctx, q, func(b stock.Booking) { l.Bookings[b.ID] = b }, "id", distinct(needs.Bookings), "")
+	return bookings.also("reviews", &text).
+		skipping(func(b stock.Booking, err error) { l.damage[b.ID] = fmt.Errorf("booking %q: %w", b.ID, err) }).
+		eachIn(ctx, q, func(b stock.Booking) { l.Bookings[b.ID], l.texts[b.ID] = b, text }, "id", distinct(needs.Bookings), "")
 }
 
 func (s *Store) now(ctx context.Context, q querier) (now time.Time, err error) {

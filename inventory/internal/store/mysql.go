@@ -4,39 +4,51 @@ import (
 	"context"
 	"crypto/tls"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
-	"net"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
-	"github.com/pressly/goose/v3"
 )
 
-// sessionLimits bound what a frozen replica can hold up: it keeps its row locks
-// after its lease has ended, until the server hangs up on it.
+// sessionLimits bound how long a session stays on the server after we have given up on it.
 var sessionLimits = map[string]string{
-	"wait_timeout":             "3",
-	"net_read_timeout":         "3",
-	"net_write_timeout":        "3",
+	// A frozen replica keeps its row locks after its lease has ended, until the server
+	// hangs up on it.
+	"wait_timeout":      "3",
+	"net_read_timeout":  "3",
+	"net_write_timeout": "3",
+
+	// A session that waits for a row, or for a backup's lock on whole tables, does not
+	// notice that its client has left. The second wait is a year by default.
 	"innodb_lock_wait_timeout": "2",
+	"lock_wait_timeout":        "2",
 }
 
-var errAccessDenied = &mysql.MySQLError{Number: 1045}
+func mysqlDialect(maxPacket *atomic.Int64) dialect {
+	return dialect{
+		nowMillis:      "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
+		upsert:         "ON DUPLICATE KEY UPDATE",
+		proposed:       "VALUES(%s)", // MariaDB has no row alias
+		useIndex:       "FORCE INDEX (%s)",
+		readOnly:       "CONCAT(@@read_only) NOT IN ('0', 'OFF') OR @@innodb_read_only", // MariaDB 12 answers in words
+		probe:          "UPDATE probe SET writes = writes + 1 WHERE id = 1",
+		beginWrite:     "BEGIN",
+		multiStatement: true,
+		maxRows:        1000,
+		maxBytes:       func() int { return int(maxPacket.Load()) },
+		maxIdle:        time.Second, // swept once a second, so under wait_timeout
 
-var mysqlDialect = dialect{
-	nowMillis:      "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
-	upsert:         "ON DUPLICATE KEY UPDATE",
-	proposed:       "VALUES(%s)", // MariaDB has no row alias
-	maxRows:        1000,
-	beginWrite:     "BEGIN",
-	multiStatement: true,
-	maxIdle:        time.Second, // swept once a second, so under wait_timeout
-	snapshot:       sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
-	classify:       classifyMySQL,
+		// A fail-over moves an address, and not the connections that are open. One that
+		// only reads would never learn that its server has been demoted.
+		maxLife: 2 * time.Second,
+
+		snapshot: sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true},
+		classify: classifyMySQL,
+	}
 }
 
 // OpenMySQL connects to MySQL or MariaDB and migrates the schema. The DSN is in
@@ -47,14 +59,22 @@ func OpenMySQL(ctx context.Context, dsn string, secure *tls.Config) (*Store, err
 	if err != nil {
 		return nil, err
 	}
-	if err := migrateMySQL(ctx, cfg); err != nil {
-		if errors.Is(err, errAccessDenied) { // the server does not say which
-			err = fmt.Errorf("%w: the user or password is wrong, or the account requires TLS or a client certificate", err)
-		}
-		if passing(err) {
-			err = fmt.Errorf("%w: %w", ErrUnreachable, err)
-		}
-		return nil, fmt.Errorf("database %q at %s: %w", cfg.DBName, cfg.Addr, err)
+	s, err := openMySQL(ctx, cfg)
+	if err == nil {
+		return s, nil
+	}
+	if mysqlNumber(err) == accessDenied { // the server does not say which
+		err = fmt.Errorf("%w: the user or password is wrong, or the account requires TLS or a client certificate", err)
+	}
+	if passing(err) {
+		err = fmt.Errorf("%w: %w", ErrUnreachable, err)
+	}
+	return nil, fmt.Errorf("database %q at %s: %w", cfg.DBName, cfg.Addr, err)
+}
+
+func openMySQL(ctx context.Context, cfg *mysql.Config) (*Store, error) {
+	if err := migrateMySQL(ctx, cfg.Clone()); err != nil {
+		return nil, err
 	}
 
 	maps.Copy(cfg.Params, sessionLimits)
@@ -71,18 +91,12 @@ func OpenMySQL(ctx context.Context, dsn string, secure *tls.Config) (*Store, err
 	if err != nil {
 		return nil, err
 	}
-	return newStore(mysqlDialect, writes, reads), nil
-}
-
-// passing reports whether an error is that of a server that is down, starting or
-// full. A refused login or certificate is not: waiting would only hide it.
-func passing(err error) bool {
-	const tooManyConnections, shuttingDown = 1040, 1053
-	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		return e.Number == tooManyConnections || e.Number == shuttingDown
+	maxPacket := new(atomic.Int64)
+	s := newStore(mysqlDialect(maxPacket), sessions{writes, maxPacket}, sessions{reads, maxPacket})
+	if err := s.identify(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
-	e, ok := errors.AsType[*net.OpError](err)
-	return ok && e.Op == "dial" || errors.Is(err, mysql.ErrInvalidConn) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, context.DeadlineExceeded)
+	return s, nil
 }
 
 func mysqlConfig(dsn string, secure *tls.Config) (*mysql.Config, error) {
@@ -107,62 +121,17 @@ func mysqlConfig(dsn string, secure *tls.Config) (*mysql.Config, error) {
 		cfg.Params = map[string]string{}
 	}
 	maps.Copy(cfg.Params, map[string]string{
-		"autocommit": "1",
-		"time_zone":  "'+00:00'",
-		"sql_mode":   "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'", // the revision check needs NULL refused
+		"autocommit":       "1",
+		"completion_type":  "'NO_CHAIN'", // or COMMIT would begin a transaction, whose reads go stale
+		"time_zone":        "'+00:00'",
+		"sql_mode":         "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'", // the revision check needs NULL refused
+		"sql_select_limit": "18446744073709551615",                       // none
+		"unique_checks":    "1",
 	})
-	cfg.InterpolateParams = true // one round trip a statement, not three
+	cfg.MaxAllowedPacket = 1 << 30 // the protocol's own limit; the store keeps to the server's
+	cfg.InterpolateParams = true   // one round trip a statement, not three
 	cfg.CheckConnLiveness = true
-	cfg.RejectReadOnly = true // so that the pool follows a failover
+	cfg.RejectReadOnly = true // so that a write leaves a demoted server at once
 	cfg.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn)
 	return cfg, cfg.Apply(mysql.Charset("utf8mb4", "utf8mb4_bin"))
-}
-
-// migrateMySQL uses connections of its own, since a migration may be slow.
-func migrateMySQL(ctx context.Context, cfg *mysql.Config) error {
-	connector, err := mysql.NewConnector(cfg)
-	if err != nil {
-		return err
-	}
-	db := sql.OpenDB(connector)
-	defer db.Close() // which frees the lock
-
-	greeting, cancel := context.WithTimeout(ctx, 2*cfg.Timeout) // a frozen server still accepts
-	defer cancel()
-	conn, err := db.Conn(greeting)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-	// Lock names span the server, and have at most 64 characters.
-	const lockSchema = "SELECT GET_LOCK(LEFT(CONCAT('migrate ', DATABASE()), 64), ?)"
-	var locked sql.Null[bool]
-	if err := conn.QueryRowContext(ctx, lockSchema, int(migrationWait.Seconds())).Scan(&locked); err != nil {
-		return err
-	}
-	if !locked.V {
-		return fmt.Errorf("another replica has been migrating the schema for %v", migrationWait)
-	}
-	return migrate(ctx, db, goose.DialectMySQL, "mysql")
-}
-
-func classifyMySQL(err error) error {
-	const (
-		nullInColumn    = 1048
-		duplicateEntry  = 1062
-		lockWaitTimeout = 1205
-		deadlock        = 1213
-		recordChanged   = 1020 // MariaDB's snapshot isolation
-	)
-	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		switch e.Number {
-		case duplicateEntry:
-			return ErrDuplicate
-		case nullInColumn, deadlock, recordChanged:
-			return ErrConflict
-		case lockWaitTimeout:
-			return ErrBusy
-		}
-	}
-	return nil
 }

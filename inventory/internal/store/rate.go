@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 	"time"
@@ -21,7 +20,7 @@ func (s *Store) OrdersBySecond(ctx context.Context, start time.Time, n int) ([]i
 	}
 	counts := view[int64]{
 		query: strings.Join(selects, " UNION ALL "),
-		scan: func(rows *sql.Rows) (count int64, err error) {
+		scan: func(rows scanner) (count int64, err error) {
 			err = rows.Scan(new(int), &count)
 			return count, err
 		},

@@ -10,10 +10,13 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
 
-// missing says what an [ErrNotFound] is about.
+// missing says what an [ErrNotFound] or an [ErrUnreadable] is about.
 func missing(err error, kind, id string) error {
 	if errors.Is(err, ErrNotFound) {
 		return fmt.Errorf("%s %q was %w", kind, id, err)
+	}
+	if errors.Is(err, ErrUnreadable) {
+		return fmt.Errorf("%s %q: %w", kind, id, err)
 	}
 	return err
 }
@@ -31,15 +34,8 @@ type ResourceFilter struct {
 }
 
 func (s *Store) resources(ctx context.Context, kind stock.Kind, by ResourceFilter, page Page) ([]resourceRow, string, error) {
-	after, err := cursorOf[string](page)
-	if err != nil {
-		return nil, "", err
-	}
-	var f filter
-	first := string(kind.Resource(by.Prefix))
-	// SQLite seeks by only one lower bound, so this one must be as high as the cursor's.
-	// No id has the last rune, which is unprintable.
-	f.add("name >= ? AND name < ?", max(first, after), first+string(unicode.MaxRune))
+	f := filter{least: string(kind.Resource(by.Prefix))}
+	f.add("name < ?", f.least+string(unicode.MaxRune)) // no id has that rune, which is unprintable
 	if len(by.IDs) > 0 {
 		names := distinct(project(by.IDs, kind.Resource))
 		f.add("name IN "+placeholders(len(names)), names...)
@@ -74,11 +70,12 @@ type OrderFilter struct {
 // Orders lists orders, oldest first.
 func (s *Store) Orders(ctx context.Context, by OrderFilter, page Page) (found []stock.Order, next string, err error) {
 	var f filter
-	f.equal("status", string(by.Status))
-	f.equal("user_id", by.UserID)
-	f.equal("reference", by.Reference)
-	if by.Status == stock.OrderHeld {
-		f.add("id IN (SELECT order_id FROM holds)")
+	f.byFirst(&s.dialect, index{"orders_by_reference", "reference", by.Reference}, index{"orders_by_user", "user_id", by.UserID})
+	if by.Status == "" || by.Status == stock.OrderConfirmed { // as most orders are, so they are soon found
+		f.equal("status", string(by.Status))
+	} else {
+		f.byFirst(&s.dialect, index{"orders_in_status", "status", string(by.Status)})
+		f.add("status <> 'confirmed'") // which is all that SQLite indexes
 	}
 	if by.ProductID != "" {
 		if by.UserID == "" && by.Reference == "" && by.Status != stock.OrderHeld {
@@ -110,9 +107,11 @@ type ClaimFilter struct {
 // Claims lists claims, oldest first.
 func (s *Store) Claims(ctx context.Context, by ClaimFilter, page Page) (found []stock.Claim, next string, err error) {
 	var f filter
-	f.equal("user_id", by.UserID)
-	f.equal("coupon_id", by.CouponID)
-	f.equal("status", string(by.Status))
+	f.byFirst(&s.dialect,
+		index{"claims_by_user", "user_id", by.UserID},
+		index{"claims_by_coupon", "coupon_id", by.CouponID},
+		index{"claims_in_status", "status", string(by.Status)},
+	)
 	return paged(ctx, s.reader, claims, f, "id", func(c stock.Claim) string { return c.ID }, page)
 }
 
@@ -130,7 +129,7 @@ func (s *Store) Calendars(ctx context.Context, by ResourceFilter, page Page) (fo
 
 // Day returns what can be booked on a date, or [ErrNotFound].
 func (s *Store) Day(ctx context.Context, calendarID string, date stock.Date) (stock.Day, error) {
-	calendar, err := s.Calendar(ctx, calendarID)
+	row, err := s.resource(ctx, stock.KindCalendar.Resource(calendarID))
 	if err != nil {
 		return stock.Day{}, err
 	}
@@ -138,9 +137,11 @@ func (s *Store) Day(ctx context.Context, calendarID string, date stock.Date) (st
 	if err != nil {
 		return stock.Day{}, err
 	}
-	usage, places := stock.Usage{}, stock.Use{Resource: stock.KindCalendar.Resource(calendarID), Measure: stock.PlacesTaken, Date: date}
-	err = countUsage(ctx, s.reader, usage, []stock.Use{places}, now)
-	return calendar.Day(now, date, usage), err
+	usage, slots := stock.Usage{}, project(row.calendar.Slots, func(slot stock.Slot) stock.Use {
+		return stock.Use{Resource: row.name, Measure: stock.PlacesTaken, Of: slot.ID, Date: date}
+	})
+	_, err = s.countPlaces(ctx, s.reader, usage, slots, map[stock.Resource]resourceRow{row.name: row})
+	return row.calendar.Day(now, date, usage), err
 }
 
 // Booking returns a booking, or [ErrNotFound].
@@ -159,9 +160,17 @@ type BookingFilter struct {
 // Bookings lists bookings, oldest first.
 func (s *Store) Bookings(ctx context.Context, by BookingFilter, page Page) (found []stock.Booking, next string, err error) {
 	var f filter
-	f.equal("calendar_id", by.CalendarID)
-	f.equal("user_id", by.UserID)
-	f.equal("day", string(by.Date))
-	f.equal("status", string(by.Status))
+	ofCalendar := "bookings_by_calendar"
+	if by.Date != "" {
+		ofCalendar = "bookings_by_slot"
+	} else if by.Status != "" {
+		ofCalendar = "bookings_by_status"
+	}
+	f.byFirst(&s.dialect,
+		index{"bookings_by_user", "user_id", by.UserID},
+		index{ofCalendar, "calendar_id", by.CalendarID},
+		index{"bookings_by_day", "day", string(by.Date)},
+		index{"bookings_in_status", "status", string(by.Status)},
+	)
 	return paged(ctx, s.reader, bookings, f, "id", func(b stock.Booking) string { return b.ID }, page)
 }

@@ -1,8 +1,9 @@
 package store
 
 import (
-	"database/sql"
+	"database/sql/driver"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +15,7 @@ import (
 // Each table's columns, with the function that writes them and the view that
 // reads them, in the same order. Columns that are only written come last.
 
-const resourceColumns = "name, revision, fence, version, stock, held, sold, settings, created_ms"
+const resourceColumns = "name, revision, fence, version, stock, held, sold, created_ms, indexed_version, settings"
 
 // A guard is what protects a resource's row.
 type guard struct {
@@ -30,62 +31,69 @@ type resourceRow struct {
 	counts   stock.Counts
 	goods    stock.Goods
 	calendar stock.Calendar
+	settings []byte // as they are stored
+	indexed  int64  // the version that user_orders or slot_counts covers
 }
 
-func (r *resourceRow) isCalendar() bool {
+func (r resourceRow) isIndexed() bool { return r.indexed == r.version }
+
+func (r resourceRow) isCalendar() bool {
 	kind, _ := r.name.Split()
 	return kind == stock.KindCalendar
 }
 
-func goodsValues(name stock.Resource, by guard, g *stock.Goods) []any {
-	return []any{string(name), by.revision, int64(by.fence), g.Version, g.Stock, g.Held, g.Sold, asJSON(&g.Settings), g.CreatedAt.UnixMilli()}
+func goodsValues(name stock.Resource, by guard, g *stock.Goods, settings driver.Valuer, indexed int64) []any {
+	return []any{string(name), by.revision, int64(by.fence), g.Version, g.Stock, g.Held, g.Sold, g.CreatedAt.UnixMilli(), indexed, settings}
 }
 
-func calendarValues(name stock.Resource, by guard, c *stock.Calendar) []any {
+// calendarValues has the calendar indexed, as every write leaves it.
+func calendarValues(name stock.Resource, by guard, c *stock.Calendar, settings driver.Valuer) []any {
 	n := c.Bookings
-	return []any{string(name), by.revision, int64(by.fence), c.Version, n.Stock, n.Held, n.Sold, asJSON(&c.Schedule), c.CreatedAt.UnixMilli()}
+	return []any{string(name), by.revision, int64(by.fence), c.Version, n.Stock, n.Held, n.Sold, c.CreatedAt.UnixMilli(), c.Version, settings}
 }
 
 var resources = view[resourceRow]{
 	query: "SELECT " + resourceColumns + " FROM resources",
-	scan:  func(rows *sql.Rows) (resourceRow, error) { return scanResource(rows) },
+	scan:  scanResource,
+	bulk:  "OCTET_LENGTH(settings)",
 }
 
-func scanResource(rows *sql.Rows, more ...any) (r resourceRow, err error) {
-	var settings sql.RawBytes
+func scanResource(rows scanner) (r resourceRow, err error) {
 	var created time.Time
-	fields := []any{&r.name, &r.revision, (*int64)(&r.fence), &r.version, &r.counts.Stock, &r.counts.Held, &r.counts.Sold, &settings, (*millis)(&created)}
-	err = rows.Scan(append(fields, more...)...)
+	err = rows.Scan(&r.name, &r.revision, (*int64)(&r.fence), &r.version, &r.counts.Stock, &r.counts.Held, &r.counts.Sold,
+		(*millis)(&created), &r.indexed, &r.settings)
 	if err != nil {
 		return r, err
 	}
 	_, id := r.name.Split()
-	if r.isCalendar() {
-		r.calendar = stock.Calendar{ID: id, Bookings: r.counts, Version: r.version, CreatedAt: created}
-		err = json.Unmarshal(settings, &r.calendar.Schedule)
-	} else {
+	if !r.isCalendar() {
 		r.goods = stock.Goods{ID: id, Counts: r.counts, Version: r.version, CreatedAt: created}
-		err = json.Unmarshal(settings, &r.goods.Settings)
+		return r, unreadable(json.Unmarshal(r.settings, &r.goods.Settings))
 	}
-	return r, err
+	r.calendar = stock.Calendar{ID: id, Bookings: r.counts, Version: r.version, CreatedAt: created}
+	if err = json.Unmarshal(r.settings, &r.calendar.Schedule); err == nil && r.calendar.TimeZone == (stock.Zone{}) {
+		err = errors.New("the calendar has no time_zone")
+	}
+	return r, unreadable(err)
 }
 
 const orderColumns = "id, status, user_id, reference, items, claim_id, coupon_id, created_ms, expires_ms"
 
-func orderValues(o *stock.Order) []any {
+func orderValues(o *stock.Order, items driver.Valuer) []any {
 	return []any{
-		o.ID, string(o.Status), optional(o.UserID), optional(o.Reference), asJSON(&o.Items),
+		o.ID, string(o.Status), optional(o.UserID), optional(o.Reference), items,
 		optional(o.ClaimID), optional(o.CouponID), o.CreatedAt.UnixMilli(), millis(o.ExpiresAt),
 	}
 }
 
 var orders = view[stock.Order]{
 	query: "SELECT " + orderColumns + " FROM orders",
-	scan: func(rows *sql.Rows) (o stock.Order, err error) {
+	scan: func(rows scanner) (o stock.Order, err error) {
 		err = rows.Scan(&o.ID, &o.Status, (*optional)(&o.UserID), (*optional)(&o.Reference), asJSON(&o.Items),
 			(*optional)(&o.ClaimID), (*optional)(&o.CouponID), (*millis)(&o.CreatedAt), (*millis)(&o.ExpiresAt))
 		return o, err
 	},
+	bulk: "OCTET_LENGTH(items)",
 }
 
 const holdColumns = "order_id, expires_ms, resources"
@@ -106,7 +114,7 @@ func (h holdRow) names() []stock.Resource {
 
 var holds = view[holdRow]{
 	query: "SELECT " + holdColumns + " FROM holds",
-	scan: func(rows *sql.Rows) (h holdRow, err error) {
+	scan: func(rows scanner) (h holdRow, err error) {
 		err = rows.Scan(&h.OrderID, (*millis)(&h.ExpiresAt), &h.resources)
 		return h, err
 	},
@@ -120,7 +128,7 @@ func claimValues(c *stock.Claim) []any {
 
 var claims = view[stock.Claim]{
 	query: "SELECT " + claimColumns + " FROM claims",
-	scan: func(rows *sql.Rows) (c stock.Claim, err error) {
+	scan: func(rows scanner) (c stock.Claim, err error) {
 		err = rows.Scan(&c.ID, &c.CouponID, &c.UserID, &c.Status, (*optional)(&c.OrderID), (*millis)(&c.CreatedAt))
 		return c, err
 	},
@@ -128,22 +136,26 @@ var claims = view[stock.Claim]{
 
 const bookingColumns = "id, calendar_id, user_id, day, slot_id, status, unique_key, details, review_stages, reviews, capacity, created_ms"
 
-func bookingValues(b *stock.Booking) []any {
+func bookingValues(b *stock.Booking, reviews driver.Valuer) []any {
 	var liveKey optional
 	if b.Live() {
 		liveKey = optional(b.UniqueKey)
 	}
 	return []any{
 		b.ID, b.CalendarID, b.UserID, string(b.Date), b.SlotID, string(b.Status), optional(b.UniqueKey), optional(b.Details),
-		int64(b.ReviewStages), asJSON(&b.Reviews), b.Capacity, b.CreatedAt.UnixMilli(), liveKey,
+		int64(b.ReviewStages), reviews, b.Capacity, b.CreatedAt.UnixMilli(), liveKey,
 	}
 }
 
 var bookings = view[stock.Booking]{
 	query: "SELECT " + bookingColumns + " FROM bookings",
-	scan: func(rows *sql.Rows) (b stock.Booking, err error) {
+	scan: func(rows scanner) (b stock.Booking, err error) {
 		err = rows.Scan(&b.ID, &b.CalendarID, &b.UserID, &b.Date, &b.SlotID, &b.Status, (*optional)(&b.UniqueKey),
 			(*[]byte)(&b.Details), &b.ReviewStages, asJSON(&b.Reviews), &b.Capacity, (*millis)(&b.CreatedAt))
+		if err == nil && b.Details != nil && !json.Valid(b.Details) {
+			err = unreadable(errors.New("the details are not JSON"))
+		}
 		return b, err
 	},
+	bulk: "COALESCE(OCTET_LENGTH(details), 0) + OCTET_LENGTH(reviews)",
 }

@@ -42,15 +42,16 @@ func addServers(c *cluster.Cluster) error {
 		if err != nil {
 			return err
 		}
-		engines[string(flavor)] = func(t *testing.T) database {
+		engines[string(flavor)] = func(t testing.TB) database {
 			t.Helper()
 			dsn, err := server.NewDatabase(t.Context())
 			if err != nil {
 				t.Fatal(err)
 			}
 			// Settings that would break the store, if it did not override them.
-			careless := dsn + "?autocommit=0&sql_mode=%27%27&charset=latin1&clientFoundRows=true&time_zone=%27%2B08:00%27"
-			return database{"mysql", func() (*store.Store, error) { return store.OpenMySQL(t.Context(), careless, nil) }}
+			careless := dsn + "?autocommit=0&sql_mode=%27%27&charset=latin1&clientFoundRows=true&time_zone=%27%2B08:00%27" +
+				"&completion_type=1&sql_select_limit=1&unique_checks=0&maxAllowedPacket=1024"
+			return database{"mysql", func() (*store.Store, error) { return store.OpenMySQL(t.Context(), careless, nil) }, dsn}
 		}
 	}
 	return nil

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/google/uuid"
-
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 )
@@ -16,13 +14,14 @@ import (
 type database struct {
 	driver string
 	open   func() (*store.Store, error)
+	dsn    string // of MySQL, with no parameters
 }
 
-var engines = map[string]func(*testing.T) database{
-	"sqlite": func(t *testing.T) database {
+var engines = map[string]func(testing.TB) database{
+	"sqlite": func(t testing.TB) database {
 		t.Helper()
 		path := filepath.Join(t.TempDir(), "odd ?#% name", "shop.db")
-		return database{"sqlite", func() (*store.Store, error) { return store.OpenSQLite(t.Context(), path) }}
+		return database{driver: "sqlite", open: func() (*store.Store, error) { return store.OpenSQLite(t.Context(), path) }}
 	},
 }
 
@@ -42,7 +41,7 @@ func eachStore(t *testing.T, test func(*testing.T, *store.Store)) {
 	eachDatabase(t, func(t *testing.T, db database) { test(t, db.mustOpen(t)) })
 }
 
-func (db database) mustOpen(t *testing.T) *store.Store {
+func (db database) mustOpen(t testing.TB) *store.Store {
 	t.Helper()
 	s, err := db.open()
 	if err != nil {
@@ -57,10 +56,10 @@ func create(id string, units int64) stock.Command {
 }
 
 func buy(id string, units int64) stock.PlaceOrder {
-	return stock.PlaceOrder{ID: uuid.Must(uuid.NewV7()).String(), Lines: []stock.Line{{ProductID: id, Quantity: units}}}
+	return stock.PlaceOrder{ID: newID(), Lines: []stock.Line{{ProductID: id, Quantity: units}}}
 }
 
-func request(t *testing.T, key string, cmd stock.Command) stock.Request {
+func request(t testing.TB, key string, cmd stock.Command) stock.Request {
 	t.Helper()
 	req, err := stock.NewRequest(key, "test", cmd)
 	if err != nil {
@@ -70,12 +69,12 @@ func request(t *testing.T, key string, cmd stock.Command) stock.Request {
 }
 
 // decide returns the write of a batch of commands, under new keys and fence 1.
-func decide(t *testing.T, s *store.Store, commands ...stock.Command) store.Write {
+func decide(t testing.TB, s *store.Store, commands ...stock.Command) store.Write {
 	t.Helper()
 	return decideFor(t, s, store.ByRevision, commands...)
 }
 
-func decideFor(t *testing.T, s *store.Store, check store.Check, commands ...stock.Command) store.Write {
+func decideFor(t testing.TB, s *store.Store, check store.Check, commands ...stock.Command) store.Write {
 	t.Helper()
 	var requests []stock.Request
 	for _, cmd := range commands {
@@ -84,12 +83,12 @@ func decideFor(t *testing.T, s *store.Store, check store.Check, commands ...stoc
 	return decideRequestsFor(t, s, check, requests)
 }
 
-func decideRequests(t *testing.T, s *store.Store, requests ...stock.Request) store.Write {
+func decideRequests(t testing.TB, s *store.Store, requests ...stock.Request) store.Write {
 	t.Helper()
 	return decideRequestsFor(t, s, store.ByRevision, requests)
 }
 
-func decideRequestsFor(t *testing.T, s *store.Store, check store.Check, requests []stock.Request) store.Write {
+func decideRequestsFor(t testing.TB, s *store.Store, check store.Check, requests []stock.Request) store.Write {
 	t.Helper()
 	for i := range requests {
 		wantError(t, s.Locate(t.Context(), &requests[i].Needs), nil)
@@ -102,12 +101,12 @@ func decideRequestsFor(t *testing.T, s *store.Store, check store.Check, requests
 	return store.Write{Loaded: loaded, Changes: changes, Fence: 1}
 }
 
-func run(t *testing.T, s *store.Store, commands ...stock.Command) {
+func run(t testing.TB, s *store.Store, commands ...stock.Command) {
 	t.Helper()
 	wantError(t, s.Commit(t.Context(), decide(t, s, commands...)), nil)
 }
 
-func wantError(t *testing.T, got, want error) {
+func wantError(t testing.TB, got, want error) {
 	t.Helper()
 	if !errors.Is(got, want) {
 		t.Fatalf("got error %v, want %v", got, want)
@@ -115,7 +114,7 @@ func wantError(t *testing.T, got, want error) {
 }
 
 // wantCounts also wants a clean audit.
-func wantCounts(t *testing.T, s *store.Store, id string, want stock.Counts) {
+func wantCounts(t testing.TB, s *store.Store, id string, want stock.Counts) {
 	t.Helper()
 	if p, err := s.Goods(t.Context(), stock.KindProduct.Resource(id)); err != nil || p.Counts != want {
 		t.Errorf("product %q has %+v (%v), want %+v", id, p.Counts, err, want)
@@ -125,9 +124,37 @@ func wantCounts(t *testing.T, s *store.Store, id string, want stock.Counts) {
 	}
 }
 
-func zone(t *testing.T, name string) stock.Zone {
+func zone(t testing.TB, name string) stock.Zone {
 	t.Helper()
 	z, err := stock.ParseZone(name)
 	wantError(t, err, nil)
 	return z
+}
+
+// exec changes the database behind the store's back.
+func exec(t testing.TB, s *store.Store, query string, args ...any) {
+	t.Helper()
+	_, err := store.DB(s).ExecContext(t.Context(), query, args...)
+	wantError(t, err, nil)
+}
+
+func queryText(t testing.TB, s *store.Store, query string) (text string) {
+	t.Helper()
+	wantError(t, store.DB(s).QueryRowContext(t.Context(), query).Scan(&text), nil)
+	return text
+}
+
+// answer commits one command, and returns the code of its refusal or else the status of its record.
+func answer(t testing.TB, s *store.Store, cmd stock.Command) string {
+	t.Helper()
+	w := decide(t, s, cmd)
+	wantError(t, s.Commit(t.Context(), w), nil)
+	return summary(stock.Reply{Outcome: w.Changes.Answers[0].Outcome})
+}
+
+func wantAnswer(t testing.TB, s *store.Store, cmd stock.Command, want string) {
+	t.Helper()
+	if got := answer(t, s, cmd); got != want {
+		t.Errorf("%T%+[1]v: got %q, want %q", cmd, got, want)
+	}
 }

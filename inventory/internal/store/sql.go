@@ -3,12 +3,10 @@ package store
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
-	"encoding/json"
-	"fmt"
+	"errors"
+	"iter"
 	"slices"
 	"strings"
-	"time"
 )
 
 // A querier is a database or a transaction.
@@ -17,10 +15,46 @@ type querier interface {
 	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
+// A scanner is the row that a query has come to.
+type scanner interface{ Scan(dest ...any) error }
+
 // A view is a SELECT and the way to read its rows.
 type view[T any] struct {
 	query string
-	scan  func(*sql.Rows) (T, error)
+	scan  func(scanner) (T, error)
+
+	bulk string         // an expression for the bytes of a row that can be large
+	skip func(T, error) // if set, it gets the rows that are unreadable
+}
+
+// keys returns the view of one column of a table.
+func keys[S ~string](table, column string) view[S] {
+	return view[S]{query: "SELECT " + column + " FROM " + table, scan: func(rows scanner) (key S, err error) {
+		err = rows.Scan(&key)
+		return key, err
+	}}
+}
+
+// also returns a view that reads one more value of each row, into dest.
+func (v view[T]) also(expression string, dest any) view[T] {
+	scan := v.scan
+	v.query = strings.Replace(v.query, " FROM ", ", "+expression+" FROM ", 1)
+	v.scan = func(row scanner) (T, error) { return scan(wider{row, dest}) }
+	return v
+}
+
+type wider struct {
+	scanner
+	last any
+}
+
+func (w wider) Scan(dest ...any) error { return w.scanner.Scan(append(dest, w.last)...) }
+
+// skipping returns a view that goes on after an [ErrUnreadable]. It gives skip the columns
+// that came before the bad one, which include the row's key.
+func (v view[T]) skipping(skip func(T, error)) view[T] {
+	v.skip = skip
+	return v
 }
 
 // each calls f for every row. The clauses go on from the view's FROM.
@@ -31,11 +65,14 @@ func (v view[T]) each(ctx context.Context, q querier, f func(T), clauses string,
 	}
 	defer rows.Close()
 	for rows.Next() {
-		row, err := v.scan(rows)
-		if err != nil {
+		switch row, err := v.scan(rows); {
+		case err == nil:
+			f(row)
+		case v.skip != nil && errors.Is(err, ErrUnreadable):
+			v.skip(row, err)
+		default:
 			return err
 		}
-		f(row)
 	}
 	return rows.Err()
 }
@@ -61,13 +98,58 @@ func (v view[T]) one(ctx context.Context, q querier, column, value string) (row 
 // placeholders returns "(?,?,…)" for n > 0 arguments.
 func placeholders(n int) string { return "(" + strings.Repeat(",?", n)[1:] + ")" }
 
-// maxList is the most values in one IN.
-const maxList = 1000
+// The most in one IN. The bytes keep a query within a max_allowed_packet of 64 KiB.
+const (
+	maxList      = 1000
+	maxListBytes = 60 << 10
+)
+
+// literalSize returns the bytes that a value takes in a list, in the text of a statement.
+func literalSize(value any) int {
+	switch v := value.(type) {
+	case string:
+		return escapedSize(v) + len("'',")
+	case []byte:
+		return escapedSize(v) + len("_binary'',")
+	default:
+		return len("-9223372036854775808,")
+	}
+}
+
+func escapedSize[S string | []byte](text S) int {
+	size := len(text)
+	for i := range len(text) {
+		switch text[i] {
+		case 0, '\n', '\r', 0x1a, '\'', '"', '\\':
+			size++
+		}
+	}
+	return size
+}
+
+// chunks cuts items into runs that are within both bounds. An item that is too large by
+// itself is a run of its own.
+func chunks[T any](items []T, maxItems, maxBytes int, size func(T) int) iter.Seq[[]T] {
+	return func(yield func([]T) bool) {
+		for rest := items; len(rest) > 0; {
+			n, bytes := 1, size(rest[0])
+			for ; n < min(len(rest), maxItems); n++ {
+				if bytes += size(rest[n]); bytes > maxBytes {
+					break
+				}
+			}
+			if !yield(rest[:n:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
 
 // eachIn calls f for every row whose column has one of the values, which may be
 // none or many. The tail follows the IN.
 func (v view[T]) eachIn(ctx context.Context, q querier, f func(T), column string, values []any, tail string, args ...any) error {
-	for some := range slices.Chunk(values, maxList) {
+	for some := range chunks(values, maxList, maxListBytes, literalSize) {
 		if err := v.each(ctx, q, f, "WHERE "+column+" IN "+placeholders(len(some))+" "+tail, append(some, args...)...); err != nil {
 			return err
 		}
@@ -78,56 +160,4 @@ func (v view[T]) eachIn(ctx context.Context, q querier, f func(T), column string
 // distinct returns texts as arguments, each once.
 func distinct[S ~string](texts []S) []any {
 	return project(slices.Compact(slices.Sorted(slices.Values(texts))), func(s S) any { return string(s) })
-}
-
-// millis is a time in a column of milliseconds, where NULL stands for none.
-type millis time.Time
-
-func (m millis) Value() (driver.Value, error) {
-	return sql.NullInt64{Int64: time.Time(m).UnixMilli(), Valid: !time.Time(m).IsZero()}.Value()
-}
-
-func (m *millis) Scan(src any) error {
-	var ms sql.NullInt64
-	if err := ms.Scan(src); err != nil || !ms.Valid {
-		return err
-	}
-	*m = millis(time.UnixMilli(ms.Int64).UTC())
-	return nil
-}
-
-// optional is a string in a column where NULL stands for "".
-type optional string
-
-func (o optional) Value() (driver.Value, error) {
-	return sql.NullString{String: string(o), Valid: o != ""}.Value()
-}
-
-func (o *optional) Scan(src any) error {
-	var s sql.NullString
-	err := s.Scan(src)
-	*o = optional(s.String)
-	return err
-}
-
-// A document is a value in a column of JSON text. NULL is read as JSON's null is.
-type document[T any] struct{ value *T }
-
-func asJSON[T any](value *T) document[T] { return document[T]{value} }
-
-func (d document[T]) Value() (driver.Value, error) {
-	text, err := json.Marshal(d.value)
-	return string(text), err
-}
-
-func (d document[T]) Scan(src any) error {
-	switch text := src.(type) {
-	case nil:
-		return nil
-	case []byte:
-		return json.Unmarshal(text, d.value)
-	case string:
-		return json.Unmarshal([]byte(text), d.value)
-	}
-	return fmt.Errorf("got %T, want JSON text", src)
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"math"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -21,8 +22,12 @@ var sqliteDialect = dialect{
 	nowMillis:  "CAST(ROUND(unixepoch('subsec') * 1000) AS INTEGER)",
 	upsert:     "ON CONFLICT DO UPDATE SET",
 	proposed:   "excluded.%s",
+	useIndex:   "INDEXED BY %s",
+	readOnly:   "FALSE",
+	probe:      "UPDATE probe SET padding = randomblob(65536)", // a smaller write can fit where a sale does not
 	beginWrite: "BEGIN IMMEDIATE",
 	maxRows:    32, // the driver binds parameters in quadratic time
+	maxBytes:   func() int { return math.MaxInt },
 	snapshot:   sql.TxOptions{ReadOnly: true},
 	classify:   classifySQLite,
 }
@@ -43,7 +48,10 @@ func OpenSQLite(ctx context.Context, dsn string) (*Store, error) {
 		return nil, err
 	}
 	s := newStore(sqliteDialect, connector, connector)
-	if err := migrateSQLite(ctx, s.writer, file.Path); err != nil {
+	if err = migrateSQLite(ctx, s.writer, file.Path); err == nil {
+		err = s.identify(ctx)
+	}
+	if err != nil {
 		return nil, errors.Join(fmt.Errorf("database %s: %w", file.Path, err), s.Close())
 	}
 	return s, nil
@@ -93,12 +101,16 @@ func classifySQLite(err error) error {
 		return nil
 	}
 	switch code := e.Code(); {
-	case code == sqlite3.SQLITE_CONSTRAINT_NOTNULL:
+	case code == sqlite3.SQLITE_CONSTRAINT_NOTNULL && strings.Contains(e.Error(), "resources.revision"):
 		return ErrConflict
 	case code == sqlite3.SQLITE_CONSTRAINT_PRIMARYKEY, code == sqlite3.SQLITE_CONSTRAINT_UNIQUE:
 		return ErrDuplicate
-	case code&0xff == sqlite3.SQLITE_BUSY: // the low byte is the kind, whatever the detail
+	case code&0xff == sqlite3.SQLITE_CONSTRAINT: // the low byte is the kind, whatever the detail
+		return ErrRejected
+	case code&0xff == sqlite3.SQLITE_BUSY:
 		return ErrBusy
+	case code == sqlite3.SQLITE_FULL, code == sqlite3.SQLITE_IOERR_WRITE: // which is how a quota shows
+		return ErrDiskFull
 	}
 	return nil
 }

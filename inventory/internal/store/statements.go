@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"database/sql/driver"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,9 @@ import (
 type statement struct {
 	head, tail string
 	rows       [][]any
+
+	// match makes the rows the alternatives of a WHERE. Without it they are a list of tuples.
+	match string
 }
 
 func insertInto(table, columns string) *statement {
@@ -34,20 +38,54 @@ func (st *statement) blindly() {
 
 func (st *statement) add(values []any) { st.rows = append(st.rows, values) }
 
+// encode turns the rows' values into text and numbers, whose size can be told.
+func (st *statement) encode() (err error) {
+	for _, row := range st.rows {
+		for i, value := range row {
+			if v, ok := value.(driver.Valuer); ok {
+				if row[i], err = v.Value(); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// size returns the most bytes that an encoded row adds to the statement.
+func (st *statement) size(row []any) int {
+	bytes := len(st.match) + len(" OR ")
+	for _, value := range row {
+		bytes += literalSize(value)
+	}
+	return bytes
+}
+
 // text returns the SQL for some of the rows.
 func (st *statement) text(rows [][]any) string {
+	if st.match != "" {
+		return st.head + st.match + strings.Repeat(" OR "+st.match, len(rows)-1) + st.tail
+	}
 	return st.head + strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:] + st.tail
 }
 
 // recordStatements returns all of a write but its resources.
 func (d *dialect) recordStatements(w Write) []*statement {
 	was, is := w.Loaded.Records, w.Changes.Records
+	order := func(o *stock.Order) []any {
+		return orderValues(o, amendedList(w.Loaded.texts[o.ID], was.Orders[o.ID].Items, o.Items))
+	}
+	booking := func(b *stock.Booking) []any {
+		return bookingValues(b, amendedList(w.Loaded.texts[b.ID], was.Bookings[b.ID].Reviews, b.Reviews))
+	}
 	return slices.Concat(
 		[]*statement{answerStatement(w), postingStatement(w)},
-		tableStatements(d, "orders", orderColumns, was.Orders, is.Orders, orderValues, "status", "items", "expires_ms"),
+		tableStatements(d, "orders", orderColumns, was.Orders, is.Orders, order, "status", "items", "expires_ms"),
 		d.holdStatements(was.Orders, is.Orders),
 		tableStatements(d, "claims", claimColumns, was.Claims, is.Claims, claimValues, "status", "order_id"),
-		tableStatements(d, "bookings", bookingColumns+", live_key", was.Bookings, is.Bookings, bookingValues, "status", "reviews", "live_key"),
+		tableStatements(d, "bookings", bookingColumns+", live_key", was.Bookings, is.Bookings, booking, "status", "reviews", "live_key"),
+		d.userOrderStatements(w),
+		d.slotCountStatements(w),
 	)
 }
 
@@ -56,7 +94,7 @@ func (d *dialect) recordStatements(w Write) []*statement {
 // before the proposed one gets a NULL revision, which the table refuses. So does a
 // row that appeared after it was found missing.
 func (d *dialect) resourceStatements(w Write, names []stock.Resource) []*statement {
-	guarded := insertInto("resources", resourceColumns).orUpdate(d, "fence", "version", "stock", "held", "sold", "settings")
+	guarded := insertInto("resources", resourceColumns).orUpdate(d, "fence", "version", "stock", "held", "sold", "settings", "indexed_version")
 	guarded.tail += ", revision = CASE WHEN revision + 1 = " + fmt.Sprintf(d.proposed, "revision") + " THEN revision + 1 END"
 	if w.blind() {
 		guarded.blindly()
@@ -67,9 +105,10 @@ func (d *dialect) resourceStatements(w Write, names []stock.Resource) []*stateme
 		old := w.Loaded.rows[name] // a new resource had revision 0
 		next := guard{revision: old.revision + 1, fence: cmp.Or(w.Fence, old.fence)}
 		if g, ok := w.Changes.Goods[name]; ok {
-			guarded.add(goodsValues(name, next, &g))
+			guarded.add(goodsValues(name, next, &g, amended(old.settings, old.goods.Settings, g.Settings), w.indexedAfter(name)))
 		} else {
-			guarded.add(calendarValues(name, next, new(w.Changes.Calendars[name])))
+			c := w.Changes.Calendars[name]
+			guarded.add(calendarValues(name, next, &c, amended(old.settings, old.calendar.Schedule, c.Schedule)))
 		}
 		if old.fence > next.fence && !w.blind() {
 			takeovers.add([]any{string(name), next.revision, old.version, int64(old.fence), int64(next.fence), w.Loaded.Now.UnixMilli()})

@@ -3,10 +3,13 @@ package store
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
+	"fmt"
 	"slices"
 	"strings"
 )
+
+// packetSlack is room for BEGIN, the semicolons and the protocol's own bytes.
+const packetSlack = 256
 
 // A transaction is the write path's. It is not a [sql.Tx], which spends a round trip
 // on BEGIN: each trip is time under the lock, and two waits for a processor.
@@ -17,6 +20,7 @@ type transaction struct {
 	// Yet to be sent.
 	texts []string
 	rows  [][]any
+	bytes int
 
 	ended bool
 }
@@ -30,16 +34,28 @@ func (s *Store) begin(ctx context.Context) (*transaction, error) {
 	return &transaction{Conn: conn, dialect: &s.dialect, texts: []string{s.beginWrite}}, nil
 }
 
-// run sends statements in as few round trips as the dialect allows.
+// run sends statements in as few round trips as the dialect and the server's packets allow.
 func (t *transaction) run(ctx context.Context, statements []*statement) error {
+	room := t.dialect.maxBytes() - packetSlack
 	for _, st := range statements {
-		for rows := range slices.Chunk(st.rows, t.dialect.maxRows) {
-			if !t.dialect.multiStatement || len(t.rows)+len(rows) > t.dialect.maxRows {
+		if err := st.encode(); err != nil {
+			return err
+		}
+		frame := len(st.head) + len(st.tail)
+		for rows := range chunks(st.rows, t.dialect.maxRows, room-frame, st.size) {
+			bytes := frame
+			for _, row := range rows {
+				bytes += st.size(row)
+			}
+			if bytes > room {
+				return fmt.Errorf("%w: a row of %d bytes is more than its max_allowed_packet", ErrRejected, bytes)
+			}
+			if !t.dialect.multiStatement || len(t.rows)+len(rows) > t.dialect.maxRows || t.bytes+bytes > room {
 				if err := t.flush(ctx); err != nil {
 					return err
 				}
 			}
-			t.texts, t.rows = append(t.texts, st.text(rows)), append(t.rows, rows...)
+			t.texts, t.rows, t.bytes = append(t.texts, st.text(rows)), append(t.rows, rows...), t.bytes+bytes
 		}
 	}
 	return t.flush(ctx)
@@ -50,7 +66,7 @@ func (t *transaction) flush(ctx context.Context) error {
 		return nil
 	}
 	_, err := t.ExecContext(ctx, strings.Join(t.texts, ";"), slices.Concat(t.rows...)...)
-	t.texts, t.rows = nil, nil
+	t.texts, t.rows, t.bytes = nil, nil, 0
 	return err
 }
 
@@ -67,7 +83,7 @@ func (t *transaction) close() {
 	if !t.ended {
 		t.ended = true
 		if _, err := t.ExecContext(context.Background(), "ROLLBACK"); err != nil {
-			_ = t.Raw(func(any) error { return driver.ErrBadConn }) // drops the connection, which rolls back too
+			discard(t.Conn) // which rolls back too
 		}
 	}
 	_ = t.Close() // fails only if it is closed

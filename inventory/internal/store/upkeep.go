@@ -2,24 +2,31 @@ package store
 
 import (
 	"context"
-	"database/sql"
+	"fmt"
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
 
-// DueHolds visits each hold that has run out, with the resources that it hangs on.
-// It returns how long the oldest has been due.
-func (s *Store) DueHolds(ctx context.Context, visit func(orderID string, resources []stock.Resource)) (lag time.Duration, err error) {
+// A DueHold is a hold that has run out.
+type DueHold struct {
+	stock.Hold
+	Resources []stock.Resource // that it hangs on
+	Late      time.Duration
+}
+
+// DueHolds returns the first n holds that have run out, oldest first, from after one that an
+// earlier call returned or, given the zero Hold, from the start.
+func (s *Store) DueHolds(ctx context.Context, after stock.Hold, n int) ([]DueHold, error) {
 	now, err := s.now(ctx, s.writer)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	err = holds.each(ctx, s.writer, func(h holdRow) {
-		lag = max(lag, now.Sub(h.ExpiresAt))
-		visit(h.OrderID, h.names())
-	}, "WHERE expires_ms <= ?", now.UnixMilli())
-	return lag, err
+	// A batch's holds share their millisecond, so the order's id says how far we have come.
+	const next = " WHERE expires_ms BETWEEN ? AND ? AND (expires_ms > ? OR order_id > ?) ORDER BY expires_ms, order_id LIMIT ?"
+	from := after.ExpiresAt.UnixMilli()
+	rows, err := holds.all(ctx, s.writer, fmt.Sprintf(s.useIndex, "holds_by_expiry")+next, from, now.UnixMilli(), from, after.OrderID, n)
+	return project(rows, func(h holdRow) DueHold { return DueHold{h.Hold, h.names(), now.Sub(h.ExpiresAt)} }), err
 }
 
 type answerAge struct {
@@ -29,7 +36,7 @@ type answerAge struct {
 
 var answerAges = view[answerAge]{
 	query: "SELECT key_digest, created_ms FROM answers",
-	scan: func(rows *sql.Rows) (a answerAge, err error) {
+	scan: func(rows scanner) (a answerAge, err error) {
 		err = rows.Scan(&a.key, (*millis)(&a.created))
 		return a, err
 	},

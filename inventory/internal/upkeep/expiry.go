@@ -21,46 +21,52 @@ const (
 	// one's place in line.
 	sweepPatience = 3 * sweepPeriod
 
-	holdsInAParcel  = 5000
+	// linesInAParcel bounds the work of one command, which buyers may have to wait behind.
+	linesInAParcel  = lock.MaxNames
 	parcelsInASweep = 50
+
+	holdsInARead = linesInAParcel + 1 // which shows in one read that a parcel is full
 )
 
 // expireHolds sweeps for holds that are due. It waits for no sweep to finish, so a
 // blocked product delays only its own holds.
+//
+// A sweep reads until it has a parcel of holds that can be freed now. If there were more,
+// the next sweep goes on from there as soon as that parcel is through. So however many fall
+// due together, each is read about once, and buyers get a turn between any two parcels.
 func expireHolds(ctx context.Context, db *store.Store, e Writer, lag prometheus.Gauge, log *slog.Logger) {
 	var commands sync.WaitGroup
 	defer commands.Wait()
 	ticker := time.NewTicker(sweepPeriod)
 	defer ticker.Stop()
-	backlog := make(chan struct{}, 1)
+	var backlog chan stock.Hold // of the latest sweep, or two that overlap would both go on
 
 	for {
+		s := sweep{blocked: e.Blocked, parcels: map[string]*parcel{}}
 		select {
 		case <-ctx.Done():
 			return
-		case <-backlog:
+		case s.last = <-backlog:
 			ticker.Reset(sweepPeriod)
 		case <-ticker.C:
 		}
 
-		s := sweep{blocked: e.Blocked, parcels: map[string]*parcel{}}
 		step(ctx, log, "looking for expired holds", func(ctx context.Context) error {
-			due, err := db.DueHolds(ctx, s.add)
+			err := s.read(ctx, db)
 			if err == nil {
-				lag.Set(due.Seconds())
+				lag.Set(s.lag.Seconds())
 			}
 			return err
 		})
-		for _, p := range s.parcels {
+		through := make(chan stock.Hold, 1)
+		backlog = through
+		for obstacles, p := range s.parcels {
 			commands.Go(func() {
 				ctx, cancel := context.WithTimeout(ctx, sweepPatience)
 				defer cancel()
 				// The engine logs a failure, and the next sweep finds the holds again.
-				if _, err := e.Submit(ctx, stock.Unkeyed(p.Expire)); err == nil && p.overflowed {
-					select {
-					case backlog <- struct{}{}:
-					default:
-					}
+				if _, err := e.Submit(ctx, stock.Unkeyed(p.Expire)); err == nil && obstacles == "" && s.more {
+					through <- s.last
 				}
 			})
 		}
@@ -71,43 +77,67 @@ func expireHolds(ctx context.Context, db *store.Store, e Writer, lag prometheus.
 // for most holds are none.
 type sweep struct {
 	blocked func(stock.Resource) bool
-	parcels map[string]*parcel
+	parcels map[string]*parcel // by those resources
+
+	last stock.Hold    // that was read
+	more bool          // there are holds after it
+	lag  time.Duration // of the oldest
 }
 
 // A parcel is one command.
 type parcel struct {
 	stock.Expire
-	has        map[stock.Resource]bool
-	overflowed bool
+	has   map[stock.Resource]bool
+	lines int
 }
 
-func (s sweep) add(orderID string, resources []stock.Resource) {
+// read goes on from the last hold, until the parcel of those that are not blocked is full.
+func (s *sweep) read(ctx context.Context, db *store.Store) error {
+	for {
+		due, err := db.DueHolds(ctx, s.last, holdsInARead)
+		for _, h := range due {
+			obstacles := s.obstaclesOf(h)
+			if added := s.add(obstacles, h); !added && obstacles == "" {
+				s.more = true
+				return nil
+			}
+			s.last, s.lag = h.Hold, max(s.lag, h.Late)
+		}
+		if len(due) < holdsInARead {
+			return err
+		}
+	}
+}
+
+func (s *sweep) obstaclesOf(h store.DueHold) string {
 	var obstacles strings.Builder
-	for _, r := range resources {
+	for _, r := range h.Resources {
 		if s.blocked(r) {
 			obstacles.WriteString(string(r) + "\n")
 		}
 	}
-	key := obstacles.String()
-	if s.parcels[key] == nil {
-		if key != "" && len(s.parcels) >= parcelsInASweep {
-			return
-		}
-		s.parcels[key] = &parcel{has: map[stock.Resource]bool{}}
-	}
-	s.parcels[key].add(orderID, resources)
+	return obstacles.String()
 }
 
-func (p *parcel) add(orderID string, resources []stock.Resource) {
-	if len(p.OrderIDs) == holdsInAParcel || len(p.Resources)+len(resources) > lock.MaxNames {
-		p.overflowed = true
-		return
+// add reports whether there was room for the hold.
+func (s *sweep) add(obstacles string, h store.DueHold) bool {
+	p := s.parcels[obstacles]
+	if p == nil {
+		if obstacles != "" && len(s.parcels) >= parcelsInASweep {
+			return false
+		}
+		p = &parcel{has: map[stock.Resource]bool{}}
+		s.parcels[obstacles] = p
 	}
-	p.OrderIDs = append(p.OrderIDs, orderID)
-	for _, r := range resources {
+	if p.lines+len(h.Resources) > linesInAParcel {
+		return false
+	}
+	p.OrderIDs, p.lines = append(p.OrderIDs, h.OrderID), p.lines+len(h.Resources)
+	for _, r := range h.Resources {
 		if !p.has[r] {
 			p.has[r] = true
 			p.Resources = append(p.Resources, r)
 		}
 	}
+	return true
 }

@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/lockstock/lockstock/inventory/internal/failpoint"
+	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+)
+
+const (
+	// maxAttempts bounds how often the same calls are decided under one permit.
+	maxAttempts = 8
+
+	// A unique key that a rival has just taken is seen by the next load. One that is still in
+	// the way after maxDuplicates attempts is more likely to be one command's own fault.
+	maxDuplicates = 3
+)
+
+// A part is calls that were written together, and what came of that.
+type part struct {
+	calls   []*call
+	replies []stock.Reply
+	err     error
+}
+
+// writeApart writes the calls, and keeps a bad one from failing the rest. Where the store
+// can say which are bad, it leaves those out. Where the database only rejects the whole, it
+// writes each half apart, until what is rejected stands alone.
+func (e *Engine) writeApart(ctx context.Context, b *batch, permit guard.Permit, calls []*call) []part {
+	if len(calls) == 0 {
+		return nil
+	}
+	replies, err := e.write(ctx, b, permit, calls)
+	switch culprits, named := errors.AsType[*store.CulpritsError](err); {
+	case errors.Is(err, store.ErrCommitUnknown): // all of them may have been applied
+	case named:
+		var bad, rest []*call
+		for i, c := range calls {
+			if _, isBad := slices.BinarySearch(culprits.Places, i); isBad {
+				bad = append(bad, c)
+			} else {
+				rest = append(rest, c)
+			}
+		}
+		return append(e.writeApart(ctx, b, permit, rest), part{calls: bad, err: err})
+	case len(calls) > 1 && (errors.Is(err, store.ErrRejected) || errors.Is(err, store.ErrDuplicate)):
+		half := len(calls) / 2
+		return append(e.writeApart(ctx, b, permit, calls[:half]), e.writeApart(ctx, b, permit, calls[half:])...)
+	}
+	return []part{{calls, replies, err}}
+}
+
+// write decides and commits the calls, again if need be.
+//
+// Running them again under the same keys also settles a commit that was not
+// acknowledged: either their answers are found, or new ones are committed and the
+// old commit can no longer apply. If that fails too, the doubt remains.
+func (e *Engine) write(ctx context.Context, b *batch, permit guard.Permit, calls []*call) (replies []stock.Reply, err error) {
+	requests := make([]stock.Request, len(calls))
+	for i, c := range calls {
+		requests[i] = c.Request
+	}
+
+	var doubt error
+	var doubted []stock.Reply
+	for try := range maxAttempts {
+		backOff(try)
+		replies, err = e.attempt(ctx, b, permit, store.Batch{Requests: requests, Check: e.strategy.Check, AssumeNew: try == 0 && !e.retries.expected()})
+		if err != nil || slices.ContainsFunc(replies, func(r stock.Reply) bool { return r.Replayed }) {
+			e.retries.expect()
+		}
+		for i := range min(len(doubted), len(replies)) { // an answer of this batch's own is no replay
+			replies[i].Replayed = replies[i].Replayed && doubted[i].Replayed
+		}
+		if err == nil {
+			return replies, nil
+		}
+		if errors.Is(err, store.ErrCommitUnknown) {
+			doubt, doubted = err, replies
+		} else if !errors.Is(err, store.ErrConflict) || errors.Is(err, store.ErrDuplicate) && try >= maxDuplicates {
+			break
+		}
+	}
+	return nil, errors.Join(doubt, err)
+}
+
+// backOff lets writers that no lock keeps apart fall out of step. The first
+// conflict is not waited on: it may be the only one.
+func backOff(try int) {
+	if try > 1 {
+		time.Sleep(rand.N(time.Millisecond << try))
+	}
+}
+
+func (e *Engine) attempt(ctx context.Context, b *batch, permit guard.Permit, work store.Batch) ([]stock.Reply, error) {
+	loaded, err := e.store.Load(ctx, work)
+	if err != nil {
+		return nil, err
+	}
+	defer loaded.Close()
+	failpoint.Reach(failpoint.Loaded, b.resources)
+	replies, changes := stock.Decide(loaded.State, work.Requests)
+	if changes.Empty() {
+		return replies, nil
+	}
+
+	w := store.Write{Loaded: loaded, Changes: changes, Fence: permit.Fence(), Renew: permit.Renew}
+	if err := e.store.Commit(ctx, w); err != nil {
+		e.metrics.countRefused(err)
+		return replies, err
+	}
+	if w.Outfenced() {
+		e.metrics.takeovers.Inc()
+		e.log.Warn("took over from a higher fence", "stored", loaded.Fence, "fence", w.Fence)
+	}
+	failpoint.Reach(failpoint.Committed, b.resources)
+	return replies, nil
+}

@@ -1,0 +1,244 @@
+//go:build !short
+
+package store_test
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+)
+
+// A server is a new database, and a session of its administrator.
+type server struct {
+	database
+	t     *testing.T
+	admin *sql.Conn
+}
+
+// eachServer runs a test that has each MySQL and MariaDB to itself, since it is not parallel.
+func eachServer(t *testing.T, test func(*testing.T, server)) {
+	t.Helper()
+	for name, newDatabase := range engines {
+		if name == "sqlite" {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			db := newDatabase(t)
+			pool, err := sql.Open("mysql", db.dsn)
+			wantError(t, err, nil)
+			t.Cleanup(func() { wantError(t, pool.Close(), nil) })
+			admin, err := pool.Conn(t.Context())
+			wantError(t, err, nil)
+			t.Cleanup(func() { wantError(t, admin.Close(), nil) })
+			test(t, server{db, t, admin})
+		})
+	}
+}
+
+func (s server) exec(statements ...string) {
+	s.t.Helper()
+	for _, statement := range statements {
+		_, err := s.admin.ExecContext(context.WithoutCancel(s.t.Context()), statement)
+		wantError(s.t, err, nil)
+	}
+}
+
+// with runs one statement now, and another when the test ends.
+func (s server) with(do, undo string) {
+	s.t.Helper()
+	s.exec(do)
+	s.t.Cleanup(func() { s.exec(undo) })
+}
+
+func (s server) count(query string) (n int64) {
+	s.t.Helper()
+	wantError(s.t, s.admin.QueryRowContext(s.t.Context(), query).Scan(&n), nil)
+	return n
+}
+
+func await(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("gave up waiting for", what)
+		}
+	}
+}
+
+func TestAReadOnlyServerFailsThePing(t *testing.T) {
+	eachServer(t, func(t *testing.T, db server) {
+		s := db.mustOpen(t)
+		db.with("SET GLOBAL read_only = ON", "SET GLOBAL read_only = OFF")
+		wantError(t, s.Ping(t.Context()), store.ErrReadOnly)
+		_, _, err := s.Replay(t.Context(), request(t, "key", buy("a", 1)))
+		wantError(t, err, store.ErrReadOnly)
+		db.exec("SET GLOBAL read_only = OFF")
+		wantError(t, s.Ping(t.Context()), nil)
+	})
+}
+
+func TestABusyConnectionIsStillReplaced(t *testing.T) {
+	eachDatabase(t, func(t *testing.T, db database) {
+		if db.driver == "sqlite" { // which does not fail over
+			return
+		}
+		readers := store.Readers(db.mustOpen(t))
+		session := func() (id int64) {
+			wantError(t, readers.QueryRowContext(t.Context(), "SELECT CONNECTION_ID()").Scan(&id), nil)
+			return id
+		}
+		first := session()
+		await(t, "a new connection", func() bool { return session() != first })
+	})
+}
+
+func TestUncommittedCountsAreNeverRead(t *testing.T) {
+	eachServer(t, func(t *testing.T, db server) {
+		db.with("SET GLOBAL TRANSACTION ISOLATION LEVEL READ UNCOMMITTED", "SET GLOBAL TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+		s := db.mustOpen(t)
+		run(t, s, create("a", 0))
+		db.with("BEGIN", "ROLLBACK")
+		db.exec("UPDATE resources SET stock = 5")
+		wantCounts(t, s, "a", stock.Counts{})
+		if got := decide(t, s, buy("a", 1)).Changes.Orders; len(got) > 0 {
+			t.Errorf("%v rests on stock that was never committed", got)
+		}
+	})
+}
+
+func TestABackupLockLeavesNoSessionWaiting(t *testing.T) {
+	eachServer(t, func(t *testing.T, db server) {
+		s := db.mustOpen(t)
+		run(t, s, create("a", 5))
+		db.with("FLUSH TABLES WITH READ LOCK", "UNLOCK TABLES")
+		wantError(t, s.Commit(t.Context(), decide(t, s, buy("a", 1))), store.ErrBusy)
+		if n := db.count("SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE 'Waiting for % lock'"); n > 0 {
+			t.Errorf("%d sessions still wait", n)
+		}
+		wantCounts(t, s, "a", stock.Counts{Stock: 5})
+		db.exec("UNLOCK TABLES")
+		run(t, s, buy("a", 1))
+	})
+}
+
+func TestBatchesKeepWithinTheServersPackets(t *testing.T) {
+	eachServer(t, func(t *testing.T, db server) {
+		db.with("SET GLOBAL max_allowed_packet = 65536", "SET GLOBAL max_allowed_packet = 16777216")
+		s := db.mustOpen(t)
+		var creates, sales, limits, limited []stock.Command
+		for i := range 300 {
+			id := fmt.Sprint(i, strings.Repeat(`🛒"`, 60))
+			order := buy(id, 1)
+			order.UserID = id
+			creates, sales, limited = append(creates, create(id, 5)), append(sales, buy(id, 1)), append(limited, order)
+			limits = append(limits, stock.EditGoods{Resource: stock.KindProduct.Resource(id), PerUserLimit: new(int64(1))})
+		}
+		run(t, s, creates...)
+		wantError(t, s.Commit(t.Context(), decideFor(t, s, store.ByStock, sales...)), nil)
+		run(t, s, limits...)
+		run(t, s, limited...)
+		wantCounts(t, s, fmt.Sprint(299, strings.Repeat(`🛒"`, 60)), stock.Counts{Stock: 3, Sold: 2})
+
+		err := s.Commit(t.Context(), decide(t, s, stock.CreateGoods{Resource: "product/huge", Settings: stock.Settings{Name: strings.Repeat("x", 70_000)}}))
+		if !errors.Is(err, store.ErrRejected) || !strings.Contains(err.Error(), "max_allowed_packet") {
+			t.Errorf("a row that can never fit gave %v", err)
+		}
+	})
+}
+
+func TestAServerThatIsFullOrNotReadyIsWaitedFor(t *testing.T) {
+	eachServer(t, func(t *testing.T, db server) {
+		db.with("CREATE USER rationed WITH MAX_USER_CONNECTIONS 1", "DROP USER rationed")
+		db.exec("GRANT ALL ON *.* TO rationed")
+		_, err := store.OpenMySQL(t.Context(), strings.Replace(db.dsn, "root@", "rationed@", 1), nil)
+		if !errors.Is(err, store.ErrUnreachable) || !strings.Contains(err.Error(), "1226") {
+			t.Errorf("a user at its limit of connections gave %v", err)
+		}
+
+		// What a Galera node says while it joins its cluster.
+		db.mustOpen(t)
+		db.exec("DROP TABLE identity",
+			"CREATE FUNCTION not_ready() RETURNS INT NO SQL BEGIN SIGNAL SQLSTATE '08S01' SET MYSQL_ERRNO = 1047; RETURN 0; END",
+			"CREATE VIEW identity AS SELECT not_ready() AS id")
+		_, err = db.open()
+		wantError(t, err, store.ErrUnreachable)
+	})
+}
+
+func TestAStrangersTableStopsTheMigration(t *testing.T) {
+	eachServer(t, func(t *testing.T, db server) {
+		for table, columns := range map[string]string{
+			"orders":            "id INT PRIMARY KEY, status TEXT, total INT",
+			"schema_migrations": "version BIGINT PRIMARY KEY",
+			"identity":          "id INT PRIMARY KEY, email TEXT",
+		} {
+			db.exec("CREATE TABLE " + table + " (" + columns + ")")
+			_, err := db.open()
+			if err == nil || errors.Is(err, store.ErrUnreachable) || !strings.Contains(err.Error(), `table "`+table+`" belongs to another program`) {
+				t.Errorf("with a stranger's %s: got %v", table, err)
+			}
+			if n := db.count("SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE()"); n != 1 {
+				t.Errorf("the database has %d tables, want only the stranger's", n)
+			}
+			db.exec("DROP TABLE " + table)
+		}
+	})
+}
+
+func TestAnInterruptedMigrationRunsAgain(t *testing.T) {
+	eachServer(t, func(t *testing.T, db server) {
+		run(t, db.mustOpen(t), create("a", 1))
+		db.exec("DELETE FROM schema_migrations WHERE version_id > 0", "DROP INDEX orders_in_status ON orders")
+
+		db.with("BEGIN", "ROLLBACK")
+		db.count("SELECT COUNT(*) FROM orders") // as a backup does, and keeps its lock on the table
+		_, err := db.open()
+		wantError(t, err, store.ErrUnreachable)
+		db.exec("ROLLBACK")
+
+		s := db.mustOpen(t)
+		_, _, err = s.Orders(t.Context(), store.OrderFilter{Status: stock.OrderCancelled}, store.Page{Limit: 1})
+		wantError(t, err, nil)
+		wantCounts(t, s, "a", stock.Counts{Stock: 1})
+	})
+}
+
+// rowsRead returns how many rows and index entries the server read while f ran.
+func (s server) rowsRead(f func()) int64 {
+	s.t.Helper()
+	total := func() (sum int64) {
+		rows, err := s.admin.QueryContext(s.t.Context(), "SHOW GLOBAL STATUS WHERE variable_name IN "+
+			"('Handler_read_key', 'Handler_read_next', 'Handler_read_prev', 'Handler_icp_attempts')")
+		wantError(s.t, err, nil)
+		defer rows.Close()
+		for rows.Next() {
+			var n int64
+			wantError(s.t, rows.Scan(new(string), &n), nil)
+			sum += n
+		}
+		wantError(s.t, rows.Err(), nil)
+		return sum
+	}
+	before := total()
+	f()
+	return total() - before
+}
+
+func TestNoJobReadsRowsThatItIsNotAbout(t *testing.T) {
+	const history = 1000
+	eachServer(t, func(t *testing.T, db server) {
+		s := db.mustOpen(t)
+		for name, job := range jobsAfter(t, s, history) {
+			if read := db.rowsRead(func() { job(t) }); read == 0 || read > history/10 {
+				t.Errorf("%s read %d rows, beside %d that it has nothing to do with", name, read, history)
+			}
+		}
+	})
+}

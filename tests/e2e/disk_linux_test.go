@@ -1,0 +1,50 @@
+//go:build !short
+
+package e2e
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/shop"
+)
+
+// A limit on the size of the process's files stands for the disk, since filling a real one takes root.
+func TestADiskThatTakesNoWritesIsNamedAndFailsReadinessButNotReads(t *testing.T) {
+	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1)
+	check(t, err)
+	inventory, client := replicas[0], newClient(t, replicas.Addrs()...)
+	id := newProduct(t, client, 5)
+	limitFiles := func(bytes uint64) {
+		var limit unix.Rlimit
+		check(t, unix.Prlimit(inventory.PID(), unix.RLIMIT_FSIZE, nil, &limit))
+		limit.Cur = min(bytes, limit.Max)
+		check(t, unix.Prlimit(inventory.PID(), unix.RLIMIT_FSIZE, &limit, nil))
+	}
+	order := func() (int, string) {
+		return ask(t, inventory, "", "POST /v1/orders", `{"items":[{"product_id":"`+id+`","quantity":1}]}`)
+	}
+
+	limitFiles(0)
+	if status, answer := order(); status != http.StatusServiceUnavailable {
+		t.Fatalf("an order got %d %s, want 503", status, answer)
+	}
+	await(t, "/readyz to fail", func() bool {
+		status, _ := ask(t, inventory, "", "GET /readyz", "")
+		return status == http.StatusServiceUnavailable
+	})
+	if _, answer := order(); !strings.Contains(answer, "takes no writes") {
+		t.Errorf("an order got %s, which does not name the cause", answer)
+	}
+	wantProduct(t, client, id, shop.Product{Stock: 5, Version: 1})
+
+	limitFiles(unix.RLIM_INFINITY)
+	awaitOK(t, inventory, "GET /readyz")
+	sale := &shop.Sale{Client: client}
+	check(t, sale.Buy(t.Context(), one(id)))
+	wantBalancedBooks(t, sale, id, 5)
+}
