@@ -3,14 +3,9 @@
 package overload
 
 import (
-	"net/http"
 	"slices"
-	"strings"
 	"testing"
 	"time"
-
-	"github.com/lockstock/lockstock/tests/cluster"
-	"github.com/lockstock/lockstock/tests/shop"
 )
 
 const (
@@ -25,14 +20,14 @@ const (
 func BenchmarkOverload(b *testing.B) {
 	// No client on the same machine can send ten times what batches can sell.
 	b.Run("rate", func(b *testing.B) {
-		r := start(b, "--batch-max", "1")
+		r := deploy(b, 1, "--batch-max", "1")
 		best := r.capacity(b, 16)
 		r.overload(b, best, best/2, 50*time.Millisecond, func(l *load) { l.atRate(10*best, duration) })
 	})
 	// The crowd takes half of the machine, and most of it waits to be accepted.
 	b.Run("crowd", func(b *testing.B) {
 		const saturating = 1024 // one batch being written, and one waiting
-		r := start(b)
+		r := deploy(b, 1)
 		best := r.capacity(b, saturating)
 		r.overload(b, best, best/5, 2*time.Second, func(l *load) { l.inCrowd(10*saturating, duration) })
 	})
@@ -43,7 +38,7 @@ func BenchmarkOutage(b *testing.B) {
 	for _, store := range []string{"mysql", "redis"} {
 		for _, fault := range []string{"killed", "frozen"} {
 			b.Run(store+"-"+fault, func(b *testing.B) {
-				r := start(b)
+				r := deploy(b, 1)
 				for _, p := range r.stores[store] {
 					if check(b, p.Freeze()); fault == "killed" {
 						p.Kill()
@@ -58,33 +53,8 @@ func BenchmarkOutage(b *testing.B) {
 	}
 }
 
-type replica struct {
-	*cluster.Process
-	stores map[string]cluster.Group
-}
-
-func start(b *testing.B, flags ...string) replica {
-	c := cluster.ForTest(b)
-	db, err := c.SQL(b.Context(), cluster.Preferred)
-	check(b, err)
-	dsn, err := db.NewDatabase(b.Context())
-	check(b, err)
-	redis, err := c.Redis(b.Context(), 3)
-	check(b, err)
-	replicas, err := c.Inventory(b.Context(), 1, append(flags,
-		"--db-driver", "mysql", "--db-dsn", dsn, "--lock-backend", "redis", "--lock-endpoints", strings.Join(redis.Addrs(), ","))...)
-	check(b, err)
-
-	client := shop.NewClient(replicas[0].Addr)
-	defer client.Close()
-	created, err := client.Do(b.Context(), shop.Request{Method: http.MethodPost, Path: "/v1/products", Body: `{"id":"` + product + `","name":"Kettle","stock":1000000000}`})
-	check(b, err)
-	check(b, created.Decode(http.StatusCreated, new(shop.Product)))
-	return replica{replicas[0], map[string]cluster.Group{"mysql": {db.Process}, "redis": redis}}
-}
-
 // capacity returns the orders a second that the replica sells to that many buyers.
-func (r replica) capacity(b *testing.B, buyers int) float64 {
+func (r deployment) capacity(b *testing.B, buyers int) float64 {
 	l := newLoad(b, r.Addr)
 	defer l.client.CloseIdleConnections()
 	began := time.Now()
@@ -92,7 +62,7 @@ func (r replica) capacity(b *testing.B, buyers int) float64 {
 	return float64(len(l.sold)) / time.Since(began).Seconds()
 }
 
-func (r replica) overload(b *testing.B, best, leastRate float64, longestRefusal time.Duration, send func(*load)) {
+func (r deployment) overload(b *testing.B, best, leastRate float64, longestRefusal time.Duration, send func(*load)) {
 	l := r.measure(b, send)
 	rate := float64(len(l.sold)) / b.Elapsed().Seconds()
 	b.ReportMetric(best, "best/s")
@@ -103,7 +73,7 @@ func (r replica) overload(b *testing.B, best, leastRate float64, longestRefusal 
 }
 
 // measure runs a load, and checks what every benchmark here demands.
-func (r replica) measure(b *testing.B, send func(*load)) *load {
+func (r deployment) measure(b *testing.B, send func(*load)) *load {
 	l := newLoad(b, r.Addr)
 	for b.Loop() {
 		send(l)
@@ -127,11 +97,4 @@ func (r replica) measure(b *testing.B, send func(*load)) *load {
 		b.Errorf("the slowest answer took %v, and the replica %.0f MiB", slowest, memory)
 	}
 	return l
-}
-
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
 }
