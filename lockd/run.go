@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstock/lockstock/lockd/internal/supervise"
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/lock/httplock"
 )
 
 // The statuses that run has besides its command's. The last three are those of
@@ -45,7 +46,7 @@ func runCommand() *cobra.Command {
 
 The command gets the lease's fence as LOCKD_FENCE, and this program's signals and
 standard streams. If the lease is lost, the command's whole process group is sent
-TERM and then KILL.
+TERM and then KILL. If lockd restarts during the wait, it is asked again.
 
 The exit status is the command's, or
   75   the lock was busy, so the command did not run
@@ -113,7 +114,7 @@ func (o *runOptions) run(ctx context.Context, req lock.Request, argv []string) e
 
 	signals := supervise.CatchSignals()
 	waiting, interruption := signals.Interrupt(ctx)
-	lease, err := locker.AcquireRequest(waiting, req)
+	lease, err := locker.AcquireRequest(httplock.OnRetry(waiting, retryNotice()), req)
 	switch sig := interruption(); {
 	case sig != 0:
 		return &exitError{Exit: supervise.Signalled(sig)}
@@ -134,6 +135,17 @@ func (o *runOptions) run(ctx context.Context, req lock.Request, argv []string) e
 		return &exitError{Exit: exit, cause: fmt.Errorf("the lock stays held until its TTL passes: %w", released)}
 	}
 	return &exitError{Exit: exit}
+}
+
+// retryNotice says why the wait goes on, seldom enough for a log that nobody trims.
+func retryNotice() func(error) {
+	var said time.Time
+	return func(cause error) {
+		if time.Since(said) >= time.Minute {
+			said = time.Now()
+			fmt.Fprintf(os.Stderr, "lockd: %v; asking again\n", cause)
+		}
+	}
 }
 
 func notStarted(err error) error {

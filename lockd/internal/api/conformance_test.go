@@ -3,6 +3,7 @@
 package api_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -141,6 +142,15 @@ type fleetClient struct {
 	lock.Driver
 	fleet *fleet
 	base  string
+}
+
+// Acquire gives up where httplock would ask again, as the suite expects of a driver.
+func (c fleetClient) Acquire(ctx context.Context, req lock.Request) (lock.Grant, error) {
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	var outage error
+	grant, err := c.Driver.Acquire(httplock.OnRetry(ctx, func(cause error) { outage = cause; giveUp() }), req)
+	return grant, cmp.Or(outage, err)
 }
 
 // Close ends the tenant with its last client, or the suite would take the

@@ -17,12 +17,12 @@ const (
 	linger  = time.Minute    // how long an abandoned acquisition listens for its answer
 )
 
-// Acquire implements [lock.Driver].
-func (d *Driver) Acquire(ctx context.Context, req lock.Request) (grant lock.Grant, err error) {
+// ask asks the replicas in turn, and stands in line until wait has passed.
+func (d *Driver) ask(ctx context.Context, req lock.Request, wait time.Duration) (grant lock.Grant, err error) {
 	for start := time.Now(); ; {
-		left := req.Wait - time.Since(start)
+		left := wait - time.Since(start)
 		err = d.failOver(ctx, left, func(r *replica) (err error) {
-			left = max(req.Wait-time.Since(start), 0)
+			left = max(wait-time.Since(start), 0)
 			grant, err = d.acquireAt(ctx, r, acquisition{
 				Names: req.Names, Owner: req.Owner, Mode: req.Mode, Permits: req.Permits,
 				TTL: roundUp(req.TTL), Wait: roundUp(min(left, maxWait)),

@@ -10,12 +10,21 @@
 //   - A holder hears of a forced release at its next renewal.
 //   - A waiter goes to the back of the line when its replica fails or shuts down,
 //     and once in 24 hours, which is the longest that lockd lets a request wait.
+//     A replica that is killed leaves the old place in line for up to its TTL.
 //   - Calls take about 1.3 s to leave a frozen replica. One that merely stalls for
 //     a second, while another answers, is taken for frozen.
-//   - When the replicas live but their store is down, an Acquire that may wait
-//     tries a second replica, and so fails after twice [lock.CallTimeout].
 //   - A load balancer hides which replica is frozen, and may drop the answer to a
 //     cancelled Acquire. List the replicas themselves where you can.
+//
+// # Waiting
+//
+// An Acquire that may wait outlasts a restart of lockd, and an outage of its store.
+// Where other drivers return [lock.ErrUnavailable], it asks again, at most 2 s apart,
+// until its wait is over or its context ends. [OnRetry] tells the caller of that.
+//
+// A Driver that lockd has never answered may have a mistyped URL, so there a wait of
+// [lock.Forever] fails after 5 s. A request that may not wait is never repeated at the
+// same replica.
 //
 // # Replicas
 //

@@ -38,6 +38,7 @@ type Driver struct {
 	transport *http.Transport // not an http.Client, which follows redirects and quotes URLs
 	replicas  []*replica
 	current   atomic.Pointer[replica]
+	answered  atomic.Bool // lockd has, at some time, so the URLs are no mistake
 
 	open  context.Context
 	close context.CancelFunc

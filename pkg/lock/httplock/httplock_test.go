@@ -132,7 +132,11 @@ func TestErrorsNameTheirCauseAndNoSecret(t *testing.T) {
 		d := open(t, nil, urls...)
 		_, err := d.Renew(t.Context(), leaseID)
 		wantError(t, err, c.kind, c.words)
-		_, err = d.Acquire(t.Context(), wantsA)
+		req := wantsA
+		if errors.Is(c.kind, lock.ErrUnavailable) {
+			req.Wait = 0 // or it would ask again
+		}
+		_, err = d.Acquire(t.Context(), req)
 		wantError(t, err, c.kind, c.words)
 		wantError(t, d.Ping(t.Context()), c.kind, c.words)
 	}
@@ -142,6 +146,8 @@ func TestTLSFailuresAreNamed(t *testing.T) {
 	url, trust := serveTLS(t, nil, hangUp)
 	spare, _ := serveTLS(t, nil, hangUp)
 	wantError(t, open(t, &tls.Config{RootCAs: x509.NewCertPool()}, url, spare).Release(t.Context(), leaseID), nil, "unknown authority")
+	_, err := open(t, &tls.Config{RootCAs: x509.NewCertPool()}, url).Acquire(t.Context(), wantsA)
+	wantError(t, err, nil, "unknown authority")
 	wantError(t, open(t, trust, strings.Replace(unasked(t), "http", "https", 1)).Release(t.Context(), leaseID), nil, "TLS handshake")
 	url, trust = serveTLS(t, &tls.Config{ClientAuth: tls.RequireAnyClientCert}, hangUp)
 	for range 10 { // the refusal races with the request

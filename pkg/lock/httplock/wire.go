@@ -85,6 +85,7 @@ func (d *Driver) send(ctx context.Context, r *replica, req request) error {
 	case req.answer != nil && json.Unmarshal(body, req.answer) != nil:
 		return r.stranger(res.StatusCode)
 	}
+	d.answered.Store(true)
 	return nil
 }
 
