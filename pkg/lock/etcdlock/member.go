@@ -13,8 +13,6 @@ import (
 	"go.uber.org/zap"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/pause"
@@ -27,20 +25,6 @@ var reconnect = grpc.WithConnectParams(grpc.ConnectParams{
 	Backoff:           backoff.Config{BaseDelay: retryPause, Multiplier: 1.6, Jitter: 0.2, MaxDelay: 500 * time.Millisecond},
 	MinConnectTimeout: lock.CallTimeout,
 })
-
-// loginAtOnce makes a login fail with the reason that there is no connection, such
-// as a bad certificate. Left alone, the client waits for one, retries whatever has
-// the code Unavailable, and at last reports only its deadline.
-func loginAtOnce(ctx context.Context, method string, req, reply any, cc *grpc.ClientConn, invoke grpc.UnaryInvoker, opts ...grpc.CallOption) error {
-	if method != pb.Auth_Authenticate_FullMethodName {
-		return invoke(ctx, method, req, reply, cc, opts...)
-	}
-	err := invoke(ctx, method, req, reply, cc, append(slices.Clip(opts), grpc.WaitForReady(false))...)
-	if s := status.Convert(err); s.Code() == codes.Unavailable {
-		return errors.New(s.Message())
-	}
-	return err
-}
 
 // A member is one etcd server, with a client of its own.
 type member struct {
@@ -59,11 +43,16 @@ type answer struct {
 }
 
 // run owns the member's client until ctx ends. Making one can fail for a while,
-// because with a password it logs in at once.
+// if cfg has it check etcd's version.
 func (m *member) run(ctx context.Context, cfg clientv3.Config) {
 	cfg.Context, cfg.Endpoints, cfg.AutoSyncInterval = ctx, []string{m.endpoint}, 0
 	cfg.DialTimeout = cmp.Or(cfg.DialTimeout, lock.CallTimeout)
-	cfg.DialOptions = append([]grpc.DialOption{reconnect, grpc.WithChainUnaryInterceptor(loginAtOnce)}, cfg.DialOptions...)
+	options := []grpc.DialOption{reconnect}
+	if cfg.Username != "" && cfg.Password != "" && cfg.Token == "" {
+		options = append(options, withLogin(cfg.Username, cfg.Password)...)
+		cfg.Username, cfg.Password = "", ""
+	}
+	cfg.DialOptions = slices.Concat(options, cfg.DialOptions)
 	if cfg.Logger == nil && cfg.LogConfig == nil {
 		cfg.Logger = zap.NewNop()
 	}
