@@ -75,7 +75,7 @@ func (o *serveOptions) validate() error {
 	case o.locks.Backend == embedded && remote:
 		return errors.New("--lock-endpoints, a login or --lock-tls-… needs --lock-backend redis or etcd")
 	}
-	return nil
+	return o.embedded.validate(o.locks.Backend)
 }
 
 func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) {

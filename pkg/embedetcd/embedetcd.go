@@ -15,6 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"go.etcd.io/etcd/server/v3/embed"
+	"go.etcd.io/etcd/server/v3/storage/mvcc"
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 )
@@ -29,7 +30,12 @@ type Server struct {
 }
 
 // Start starts an etcd that keeps its data in dir, and waits until it is ready.
-func Start(ctx context.Context, dir string) (*Server, error) {
+func Start(ctx context.Context, dir string) (*Server, error) { return StartAbove(ctx, dir, 0) }
+
+// StartAbove is [Start] for an etcd whose every new write must have a revision above
+// floor, as after its directory was restored from a backup. The raise is durable,
+// and keeps all keys and leases. An etcd that has reached floor is left as it is.
+func StartAbove(ctx context.Context, dir string, floor int64) (*Server, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -38,17 +44,40 @@ func Start(ctx context.Context, dir string) (*Server, error) {
 	if free, err := s.owner.TryLock(); !free {
 		return nil, errors.Join(fmt.Errorf("%s is in use by another process", dir), err)
 	}
-	if err := s.start(ctx, dir); err != nil {
+	if err := s.start(ctx, dir, floor); err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the embedded etcd in %s: %w", dir, err), s.Close())
 	}
 	return s, nil
 }
 
-func (s *Server) start(ctx context.Context, dir string) (err error) {
+func (s *Server) start(ctx context.Context, dir string, floor int64) (err error) {
 	// Not in dir, because a socket's path has at most about 100 bytes.
 	if s.socketDir, err = os.MkdirTemp("", "etcd"); err != nil {
 		return err
 	}
+	// Only a running etcd knows its revision, for it first has to replay its log.
+	if err := s.run(ctx, dir); err != nil || s.etcd.Server.KV().Rev() >= floor {
+		return err
+	}
+	s.markCompacted(floor)
+	s.etcd.Close()
+	return s.run(ctx, dir)
+}
+
+// markCompacted records a compaction up to a revision that lies ahead. At its next
+// start etcd carries that out, and counts on from there. etcdutl's --mark-compacted
+// leaves the same record.
+func (s *Server) markCompacted(revision int64) {
+	store := s.etcd.Server.Backend()
+	tx := store.BatchTx()
+	tx.LockOutsideApply()
+	mvcc.UnsafeSetScheduledCompact(tx, revision)
+	tx.Unlock()
+	store.ForceCommit()
+}
+
+// run starts etcd, and waits until it is ready.
+func (s *Server) run(ctx context.Context, dir string) (err error) {
 	cfg := embed.NewConfig()
 	cfg.Dir = filepath.Join(dir, "etcd")
 	cfg.ListenClientUrls, cfg.ListenPeerUrls = []url.URL{s.socket()}, nil

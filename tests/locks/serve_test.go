@@ -158,6 +158,9 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 		"--api-keys short":                                      "--api-keys",
 		"--tls-cert cert.pem":                                   "cert.pem",
 		"--tls-client-ca " + os.DevNull:                         "no PEM certificate",
+		"--fence-above -1":                                      "--fence-above",
+		"--fence-above 9007199254740991":                        "9000000000000000",
+		"--fence-above 7 --lock-backend file":                   "only for the embedded etcd",
 		"--lock-ttl 25h":                                        "--lock-ttl",
 	} {
 		prepare(t, t.TempDir(), strings.Fields("serve --listen 127.0.0.1:0 "+flags)...).start().wantExit(1, cause)
