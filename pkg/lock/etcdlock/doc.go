@@ -7,8 +7,12 @@
 // after which it grants nothing.
 //
 // TTLs are rounded up to whole seconds, and etcd raises those below its minimum,
-// which is 2 s by default. It looks for expired leases every half second, and a
-// new leader starts every TTL again.
+// which is 2 s by default. It looks for expired leases every half second.
+//
+// A new leader starts every TTL again. So while leaders change more often than a
+// TTL, a dead holder keeps its locks, until [Driver.ForceRelease] ends them. A
+// waiter cannot safely do that by itself: renewals leave no record in etcd, so
+// after an election a dead holder looks the same as one that has just renewed.
 //
 // Give the address of every member. A Driver talks to one at a time, and moves to
 // another within half a second of that one freezing, or at once if it dies. When
@@ -18,7 +22,8 @@
 // Every Driver is sent every acquisition and release in its namespace, and keeps
 // the live ones in memory. Give unrelated work different namespaces.
 //
-// Fences are etcd's revisions, so they fall if it is wiped or restored.
+// Fences are etcd's revisions, so they fall if it is wiped, or restored without
+// etcdutl's --bump-revision.
 //
 // # How it works
 //
