@@ -225,9 +225,7 @@ func (h *history) bookings() {
 	h.review(ok, early("bob", `"unique_key": "car-3"`), 1, "reject")
 	h.change(ok, "POST /v1/bookings/"+early("bob", `"unique_key": "car-3"`)+"/cancel", ``)
 
-	// The deepest and the widest details that fit in 16 KiB.
-	early("cat", `"details": `+strings.Repeat("[", 8<<10)+strings.Repeat("]", 8<<10))
-	early("cat", `"details": [`+strings.Repeat("0,", 8<<10-2)+`0]`)
+	early("cat", `"details": [`+strings.Repeat("0,", 8<<10-2)+`0]`) // the most values that fit in 16 KiB
 
 	h.refusedBookings()
 	h.change("too_soon", book, "%s", place("dan", inDays(1), "early"))

@@ -74,6 +74,9 @@ func liveOnTheRelease(t *testing.T, c *cluster.Cluster, db *sql.DB, flags []stri
 	released := start(t, c.ReleasedInventory, flags...)
 	h := writeHistory(call(t, released), "old")
 
+	// The release takes details of any depth, and no later limit may hide them.
+	h.create("bookings", book, "%s", place("cat", h.day, "early", `"details": `+strings.Repeat("[", 8<<10)+strings.Repeat("]", 8<<10)))
+
 	// A fence from another lock store makes the next sale a takeover.
 	_, err := db.ExecContext(t.Context(), "UPDATE resources SET fence = 1 << 52 WHERE name = 'product/old-lamp'")
 	check(t, err)
