@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/gin-gonic/gin"
@@ -13,21 +12,12 @@ import (
 
 const openAPIPath = "/openapi"
 
-// A document makes the OpenAPI document say that answers may gain fields and values.
-// huma closes every schema, so a client that was generated from one release would
-// refuse the answers of the next.
-type document struct {
-	schemas    huma.Registry
-	operations []*huma.Operation
-	opened     sync.Once
-}
-
-func (d *document) add(api *huma.OpenAPI, op *huma.Operation) {
-	d.schemas, d.operations = api.Components.Schemas, append(d.operations, op)
-}
-
-// prepare is middleware. It waits until the document is asked for, because only with
-// every route added is it known which schemas also validate requests.
+// prepare is middleware that makes the OpenAPI document say that answers may gain fields
+// and values. huma closes every schema, so a client that was generated from one release
+// would refuse the answers of the next.
+//
+// It waits until the document is asked for, because only with every route added is it
+// known which schemas also validate requests.
 func (d *document) prepare(c *gin.Context) {
 	if strings.HasPrefix(c.FullPath(), openAPIPath) {
 		d.opened.Do(d.openAnswers)

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -41,8 +40,8 @@ func New(f Front, description string, middleware ...gin.HandlerFunc) huma.API {
 	router.RedirectTrailingSlash = false
 	router.HandleMethodNotAllowed = true
 	router.ForwardedByClientIP = false
-	doc := new(document)
-	router.Use(f.observe(), f.recovery(), f.checkOrigin, unescapeParams, checkQuery, doc.prepare)
+	doc := &document{operations: map[route]*huma.Operation{}}
+	router.Use(f.observe(), f.recovery(), f.checkOrigin, unescapeParams, doc.checkQuery, doc.prepare)
 	router.Use(middleware...)
 	router.GET("/metrics", gin.WrapH(f.metricsHandler()))
 	router.NoRoute(func(c *gin.Context) { abort(c, http.StatusNotFound, "there is no such route; see /openapi.json") })
@@ -92,22 +91,6 @@ func unescapeParams(c *gin.Context) {
 			return
 		}
 		c.Params[i].Value = value
-	}
-}
-
-// checkQuery refuses the filters that huma would drop: asking for the orders of
-// user "" must not list everyone's. An empty cursor or prefix means what it says.
-func checkQuery(c *gin.Context) {
-	query, err := url.ParseQuery(c.Request.URL.RawQuery)
-	if err != nil {
-		abort(c, http.StatusBadRequest, "the query string: "+err.Error())
-		return
-	}
-	for name, values := range query {
-		if name != "cursor" && name != "prefix" && slices.Contains(values, "") {
-			abort(c, http.StatusUnprocessableEntity, "", &huma.ErrorDetail{Location: "query." + name, Message: "is empty"})
-			return
-		}
 	}
 }
 
