@@ -1,9 +1,7 @@
 package httpapi
 
 import (
-	"bufio"
 	"context"
-	"io"
 	"net/http"
 	"time"
 
@@ -12,9 +10,7 @@ import (
 )
 
 const (
-	maxBody = 1 << 20 // huma's limit
-
-	// Decoding can take a hundred times a body's size, so bodies over smallBody
+	// A request keeps several copies of its body, so bodies over smallBody
 	// share largeBodies between them.
 	smallBody   = 8 << 10
 	largeBodies = 2 * maxBody
@@ -22,14 +18,15 @@ const (
 
 // Bound returns middleware that bounds the time and the memory of the routes under
 // /v1. A request's context ends in time for an answer within timeout. Past
-// maxRequests at once, or too many large bodies, the answer is a prompt 503.
+// maxRequests at once, or too many large bodies, the answer is a prompt 503. In an API
+// from [New], a request counts only once its body has arrived.
 func Bound(timeout time.Duration, maxRequests int) gin.HandlerFunc {
 	requests, bytes := semaphore.NewWeighted(int64(maxRequests)), semaphore.NewWeighted(largeBodies)
 	return func(c *gin.Context) {
 		if !Versioned(c.FullPath()) {
 			return
 		}
-		ctx, cancel := context.WithTimeout(c.Request.Context(), timeout-timeout/20)
+		ctx, cancel := context.WithDeadline(c.Request.Context(), exchangeOf(c.Request.Context()).arrival.Add(timeout-timeout/20))
 		defer cancel()
 		c.Request = c.Request.WithContext(ctx)
 
@@ -49,20 +46,12 @@ func Bound(timeout time.Duration, maxRequests int) gin.HandlerFunc {
 	}
 }
 
-// bodySize returns the most that will be read of a body.
+// bodySize takes a body of unknown length for the largest. [New] has measured most.
 func bodySize(r *http.Request) int64 {
-	if r.ContentLength >= 0 {
-		return min(r.ContentLength, maxBody)
+	if r.ContentLength < 0 {
+		return maxBody
 	}
-	buffered := bufio.NewReaderSize(r.Body, smallBody+1)
-	r.Body = struct {
-		io.Reader
-		io.Closer
-	}{buffered, r.Body}
-	if start, err := buffered.Peek(smallBody + 1); err != nil { // the next read meets it again
-		return int64(len(start))
-	}
-	return maxBody
+	return min(r.ContentLength, maxBody)
 }
 
 func shed(c *gin.Context, why string) {

@@ -27,7 +27,7 @@ func TestRequestsPastTheBoundsAreShedAndTheRestEndInTime(t *testing.T) {
 		"small":         {text, 100, 5},
 		"small chunked": {chunked, 100, 5},
 		"large":         {text, 600_000, 3},
-		"large chunked": {chunked, 600_000, 2},
+		"large chunked": {chunked, 600_000, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

@@ -35,6 +35,7 @@ var Seconds = prometheus.ExponentialBuckets(0.0005, 2, 16)
 // An exchange is what is learnt about a request while it is served.
 type exchange struct {
 	id, caller, code string
+	arrival          time.Time
 }
 
 type exchangeKey struct{}
@@ -43,7 +44,7 @@ func exchangeOf(ctx context.Context) *exchange {
 	if x, ok := ctx.Value(exchangeKey{}).(*exchange); ok {
 		return x
 	}
-	return new(exchange)
+	return &exchange{arrival: time.Now()}
 }
 
 // LogOf returns the log of a request, whose lines have its id and its caller.
@@ -75,14 +76,14 @@ func (f Front) observe() gin.HandlerFunc {
 	routine, failures := rate.NewLimiter(rate.Limit(f.LogRate), f.LogRate), rate.NewLimiter(rate.Limit(f.LogRate), f.LogRate)
 
 	return func(c *gin.Context) {
-		x, arrival := &exchange{id: requestID(c.Request), code: "ok"}, time.Now()
+		x := &exchange{id: requestID(c.Request), code: "ok", arrival: time.Now()}
 		c.Header(requestIDHeader, x.id)
 		ctx := context.WithValue(c.Request.Context(), exchangeKey{}, x)
 		c.Request = c.Request.WithContext(ctx)
 
 		c.Next()
 
-		route, took, status := c.Request.Method+" "+c.FullPath(), time.Since(arrival), c.Writer.Status()
+		route, took, status := c.Request.Method+" "+c.FullPath(), time.Since(x.arrival), c.Writer.Status()
 		if c.FullPath() == "" {
 			route = "none"
 		} else if !Versioned(c.FullPath()) {

@@ -3,22 +3,15 @@
 package httpapi
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"runtime/debug"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
 	"github.com/gin-gonic/gin"
 	"github.com/gin-gonic/gin/render"
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // These libraries are configured only through their globals.
@@ -31,8 +24,9 @@ func init() {
 }
 
 // New returns an API with no routes but /openapi.json and /metrics. Its Adapter is the
-// [http.Handler]. A body may have 1 MiB, and unknown fields and query parameters
-// are refused.
+// [http.Handler]. A JSON body may have 1 MiB and 10,000 values and names, and has 5 s
+// to arrive. An answer has 30 s to be read. Unknown fields, and unknown or repeated
+// query parameters, are refused.
 func New(f Front, description string, middleware ...gin.HandlerFunc) huma.API {
 	router := gin.New()
 	// Route on the path as it was sent, so that an id can hold a slash.
@@ -41,19 +35,19 @@ func New(f Front, description string, middleware ...gin.HandlerFunc) huma.API {
 	router.HandleMethodNotAllowed = true
 	router.ForwardedByClientIP = false
 	doc := &document{operations: map[route]*huma.Operation{}}
-	router.Use(f.observe(), f.recovery(), f.checkOrigin, unescapeParams, doc.checkQuery, doc.prepare)
+	router.Use(f.observe(), f.recovery(), f.checkOrigin, unescapeParams, doc.checkQuery, doc.admitBody(), doc.prepare)
 	router.Use(middleware...)
 	router.GET("/metrics", gin.WrapH(f.metricsHandler()))
 	router.NoRoute(func(c *gin.Context) { abort(c, http.StatusNotFound, "there is no such route; see /openapi.json") })
 	router.NoMethod(func(c *gin.Context) { abort(c, http.StatusMethodNotAllowed, "see the Allow header") })
 
 	info := &huma.Info{Title: "Lockstock " + f.Service, Description: description, Version: "1"}
-	strict := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
+	strict := huma.Format{Marshal: marshal, Unmarshal: unmarshal}
 	return humagin.New(router, huma.Config{
 		OpenAPI:                      &huma.OpenAPI{OpenAPI: "3.1.0", Info: info, OnAddOperation: []huma.AddOpFunc{doc.add}},
 		OpenAPIPath:                  openAPIPath,
-		Formats:                      map[string]huma.Format{"application/json": strict, "json": strict},
-		DefaultFormat:                "application/json",
+		Formats:                      map[string]huma.Format{jsonType: strict, "json": strict},
+		DefaultFormat:                jsonType,
 		Transformers:                 []huma.Transformer{noteProblem},
 		RejectUnknownQueryParameters: true,
 	})
@@ -62,25 +56,6 @@ func New(f Front, description string, middleware ...gin.HandlerFunc) huma.API {
 // Versioned reports whether a path is part of a service's work, as probes, metrics
 // and documents are not.
 func Versioned(path string) bool { return strings.HasPrefix(path, "/v1/") }
-
-// unmarshal is stricter than encoding/json, which alters broken UTF-8, and lets a
-// repeated key show validation one value and the handler another.
-func unmarshal(data []byte, v any) error {
-	if !utf8.Valid(data) {
-		return errors.New("is not valid JSON: save it in the UTF-8 encoding")
-	}
-	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), v) // as Windows saves files
-	if e, ok := errors.AsType[*json.SemanticError](err); ok {          // validation has caught all but these
-		if e.JSONKind == '0' {
-			return fmt.Errorf("the number at %q is out of range, or is not written as a whole number", e.JSONPointer)
-		}
-		return fmt.Errorf("the value at %q: %w", e.JSONPointer, cmp.Or(e.Err, errors.New("is not valid")))
-	}
-	if e, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return fmt.Errorf("is not valid JSON at byte %d: %w", e.ByteOffset, e.Err)
-	}
-	return err
-}
 
 // unescapeParams stands in for Gin's unescaping, which turns "+" into a space.
 func unescapeParams(c *gin.Context) {

@@ -190,8 +190,9 @@ func (h *history) calendars() {
 	h.change(ok, "PATCH /v1/calendars/@-hall", `{"time_zone": "Europe/Berlin", "lead_days": 1, "closed_weekdays": ["saturday", "sunday"], "open_in_lieu": true,
 		"max_pending_per_user": null, "review_stages": 1, "slots": [{"id": "early", "start": "08:00", "end": "12:00", "capacity": 2}]}`)
 	year := h.day[:4]
-	h.change(ok, "PUT /v1/calendars/@-hall/holidays/"+year, `{"year": %s, "papers": ["a notice"],
-		"days": [{"name": "节日", "date": %q, "isOffDay": true, "note": 1}, {"name": "In lieu", "date": %q, "isOffDay": false}]}`, year, h.day, inDays(8))
+	h.change(ok, "PUT /v1/calendars/@-hall/holidays/"+year, `{"year": %s, "papers": [%s0],
+		"days": [{"name": "节日", "date": %q, "isOffDay": true, "note": 1}, {"name": "In lieu", "date": %q, "isOffDay": false}]}`,
+		year, strings.Repeat("0,", 100_000), h.day, inDays(8)) // what is not read has no limit but the body's
 	h.change("closed", "POST /v1/calendars/@-hall/bookings", `{"user_id": "@-bob", "date": %q, "slot_id": "early"}`, h.day)
 
 	h.readable("/v1/calendars", "/v1/calendars/@-desk/slots?date="+h.day, "/v1/calendars/@-hall/slots?date="+h.day, "/v1/calendars/@-hall/slots?date="+inDays(8))

@@ -1,0 +1,83 @@
+package httpapi
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/gin-gonic/gin"
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// A body of up to fewValues, as every order is, costs little to decode as it is.
+	// The others are sifted first, siftRoom bytes of them at a time.
+	fewValues = 1000
+	siftRoom  = 8 * maxBody
+)
+
+var errNoRoomToSift = errors.New("too many large bodies are being checked")
+
+// admitBody returns middleware that receives and sifts a body before its request takes
+// anything that others wait for. It also receives one that the route has no use for,
+// or net/http would wait for that in the middle of the answer.
+func (d *document) admitBody() gin.HandlerFunc {
+	arriving, sifting := new(uploads), semaphore.NewWeighted(siftRoom)
+	admit := func(c *gin.Context, schema *huma.Schema) ([]byte, error) {
+		body, err := arriving.receive(c.Writer, c.Request)
+		if err != nil || schema == nil || mostValues(body) <= fewValues {
+			return body, err
+		}
+		if !sifting.TryAcquire(int64(len(body))) {
+			return nil, errNoRoomToSift
+		}
+		defer sifting.Release(int64(len(body)))
+		return sift(body, d.schemas, schema)
+	}
+	return func(c *gin.Context) {
+		op := d.operationOf(c)
+		if c.Request.ContentLength == 0 || op == nil || hasOwnLimit(op) {
+			return
+		}
+		body, err := admit(c, bodySchema(op))
+		if err != nil {
+			refuseBody(c, err)
+			return
+		}
+		c.Request.Body, c.Request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+	}
+}
+
+func hasOwnLimit(op *huma.Operation) bool { return op.MaxBodyBytes < 0 || op.MaxBodyBytes > maxBody }
+
+// bodySchema returns nil for an operation that takes no JSON.
+func bodySchema(op *huma.Operation) *huma.Schema {
+	if op.RequestBody == nil || op.RequestBody.Content[jsonType] == nil {
+		return nil
+	}
+	return op.RequestBody.Content[jsonType].Schema
+}
+
+func refuseBody(c *gin.Context, err error) {
+	_, tooLarge := errors.AsType[*http.MaxBytesError](err)
+	_, invalid := errors.AsType[*huma.ErrorDetail](err)
+	switch {
+	case tooLarge:
+		abort(c, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body has more than %d bytes", maxBody))
+	case invalid:
+		abort(c, http.StatusUnprocessableEntity, "", err)
+	case errors.Is(err, os.ErrDeadlineExceeded):
+		abort(c, http.StatusRequestTimeout, fmt.Sprintf("the body did not arrive within %v", uploadTime))
+	case errors.Is(err, errCrowdedOut):
+		c.Header("Connection", "close") // its deadline has passed
+		shed(c, err.Error())
+	case errors.Is(err, errNoRoomToSift):
+		shed(c, err.Error())
+	default:
+		abort(c, http.StatusBadRequest, "", &huma.ErrorDetail{Location: "body", Message: err.Error()})
+	}
+}
