@@ -41,6 +41,12 @@ func (d explained) List(ctx context.Context, prefix string) ([]lock.Status, erro
 	return locks, d.explain(err)
 }
 
+// ListPage keeps the wrapper from hiding that its driver is a [lock.Pager].
+func (d explained) ListPage(ctx context.Context, q lock.Query) (lock.Page, error) {
+	page, err := lock.ListPage(ctx, d.Driver, q)
+	return page, d.explain(err)
+}
+
 func (d explained) ForceRelease(ctx context.Context, name string) error {
 	return d.explain(d.Driver.ForceRelease(ctx, name))
 }

@@ -120,10 +120,22 @@ func (l *Locker) grant(ctx context.Context, req Request) (Grant, error) {
 // holder or a waiter. No list in the result is nil, which JSON would show as null.
 func (l *Locker) List(ctx context.Context, prefix string) ([]Status, error) {
 	locks, err := l.driver.List(ctx, prefix)
+	return withoutNil(locks), err
+}
+
+// ListPage is [Locker.List] for a part of the list. With a driver that is a [Pager],
+// it reads only the locks that it returns.
+func (l *Locker) ListPage(ctx context.Context, q Query) (Page, error) {
+	page, err := ListPage(ctx, l.driver, q)
+	page.Locks = withoutNil(page.Locks)
+	return page, err
+}
+
+func withoutNil(locks []Status) []Status {
 	for i, s := range locks {
 		locks[i].Holders, locks[i].Waiters = append([]Holder{}, s.Holders...), append([]Waiter{}, s.Waiters...)
 	}
-	return append([]Status{}, locks...), err
+	return append([]Status{}, locks...)
 }
 
 // ForceRelease ends the leases that hold name, with all their other names. Their

@@ -43,12 +43,12 @@ type lockList struct {
 }
 
 func (s *server) listLocks(ctx context.Context, _ *struct{}) (_ lockList, err error) {
-	locks := []lock.Status{}
+	page := lock.Page{Locks: []lock.Status{}}
 	if s.Locker != nil {
-		locks, err = s.Locker.List(ctx, "")
+		page, err = s.Locker.ListPage(ctx, lock.Query{Limit: maxLocksListed})
 	}
 	return lockList{
 		Strategy: s.Strategy, Lockless: s.Locker == nil, At: time.Now().UTC(),
-		Locks: locks[:min(len(locks), maxLocksListed)], Total: len(locks),
+		Locks: page.Locks, Total: len(page.Locks) + page.More,
 	}, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/base64"
 	"net/http"
-	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -39,18 +38,18 @@ func (s *server) list(ctx context.Context, in *lockQuery) (*httpapi.Body[lockLis
 	if err != nil {
 		return nil, httpapi.Invalid("query.cursor", "did not come from this list")
 	}
-	var locks []lock.Status
+	query := lock.Query{Prefix: in.Prefix, After: string(after), Limit: in.Limit, Only: func(name string) bool { return mayUse(ctx, name) }}
+	var page lock.Page
 	err = s.call(ctx, func(ctx context.Context) (err error) {
-		locks, err = s.Locker.List(ctx, in.Prefix)
+		page, err = s.Locker.ListPage(ctx, query)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	out := lockList{Locks: slices.DeleteFunc(locks, func(l lock.Status) bool { return l.Name <= string(after) || !mayUse(ctx, l.Name) })}
-	if len(out.Locks) > in.Limit {
-		out.Locks = out.Locks[:in.Limit]
+	out := lockList{Locks: page.Locks}
+	if page.More > 0 {
 		out.NextCursor = base64.RawURLEncoding.EncodeToString([]byte(out.Locks[in.Limit-1].Name))
 	}
 	return &httpapi.Body[lockList]{Body: out}, nil

@@ -176,7 +176,7 @@ func highestFloor(votes tally) (floor int64) {
 // vote has redsync take the lock. It returns until when the lock is valid, which is
 // the zero time if it was not taken.
 func (c *candidate) vote(ctx context.Context, manner string) (*poll, time.Time) {
-	p := c.driver.newPoll(ctx, c.call(manner))
+	p := c.driver.nodes.newPoll(ctx, c.call(manner))
 	defer p.close()
 	mutex := p.mutex(c.ttl, func() { c.yield(p) })
 	if mutex.TryLockContext(p.ctx) == nil {
@@ -203,7 +203,7 @@ func (d *Driver) withdraw(ctx context.Context, t ticket) {
 	d.inbox.forget(t)
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
-	p := d.newPoll(ctx, finish(t, ""))
+	p := d.nodes.newPoll(ctx, finish(t, ""))
 	defer p.close()
 	p.start()
 	select {

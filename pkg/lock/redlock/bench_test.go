@@ -99,21 +99,3 @@ func BenchmarkUncontended(b *testing.B) {
 		})
 	}
 }
-
-// BenchmarkList lists one of 10,000 leases, and all of them.
-func BenchmarkList(b *testing.B) {
-	s := sharedSite(b)
-	d := s.driver()
-	for i := range 10_000 {
-		s.acquire(d, fmt.Sprintf("product/%04d", i))
-	}
-	for prefix, want := range map[string]int{"product/0042": 1, "product/": 10_000} {
-		b.Run(fmt.Sprint(want), func(b *testing.B) {
-			for b.Loop() {
-				if locks, err := d.List(b.Context(), prefix); err != nil || len(locks) != want {
-					b.Fatalf("got %d locks and %v, want %d", len(locks), err, want)
-				}
-			}
-		})
-	}
-}

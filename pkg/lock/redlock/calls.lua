@@ -1,13 +1,9 @@
--- The calls that a driver makes; this follows lines.lua. ARGV is a call's name
--- and its arguments. The reply is strings: the ms until the next deadline (0 if
--- there is none), "yes" or "no", and the call's results. Any call may be repeated.
+-- The calls that a driver makes; this follows lines.lua and repair.lua. ARGV is a
+-- call's name and its arguments. The reply is strings: the ms until the next deadline
+-- (0 for none), "yes" or "no", and the call's results. Any call may be repeated.
 
-local next_deadline = sweep()
-
-local function keep(ticket, ttl)
-  redis.call('ZADD', DEADLINES, now + ttl, ticket)
-  next_deadline = math.min(next_deadline or math.huge, ttl + 1)
-end
+sweep()
+if next_deadline then restore_lines() end
 
 local calls = {}
 
@@ -16,6 +12,8 @@ function calls.ping()
   redis.call('SET', FLOOR, '0', 'NX')
   return {'yes'}
 end
+
+local function owner_of(ticket) return redis.call('HGET', ticket_key(ticket), 'owner') or UNKNOWN_OWNER end
 
 -- Asks for the node's vote. The manner says whom the ticket lets go first:
 --   queue    holders and older waiters; if refused, it stands in line
@@ -30,7 +28,7 @@ end
 --            and the slots that others have
 function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
   if redis.call('EXISTS', ended_key(ticket)) == 1 then return {'no', 'ended'} end
-  local record = load(ticket)
+  local record = load_checked(ticket)
   local latest = tonumber(fence) > tonumber(record.fence or 0)
   if not latest and slot ~= record.slot then return {'no', 'ended'} end
 
@@ -38,28 +36,30 @@ function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
   local _, permits, counted = kind(ticket)
   local taken, holders, size = '', {}, nil
   if counted and lines[1] then taken, holders, size = semaphore(lines[1], ticket) end
-  if size and size ~= permits then return {'no', 'size', tostring(size)} end
-
+  local resized = size and size ~= permits
   local place = (record.fence or manner == 'granted') and WAITING or manner == 'try' and 'X' or IN_LINE .. ticket
   local blocked = obstacles(names, lines, ticket, place)
-  if blocked or holders[slot] then
+  local refused = resized or blocked or holders[slot]
+  if refused and mend(names, lines) then return calls.claim(ticket, manner, ttl, fence, slot, owner, list) end
+
+  if resized then return {'no', 'size', tostring(size)} end
+  if refused then
     if manner == 'queue' then
       if not record.entry then
-        redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner)
-        move(names, lines, nil, place)
+        redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner, 'ttl', ttl)
+        move(names, lines, ticket, place)
       end
       keep(ticket, ttl)
     end
-    local other = redis.call('HGET', ticket_key(blocked and blocked.first or holders[slot]), 'owner')
-    if not blocked then return {'no', 'slot', other, list, taken} end
+    if not blocked then return {'no', 'slot', owner_of(holders[slot]), list, taken} end
     local cause = counted and blocked.first .. taken:gsub('%d+', holders) or blocked.first
-    return {'no', 'blocked', other, table.concat(blocked, '\n'), cause}
+    return {'no', 'blocked', owner_of(blocked.first), table.concat(blocked, '\n'), cause}
   end
 
   if latest then
-    redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner, 'fence', fence, 'slot', slot)
+    redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner, 'ttl', ttl, 'fence', fence, 'slot', slot)
   end
-  if slot ~= record.slot then move(names, lines, record.entry, HOLDING .. slot .. ticket) end
+  if slot ~= record.slot then move(names, lines, ticket, HOLDING .. slot .. ticket) end
   keep(ticket, ttl)
   return {'yes', redis.call('GET', FLOOR) or '0', taken}
 end
@@ -81,7 +81,7 @@ end
 -- Yes comes with what a claim needs to put the lease on another node. A vote for
 -- another slot, which was never given back, is no part of the lease.
 function calls.renew(ticket, ttl, slot)
-  local record = load(ticket)
+  local record = load_checked(ticket)
   if record.slot ~= slot then return {'no'} end
   keep(ticket, ttl)
   return {'yes', record.fence, record.owner, record.names}
@@ -93,35 +93,54 @@ end
 
 -- Ends a ticket, and says whether it was holding. The news, unless it is empty,
 -- goes to the ticket's driver. For `mark` ms, claims that were on their way are
--- turned back.
-function calls.finish(ticket, news, mark)
+-- turned back. A name of the ticket, if given, is freed even if its record is lost.
+function calls.finish(ticket, news, mark, name)
   local record = load(ticket)
+  record.names = record.names or name
   remove(record)
   if news ~= '' then tell(ticket, news) end
   if not record.fence or news == 'revoked' then redis.call('SET', ended_key(ticket), '', 'PX', mark) end
   return {record.fence and 'yes' or 'no'}
 end
 
--- Returns ticket, fence (0 for a waiter), owner and names for each ticket that has
--- a name with this prefix. Redis matches the names, so that a narrow prefix is cheap.
-function calls.list(prefix)
-  local pattern = prefix:gsub('[%*%?%[\\]', '\\%0') .. '*'
-  local reply, seen, cursor = {'yes'}, {}, '0'
-  repeat
-    local page = redis.call('HSCAN', LINES, cursor, 'MATCH', pattern, 'COUNT', 1000)
-    cursor = page[1]
-    for i = 2, #page[2], 2 do
-      local line = page[2][i]
-      for at = 1, #line, ENTRY do
-        local _, ticket = entry_at(line, at)
-        if not seen[ticket] then
-          seen[ticket] = true
-          local record, n = load(ticket), #reply
-          reply[n + 1], reply[n + 2], reply[n + 3], reply[n + 4] = ticket, record.fence or '0', record.owner, record.names
-        end
-      end
+-- One step through the names in use. Returns the next cursor, which is 0 at the end,
+-- and about `count` names.
+function calls.scan(count, cursor)
+  local next_cursor, page = unpack(redis.call('HSCAN', LINES, cursor, 'COUNT', count))
+  local reply = {'yes', next_cursor}
+  for i = 1, #page, 2 do reply[#reply + 1] = page[i] end
+  return reply
+end
+
+-- Adds a ticket, its fence (0 if it has none) and its owner to a reply, unless it has ended.
+local function describe(reply, ticket)
+  local owner, fence = unpack(redis.call('HMGET', ticket_key(ticket), 'owner', 'fence'))
+  if owner or has_deadline(ticket) then
+    local n = #reply
+    reply[n + 1], reply[n + 2], reply[n + 3] = ticket, fence or '0', owner or UNKNOWN_OWNER
+  end
+end
+
+function calls.describe(list)
+  local reply = {'yes'}
+  for ticket in list:gmatch('[^\n]+') do describe(reply, ticket) end
+  return reply
+end
+
+-- Returns each name's line, and then describes up to `count` of their tickets.
+function calls.lines(list, count)
+  local names, lines = read_lines(list)
+  if mend(names, lines) then return calls.lines(list, count) end
+  local reply, seen, left = {'yes'}, {}, tonumber(count)
+  for i = 1, #names do reply[i + 1] = lines[i] or '' end
+  for i = 1, #names do
+    local line = lines[i] or ''
+    for at = 1, math.min(#line, left * ENTRY), ENTRY do
+      local _, ticket = entry_at(line, at)
+      if not seen[ticket] then describe(reply, ticket) end
+      seen[ticket], left = true, left - 1
     end
-  until cursor == '0'
+  end
   return reply
 end
 

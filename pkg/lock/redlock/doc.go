@@ -68,4 +68,23 @@
 // lack it. So a lease outlives a rolling restart, even of nodes that come back
 // empty, if it is renewed between one restart and the next. A driver takes up to a
 // second to notice that a node is back.
+//
+// # Lost keys
+//
+// A node that loses one key, to an eviction or a stray DEL, neither blocks a name for
+// good nor passes it on before the holder's TTL is over: repair.lua says how. A lease
+// whose own key is lost on a majority cannot be renewed, and is listed with the owner
+// "(unknown)" and no fence until it expires.
+//
+// # Listing
+//
+// Redis runs one script at a time, so a long listing would hold up every renewal. A
+// listing is therefore short steps: first a scan for the names in use, and then a
+// read of the lines of those names that were asked for. It needs no index, which
+// earlier releases would not keep. Each lock is shown as it was at one moment, and
+// different locks at different moments.
+//
+// All of a driver's listings share their scans, and take turns at one step at a time,
+// with rests between, on connections of their own. So a renewal waits for at most one
+// step of each process that lists, however many callers it lists for.
 package redlock

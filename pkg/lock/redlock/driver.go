@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -18,7 +19,8 @@ import (
 // A Driver is a [lock.Driver] over independent Redis nodes. Any Driver with the same
 // nodes and namespace can renew or release another's leases.
 type Driver struct {
-	nodes     []*node
+	nodes     panel
+	lister    *lister
 	inbox     *inbox
 	lastStamp atomic.Int64
 
@@ -27,10 +29,13 @@ type Driver struct {
 	running sync.WaitGroup
 }
 
-var _ lock.Driver = (*Driver)(nil)
+var (
+	_ lock.Driver = (*Driver)(nil)
+	_ lock.Pager  = (*Driver)(nil)
+)
 
 // New returns a Driver whose keys and channels begin with namespace. It keeps two
-// connections to each node, and does not need the nodes to be up yet.
+// connections to each node, and a third once it has listed. The nodes need not be up yet.
 //
 // The options give each node's address, credentials and TLS. The Driver copies them,
 // and chooses timeouts, retries, pool size and protocol itself.
@@ -54,10 +59,12 @@ func New(nodes []*redis.Options, namespace string) (*Driver, error) {
 
 	d := &Driver{inbox: newInbox()}
 	d.open, d.close = context.WithCancel(context.Background())
+	d.lister = newLister(d.open)
 	for i, opts := range nodes {
-		n := newNode(*opts, namespace)
-		d.nodes = append(d.nodes, n)
+		n, forLists := newNode(*opts, namespace), newNode(*opts, namespace)
+		d.nodes, d.lister.nodes = append(d.nodes, n), append(d.lister.nodes, forLists)
 		d.running.Go(func() { n.run(d.open) })
+		d.running.Go(func() { forLists.run(d.open) })
 		d.running.Go(func() { d.inbox.listen(d.open, i, n.client, namespace) })
 	}
 	return d, nil
@@ -69,7 +76,7 @@ func (d *Driver) Renew(ctx context.Context, id lock.LeaseID) (time.Duration, err
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return 0, err
 	}
-	p := d.newPoll(ctx, call{args: []any{"renew", string(c.ticket), c.ttl.Milliseconds(), c.slot.String()}})
+	p := d.nodes.newPoll(ctx, call{args: []any{"renew", string(c.ticket), c.ttl.Milliseconds(), c.slot.String()}})
 	defer p.close()
 	p.patient = true                                       // the lease may depend on the slowest node
 	renewed, _ := p.mutex(c.ttl, nil).ExtendContext(p.ctx) // the tally says why not
@@ -112,7 +119,7 @@ func (d *Driver) Release(ctx context.Context, id lock.LeaseID) error {
 	if d.inbox.forget(c.ticket) != nil {
 		news = ""
 	}
-	p := d.newPoll(ctx, finish(c.ticket, news))
+	p := d.nodes.newPoll(ctx, finish(c.ticket, news))
 	defer p.close()
 	released, err := p.mutex(c.ttl, nil).UnlockContext(p.ctx)
 	if released {
@@ -139,15 +146,34 @@ func finish(t ticket, news string) call {
 	return call{args: []any{"finish", string(t), news, inFlight.Milliseconds()}, owed: true}
 }
 
+// ForceRelease implements [lock.Driver]. It finds the holders first and then ends those
+// tickets: told to end whoever holds the name, a slow node would end the next holder.
+func (d *Driver) ForceRelease(ctx context.Context, name string) error {
+	reports, err := d.nodes.ask(ctx, readLines([]string{name}, 0))
+	if err != nil {
+		return err
+	}
+	for _, s := range reports.sightings(0) {
+		if s.holds {
+			revoke := finish(s.ticket, newsRevoked)
+			revoke.args = append(revoke.args, name)
+			if _, err := d.nodes.ask(ctx, revoke); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // lives reports whether a lease is known to a majority, or may be.
 func (d *Driver) lives(t ticket) bool {
-	votes, err := d.ask(d.open, call{args: []any{"holds", string(t)}})
+	votes, err := d.nodes.ask(d.open, call{args: []any{"holds", string(t)}})
 	return err == nil && !votes.refuted()
 }
 
 // Ping implements [lock.Driver].
 func (d *Driver) Ping(ctx context.Context) error {
-	_, err := d.ask(ctx, *ping())
+	_, err := d.nodes.ask(ctx, *ping())
 	return err
 }
 
@@ -165,7 +191,7 @@ func (d *Driver) Close() error {
 	case <-time.After(patience):
 	}
 	var errs []error
-	for _, n := range d.nodes {
+	for _, n := range slices.Concat(d.nodes, d.lister.nodes) {
 		errs = append(errs, n.client.Close())
 	}
 	return errors.Join(errs...)

@@ -158,7 +158,7 @@ func TestClaimThatItsReleaseOvertookIsTurnedAway(t *testing.T) {
 		t.Fatalf("release: got %v, want ErrLost", err)
 	}
 	late := claim{ticket: ticketOf(id), ttl: lock.MaxTTL, fence: 1, owner: "late", names: "a"}
-	_, err := d.ask(t.Context(), late.call(mannerQueue))
+	_, err := d.nodes.ask(t.Context(), late.call(mannerQueue))
 	s.must(err)
 	s.must(s.wantTickets(d, 0, 0))
 }
@@ -168,7 +168,7 @@ func TestLateYieldLeavesALaterVote(t *testing.T) {
 	s := sharedSite(t)
 	d := s.driver()
 	grant := s.acquire(d, "a")
-	_, err := d.ask(t.Context(), call{args: []any{"yield", string(ticketOf(grant.ID)), mannerQueue, int64(grant.Fence - 1)}})
+	_, err := d.nodes.ask(t.Context(), call{args: []any{"yield", string(ticketOf(grant.ID)), mannerQueue, int64(grant.Fence - 1)}})
 	s.must(err)
 	s.must(s.wantTickets(d, 1, 0))
 }
@@ -184,11 +184,11 @@ func TestWaiterThatIsForcedOutByMistakeKeepsItsPlace(t *testing.T) {
 		granted <- grant
 	}()
 	s.eventually(func() error { return s.wantTickets(d, 1, 1) })
-	seen, err := d.survey(t.Context(), "a")
+	reports, err := d.nodes.ask(t.Context(), readLines([]string{"a"}, 0))
 	s.must(err)
-	waiter := seen[1].ticket
+	waiter := reports.sightings(0)[1].ticket
 
-	_, err = d.ask(t.Context(), finish(waiter, newsRevoked))
+	_, err = d.nodes.ask(t.Context(), finish(waiter, newsRevoked))
 	s.must(err)
 	s.must(d.Release(t.Context(), holder.ID))
 	if grant := <-granted; !strings.HasPrefix(string(grant.ID), string(waiter[:stampWidth])) {

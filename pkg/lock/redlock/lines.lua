@@ -2,7 +2,7 @@
 --
 --   NS:lines        hash        name -> its line
 --   NS:deadlines    sorted set  ticket -> when it expires, in ms
---   NS:ticket:T     hash        names, owner, and a fence and slot while it holds
+--   NS:ticket:T     hash        names, owner, ttl, and a fence and slot while it holds
 --   NS:ended:T      string      briefly, for a ticket that must not come back
 --   NS:floor        string      the highest fence of any lease that has ended
 --
@@ -10,6 +10,8 @@
 -- 000 for all but a semaphore's holders. Lines share one hash so that any number of
 -- names costs the same few commands. An entry is longer than 64 bytes, which keeps
 -- Redis from packing that hash into a list to be searched once for each name.
+--
+-- Any of these keys may have been deleted or evicted: see repair.lua.
 --
 -- Fences stay strings, because Lua prints only 14 digits of a number.
 
@@ -40,6 +42,13 @@ local function entry_at(line, at)
   return entry, entry:sub(5), entry:sub(1, 1)
 end
 
+local next_deadline -- in how many ms, if there is one
+
+local function keep(ticket, ttl)
+  redis.call('ZADD', DEADLINES, now + ttl, ticket)
+  next_deadline = math.min(next_deadline or math.huge, ttl + 1)
+end
+
 local function tell(ticket, news, detail)
   local inbox = ticket:sub(17, 32)
   redis.call('PUBLISH', namespace .. ':inbox:' .. inbox, news .. ' ' .. ticket .. (detail or ''))
@@ -62,9 +71,11 @@ local function read_lines(list)
   return names, redis.call('HMGET', LINES, unpack(names))
 end
 
-local function without(line, entry)
-  local at = line:find(entry, 1, true)
-  return line:sub(1, at - 1) .. line:sub(at + ENTRY)
+-- Takes out every entry of a ticket, whatever its state and slot.
+local function without(line, ticket)
+  local _, last = line:find(ticket, 1, true)
+  if not last then return line end
+  return line:sub(1, last - ENTRY) .. without(line:sub(last + 1), ticket)
 end
 
 local function with(line, entry)
@@ -74,17 +85,17 @@ local function with(line, entry)
   return line:sub(1, at) .. entry .. line:sub(at + 1)
 end
 
--- Replaces the entry `old` with `new` in the names' lines; either may be nil.
--- Returns a table of each line as it was and as it is.
-local function move(names, lines, old, new)
+-- Makes `entry` a ticket's only entry in the names' lines, or takes the ticket out if
+-- that is nil. Returns a table of each line as it was and as it is.
+local function move(names, lines, ticket, entry)
   local edited = {} -- most of a ticket's lines are alike
   local set, sets, emptied = {}, 0, {}
   for i = 1, #names do
     local name, before = names[i], lines[i] or ''
     local line = edited[before]
     if not line then
-      line = old and without(before, old) or before
-      line = new and with(line, new) or line
+      line = without(before, ticket)
+      line = entry and with(line, entry) or line
       edited[before] = line
     end
     if line == '' then
@@ -160,7 +171,7 @@ local function wake(line, seen)
     if state == WAITING and not seen[ticket] then
       seen[ticket] = true
       local list, blocked = redis.call('HGET', ticket_key(ticket), 'names'), nil
-      if list:find('\n', 1, true) then
+      if list and list:find('\n', 1, true) then
         local names, lines = read_lines(list)
         blocked = obstacles(names, lines, ticket, entry)
       end
@@ -176,7 +187,7 @@ local function step_back(record, entry)
   local names, lines = read_lines(record.names)
   local _, _, counted = kind(record.ticket)
   local seen = {[record.ticket] = not counted}
-  for _, line in pairs(move(names, lines, record.entry, entry)) do
+  for _, line in pairs(move(names, lines, record.ticket, entry)) do
     if line ~= '' then wake(line, seen) end
   end
 end
@@ -189,16 +200,18 @@ local function remove(record)
   if record.fence and tonumber(record.fence) > tonumber(redis.call('GET', FLOOR) or 0) then
     redis.call('SET', FLOOR, record.fence)
   end
-  if record.entry then step_back(record, nil) end
+  if record.names then step_back(record, nil) end
 end
 
 -- Removes every expired ticket, so that all else may take a ticket to be alive.
--- Returns the ms until the next one expires, or nil.
 local function sweep()
   while true do
     local ticket, deadline = unpack(redis.call('ZRANGE', DEADLINES, '0', '0', 'WITHSCORES'))
-    if not ticket then return nil end
-    if tonumber(deadline) >= now then return deadline - now + 1 end
+    if not ticket then return end
+    if tonumber(deadline) >= now then
+      next_deadline = deadline - now + 1
+      return
+    end
     remove(load(ticket))
   end
 end

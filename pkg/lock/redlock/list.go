@@ -1,7 +1,6 @@
 package redlock
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -10,84 +9,144 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 )
 
-// A sighting is a ticket as the nodes report it.
-type sighting struct {
-	claim
-	nodes, votes int // how many have it at all, and how many as a holder
-	holds        bool
-}
-
-// survey returns, in order of arrival, the tickets that have a name with the prefix.
-// It leaves out those that cannot be on a majority.
-func (d *Driver) survey(ctx context.Context, prefix string) ([]sighting, error) {
-	reports, err := d.ask(ctx, call{args: []any{"list", prefix}})
-	if err != nil {
-		return nil, err
-	}
-	seen := map[ticket]sighting{}
-	for _, report := range reports.yes {
-		for fields := range slices.Chunk(report, 4) {
-			t, fence := ticket(fields[0]), number(fields[1])
-			s := seen[t]
-			s.claim = claim{ticket: t, fence: max(s.fence, fence), owner: fields[2], names: fields[3]}
-			if s.nodes++; fence > 0 {
-				s.votes++
-			}
-			seen[t] = s
-		}
-	}
-
-	silent := len(d.nodes) - reports.heard()
-	enough := majority(len(d.nodes)) - silent
-	var sightings []sighting
-	for _, t := range slices.Sorted(maps.Keys(seen)) {
-		if s := seen[t]; s.nodes >= enough {
-			s.holds = s.votes >= enough
-			sightings = append(sightings, s)
-		}
-	}
-	return sightings, nil
-}
+// unknownOwner is what repair.lua calls the owner of a ticket whose record is lost.
+const unknownOwner = "(unknown)"
 
 // List implements [lock.Driver].
 func (d *Driver) List(ctx context.Context, prefix string) ([]lock.Status, error) {
-	sightings, err := d.survey(ctx, prefix)
+	page, err := d.ListPage(ctx, lock.Query{Prefix: prefix})
+	return page.Locks, err
+}
+
+// ListPage implements [lock.Pager].
+func (d *Driver) ListPage(ctx context.Context, q lock.Query) (lock.Page, error) {
+	all, err := d.lister.names.Get(ctx)
+	if err != nil {
+		return lock.Page{}, err
+	}
+	names := slices.DeleteFunc(slices.Clone(all), func(name string) bool { return !q.Matches(name) })
+
+	// It reads past the limit, so that a page does not promise more that is not there.
+	var locks []lock.Status
+	for len(names) > 0 && (q.Limit <= 0 || len(locks) <= q.Limit) {
+		n := min(len(names), linesRead)
+		some, err := d.lister.read(ctx, names[:n])
+		if err != nil {
+			return lock.Page{}, err
+		}
+		locks, names = append(locks, some...), names[n:]
+	}
+	if q.Limit > 0 && len(locks) > q.Limit {
+		return lock.Page{Locks: locks[:q.Limit], More: len(locks) - q.Limit + len(names)}, nil
+	}
+	return lock.Page{Locks: locks}, nil
+}
+
+// read describes those of the names that are in use.
+func (l *lister) read(ctx context.Context, names []string) ([]lock.Status, error) {
+	reports, err := l.step(ctx, readLines(names, ticketsDescribed))
 	if err != nil {
 		return nil, err
 	}
-	locks := map[string]lock.Status{}
-	for _, s := range sightings {
-		for name := range strings.SplitSeq(s.names, "\n") {
-			if !strings.HasPrefix(name, prefix) {
-				continue
+	known := records{}
+	for _, report := range reports.yes {
+		known.learn(report[len(names):])
+	}
+
+	lines, unknown := make([][]sighting, len(names)), map[string]bool{}
+	for i := range names {
+		lines[i] = reports.sightings(i)
+		for _, s := range lines[i] {
+			if _, ok := known[s.ticket]; !ok {
+				unknown[string(s.ticket)] = true
 			}
-			status := locks[name]
-			status.Name = name
-			mode, permits, since := s.ticket.mode(), s.ticket.permits(), s.ticket.since()
-			if s.holds {
-				status.Holders = append(status.Holders, lock.Holder{Owner: s.owner, Fence: lock.Fence(s.fence), Mode: mode, Permits: permits, Since: since})
-			} else {
-				status.Waiters = append(status.Waiters, lock.Waiter{Owner: s.owner, Mode: mode, Permits: permits, Since: since})
-			}
-			locks[name] = status
 		}
 	}
-	return slices.SortedFunc(maps.Values(locks), func(a, b lock.Status) int { return cmp.Compare(a.Name, b.Name) }), nil
+	for tickets := range slices.Chunk(slices.Collect(maps.Keys(unknown)), ticketsDescribed) {
+		reports, err := l.step(ctx, call{args: []any{"describe", strings.Join(tickets, "\n")}})
+		if err != nil {
+			return nil, err
+		}
+		for _, report := range reports.yes {
+			known.learn(report)
+		}
+	}
+
+	var locks []lock.Status
+	for i, name := range names {
+		if status := known.status(name, lines[i]); len(status.Holders)+len(status.Waiters) > 0 {
+			locks = append(locks, status)
+		}
+	}
+	return locks, nil
 }
 
-// ForceRelease implements [lock.Driver]. It finds the holders first and then ends those
-// tickets: told to end whoever holds the name, a slow node would end the next holder.
-func (d *Driver) ForceRelease(ctx context.Context, name string) error {
-	sightings, err := d.survey(ctx, name)
-	if err != nil {
-		return err
-	}
-	for _, s := range sightings {
-		if s.holds && slices.Contains(strings.Split(s.names, "\n"), name) {
-			if _, err := d.ask(ctx, finish(s.ticket, newsRevoked)); err != nil {
-				return err
+// readLines is the call that returns the names' lines, and describes so many tickets.
+func readLines(names []string, tickets int) call {
+	return call{args: []any{"lines", strings.Join(names, "\n"), tickets}}
+}
+
+// A sighting is a ticket in one line, as the nodes together report it.
+type sighting struct {
+	ticket ticket
+	holds  bool
+}
+
+// sightings returns the tickets in the i-th line of the answers to [readLines], in order
+// of arrival. It leaves out those that cannot be on a majority.
+func (t tally) sightings(i int) []sighting {
+	nodes, votes := map[ticket]int{}, map[ticket]int{} // how many have it at all, and as a holder
+	for _, report := range t.yes {
+		for line := report[i]; len(line) >= entryWidth; line = line[entryWidth:] {
+			id := ticket(line[entryWidth-ticketWidth : entryWidth])
+			if nodes[id]++; line[0] == 'H' {
+				votes[id]++
 			}
 		}
 	}
-	return nil
+
+	silent := len(t.answers) - t.heard()
+	enough := majority(len(t.answers)) - silent
+	var sightings []sighting
+	for _, id := range slices.Sorted(maps.Keys(nodes)) {
+		if nodes[id] >= enough {
+			sightings = append(sightings, sighting{id, votes[id] >= enough})
+		}
+	}
+	return sightings
+}
+
+// records are what the nodes have told of tickets, besides their places.
+type records map[ticket]record
+
+type record struct {
+	owner string
+	fence lock.Fence
+}
+
+// learn takes in one node's descriptions of tickets.
+func (known records) learn(descriptions []string) {
+	for fields := range slices.Chunk(descriptions, 3) {
+		t, fence, owner := ticket(fields[0]), lock.Fence(number(fields[1])), fields[2]
+		if _, ok := known[t]; !ok || owner != unknownOwner {
+			known[t] = record{owner, max(known[t].fence, fence)}
+		}
+	}
+}
+
+// status leaves out the tickets that ended before they were described.
+func (known records) status(name string, line []sighting) lock.Status {
+	status := lock.Status{Name: name}
+	for _, s := range line {
+		r, lives := known[s.ticket]
+		mode, permits, since := s.ticket.mode(), s.ticket.permits(), s.ticket.since()
+		switch {
+		case !lives:
+		case s.holds:
+			status.Holders = append(status.Holders, lock.Holder{Owner: r.owner, Fence: r.fence, Mode: mode, Permits: permits, Since: since})
+		default:
+			status.Waiters = append(status.Waiters, lock.Waiter{Owner: r.owner, Mode: mode, Permits: permits, Since: since})
+		}
+	}
+	return status
 }

@@ -19,10 +19,12 @@ import (
 var (
 	//go:embed lines.lua
 	linesLua string
+	//go:embed repair.lua
+	repairLua string
 	//go:embed calls.lua
 	callsLua string
 
-	script = redis.NewScript(linesLua + callsLua)
+	script = redis.NewScript(linesLua + repairLua + callsLua)
 )
 
 const (

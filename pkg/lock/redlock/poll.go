@@ -12,10 +12,16 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 )
 
+// A panel is one connection to each of a driver's servers.
+type panel []*node
+
 // A poll puts one call to every node and collects the answers.
 type poll struct {
-	nodes []*node
+	nodes panel
 	call  call
+
+	// cursors, if there are any, are a last argument for each node.
+	cursors []string
 
 	// patient polls wait for a silent node even when a majority has answered.
 	patient bool
@@ -34,8 +40,8 @@ type poll struct {
 }
 
 // newPoll returns a poll that has not started. The caller must close it.
-func (d *Driver) newPoll(ctx context.Context, c call) *poll {
-	p := &poll{nodes: d.nodes, call: c, quorate: make(chan struct{})}
+func (nodes panel) newPoll(ctx context.Context, c call) *poll {
+	p := &poll{nodes: nodes, call: c, quorate: make(chan struct{})}
 	p.ctx, p.close = context.WithTimeout(ctx, lock.CallTimeout)
 	for _, n := range p.nodes {
 		p.answered = append(p.answered, make(chan struct{}))
@@ -55,6 +61,9 @@ func (p *poll) start() {
 	p.started.Do(func() {
 		for i, n := range p.nodes {
 			c := p.call
+			if p.cursors != nil {
+				c.args = append(slices.Clip(c.args), p.cursors[i])
+			}
 			c.awaited, c.answered = p.ctx, func(a answer) { p.record(i, a) }
 			n.send(&c)
 		}
@@ -108,12 +117,13 @@ func (p *poll) awaitAll() {
 
 // ask returns all the answers that are worth waiting for, and fails unless a
 // majority gave one.
-func (d *Driver) ask(ctx context.Context, c call) (tally, error) {
+func (nodes panel) ask(ctx context.Context, c call, cursors ...string) (tally, error) {
 	if err := ctx.Err(); err != nil {
 		return tally{}, err
 	}
-	p := d.newPoll(ctx, c)
+	p := nodes.newPoll(ctx, c)
 	defer p.close()
+	p.cursors = cursors
 	p.awaitAll()
 	t := p.tally()
 	if !t.quorate() {

@@ -97,7 +97,7 @@ func TestVoteForAnotherSlotRenewsNothing(t *testing.T) {
 	id := newLeaseID(d.stamp(), d.inbox.name, kindOf(try("a", 3)), lock.MaxTTL)
 	for node := range s.addrs {
 		c := claim{ticket: ticketOf(id), ttl: lock.MaxTTL, fence: 1, slot: slot(node), owner: "test", names: "a"}
-		_, err := s.only(node).driver().ask(t.Context(), c.call(mannerQueue))
+		_, err := s.only(node).driver().nodes.ask(t.Context(), c.call(mannerQueue))
 		s.must(err)
 	}
 	if _, err := d.Renew(t.Context(), withSlot(id, 1)); !errors.Is(err, lock.ErrLost) {
@@ -113,7 +113,7 @@ func TestLateClaimLeavesTheSlotOfALaterOne(t *testing.T) {
 	late, err := parseLeaseID(grant.ID)
 	s.must(err)
 	late.slot, late.fence, late.names = 1-late.slot, int64(grant.Fence-1), "a"
-	_, err = d.ask(t.Context(), late.call(mannerQueue))
+	_, err = d.nodes.ask(t.Context(), late.call(mannerQueue))
 	s.must(err)
 	_, err = d.Renew(t.Context(), grant.ID)
 	s.must(err)

@@ -20,6 +20,8 @@ const (
 	hashWidth  = 36
 
 	publicWidth = stampWidth + inboxWidth + kindWidth // what a ticket shares with its lease id
+	ticketWidth = publicWidth + hashWidth
+	entryWidth  = len("H000") + ticketWidth // in a line, a ticket follows its state and its slot
 )
 
 // The kinds of ticket. A semaphore's kind is its size, in digits.
