@@ -26,8 +26,11 @@ x-inventory: &inventory
 x-redis: &redis
   image: redis:7.4
   restart: unless-stopped
-  # Locks exclude only while a node forgets nothing.
-  command: [redis-server, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction, --requirepass, *redis-password]
+  # Locks exclude only while a node forgets nothing, so nobody may flush it either.
+  command: [
+    redis-server, --appendonly, "yes", --appendfsync, always, --maxmemory-policy, noeviction,
+    --user, default, "on", ">${REDIS_PASSWORD:?see docs/packages.md}", allkeys, allchannels, +@all, -@dangerous, +info, +config|get,
+  ]
 
 services:
   nginx:

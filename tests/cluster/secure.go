@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
@@ -15,18 +17,41 @@ type Login struct {
 	Username, Password string
 }
 
-// SecureRedis starts a node that speaks only TLS. The login may use only the keys and
-// channels that begin with namespace.
+// RedisUser returns the flags that give a Redis the user of this name in docs/access.md,
+// with the login and the namespace in place of the page's.
+func RedisUser(documented string, login Login, namespace string) ([]string, error) {
+	root, err := checkout()
+	if err != nil {
+		return nil, err
+	}
+	page, err := os.ReadFile(filepath.Join(root, "docs", "access.md"))
+	if err != nil {
+		return nil, err
+	}
+	for line := range strings.Lines(string(page)) {
+		if rules, ok := strings.CutPrefix(line, "user "+documented+" "); ok {
+			rules = strings.NewReplacer("PASSWORD", login.Password, "lockstock", namespace).Replace(rules)
+			return append([]string{"--user", login.Username}, strings.Fields(rules)...), nil
+		}
+	}
+	return nil, fmt.Errorf("docs/access.md has no Redis user %q", documented)
+}
+
+// SecureRedis starts a node that speaks only TLS. Its one login is the documented user
+// for locks in the namespace.
 func (c *Cluster) SecureRedis(ctx context.Context, certs Certs, login Login, namespace string) (Group, error) {
 	client, err := certs.Client.Client()
 	if err != nil {
 		return nil, err
 	}
-	return c.redis(ctx, 1, client, []string{
+	user, err := RedisUser("locks", login, namespace)
+	if err != nil {
+		return nil, err
+	}
+	return c.redis(ctx, 1, client, append([]string{
 		"--tls-cert-file", certs.Server.Cert, "--tls-key-file", certs.Server.Key, "--tls-ca-cert-file", certs.Server.CA,
 		"--user", "default", "off",
-		"--user", login.Username, "on", ">" + login.Password, "~" + namespace + "*", "&" + namespace + "*", "+@all", "-@admin",
-	})
+	}, user...))
 }
 
 // SecureEtcd starts a member that speaks only TLS to clients. The login may use only

@@ -46,7 +46,7 @@ func (s site) scriptsDuring(f func()) (commands []int) {
 
 func TestListingRunsInShortSteps(t *testing.T) {
 	t.Parallel()
-	nodes, err := cluster.ForTest(t).Redis(t.Context(), 1)
+	nodes, err := startNodes(t.Context(), cluster.ForTest(t), 1)
 	s := site{t, nodes.Addrs(), "shop"}
 	s.must(err)
 	d := s.driver()

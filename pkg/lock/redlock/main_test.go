@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	nodes, err := c.Redis(context.Background(), 3)
+	nodes, err := startNodes(context.Background(), c, 3)
 	if err == nil {
 		Addrs = nodes.Addrs()
 		m.Run()
@@ -35,12 +35,24 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// login is the documented user, whom every driver here logs in as.
+var login = cluster.Login{Username: "locks", Password: "sesame"}
+
+func startNodes(ctx context.Context, c *cluster.Cluster, n int) (cluster.Group, error) {
+	const anyNamespace = "?*"
+	user, err := cluster.RedisUser("locks", login, anyNamespace)
+	if err != nil {
+		return nil, err
+	}
+	return c.Redis(ctx, n, user...)
+}
+
 // soon bounds a wait for what should happen at once.
 const soon = 15 * time.Second
 
 func options(addrs []string) (nodes []*redis.Options) {
 	for _, addr := range addrs {
-		nodes = append(nodes, &redis.Options{Addr: addr})
+		nodes = append(nodes, &redis.Options{Addr: addr, Username: login.Username, Password: login.Password})
 	}
 	return nodes
 }
@@ -56,7 +68,7 @@ func sharedSite(tb testing.TB) site { return site{tb, Addrs, rand.Text()} }
 
 // ownSite starts nodes that the test may harm.
 func ownSite(tb testing.TB) (site, cluster.Group) {
-	nodes, err := cluster.ForTest(tb).Redis(tb.Context(), 3)
+	nodes, err := startNodes(tb.Context(), cluster.ForTest(tb), 3)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -82,7 +94,7 @@ func (s site) driver() *Driver {
 }
 
 func (s site) redis(node int) *redis.Client {
-	client := redis.NewClient(options(s.addrs)[node])
+	client := redis.NewClient(&redis.Options{Addr: s.addrs[node]})
 	s.Cleanup(func() { s.must(client.Close()) })
 	return client
 }

@@ -43,8 +43,6 @@ spec:
           args:
             - --dir
             - /data
-            - --requirepass
-            - $(REDISCLI_AUTH)
             # A node that forgets a lock can vote for a second holder. So each write
             # is on disk before its answer, and a full node refuses and never evicts.
             - --appendonly
@@ -57,6 +55,17 @@ spec:
             - 128mb
             - --save
             - ""
+            # The password does not allow FLUSHALL, CONFIG SET or the like.
+            - --user
+            - default
+            - "on"
+            - ">$(REDISCLI_AUTH)"
+            - allkeys
+            - allchannels
+            - +@all
+            - -@dangerous
+            - +info
+            - +config|get
           env:
             - name: REDISCLI_AUTH # where the probe's redis-cli looks
               valueFrom:
