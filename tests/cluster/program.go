@@ -1,8 +1,10 @@
 package cluster
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -16,14 +18,22 @@ type program struct {
 	version string   // if set, what `binary --version` must contain
 	debian  []string // Debian's packages, if it has any
 	conda   string   // conda-forge's packages, if it has any, with spaces between
+	env     string   // if set, a variable that can give the path of another version
+	cached  string   // its directory in the cache, unless that is named after the binary
 }
 
+// Variables of the environment that make the tests use the server at a path of one's choice.
+const (
+	RedisVariable = "LOCKSTOCK_TEST_REDIS"
+	MySQLVariable = "LOCKSTOCK_TEST_MYSQL"
+)
+
 var (
-	redisServer = program{title: "Redis", binary: "redis-server", debian: []string{"redis-server"}, conda: "redis-server"}
+	redisServer = program{title: "Redis", binary: "redis-server", debian: []string{"redis-server"}, conda: "redis-server", env: RedisVariable}
 	nginxServer = program{title: "nginx", binary: "nginx", debian: []string{"nginx"}, conda: "nginx"}
 
 	// MariaDB installs a mysqld too. Its -core packages bring no system service.
-	mysqlServer   = program{title: "MySQL 8.4", binary: "mysqld", version: "Ver 8.4.", conda: "mysql-server=8.4"}
+	mysqlServer   = program{title: "MySQL 8.4", binary: "mysqld", version: "Ver 8.4.", conda: "mysql-server=8.4", env: MySQLVariable}
 	mariadbServer = program{title: "MariaDB", binary: "mariadbd", debian: []string{"mariadb-server-core", "mariadb-client-core"}}
 
 	javaRuntime = program{title: "Java", binary: "java", debian: []string{"default-jre-headless"}, conda: "openjdk"}
@@ -53,6 +63,24 @@ func Promtool() (string, error) { return promtool.find() }
 
 // Chromium returns the path of the browser that the console is tested in.
 func Chromium() (string, error) { return chromium.find() }
+
+// FromConda returns the path of a binary in one version of a package of conda-forge,
+// such as "6.2" of "redis-server". It installs that if it is missing.
+func FromConda(pkg, version, binary string, progress io.Writer) (string, error) {
+	p := program{title: pkg + " " + version, binary: binary, conda: pkg + "=" + version, cached: pkg + "-" + version}
+	prefix, err := p.condaPrefix()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(prefix, "bin", binary)
+	if onPath(path) {
+		return path, nil
+	}
+	if !onPath("micromamba") {
+		return "", fmt.Errorf("%s comes from conda-forge: install micromamba", p.title)
+	}
+	return path, p.install(progress)
+}
 
 // ShellToolsPath returns a PATH that has curl and jq.
 func ShellToolsPath() (string, error) {
@@ -90,6 +118,9 @@ func zooKeeperClasspath() (string, error) {
 // find looks on PATH, then where Debian puts servers, which is not on an
 // ordinary user's PATH, then where [Install] puts conda-forge's.
 func (p program) find() (string, error) {
+	if chosen := os.Getenv(p.env); chosen != "" {
+		return chosen, nil
+	}
 	dirs := append(filepath.SplitList(os.Getenv("PATH")), "/usr/sbin")
 	if prefix, err := p.condaPrefix(); err == nil {
 		dirs = append(dirs, filepath.Join(prefix, "bin"))
@@ -112,7 +143,7 @@ func (p program) accepts(path string) bool {
 
 func (p program) condaPrefix() (string, error) {
 	cache, err := os.UserCacheDir()
-	return filepath.Join(cache, "lockstock", p.binary), err
+	return filepath.Join(cache, "lockstock", cmp.Or(p.cached, p.binary)), err
 }
 
 func (p program) missing() error {

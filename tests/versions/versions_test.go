@@ -1,0 +1,73 @@
+//go:build versions && !short
+
+package versions
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/lockstock/lockstock/tests/cluster"
+)
+
+// A kind is servers that can stand in for each other.
+type kind struct {
+	variable string   // tells tests/cluster which to start
+	suites   []string // each is arguments of go test
+}
+
+var (
+	redis = kind{cluster.RedisVariable, []string{
+		"./pkg/lock/redlock ./inventory/internal/queue ./inventory/internal/preload",
+		"./tests/e2e -run ^TestSecureRedis$|^TestRedisUsers",
+	}}
+	mysql = kind{cluster.MySQLVariable, []string{
+		"./inventory/internal/store ./pkg/sqlfence -skip /^(sqlite|mariadb)$",
+		"./tests/e2e -run ^(TestSecureMySQL|TestReplicasStartedAtOnceMigrateSafely)$/^mysql$",
+	}}
+)
+
+func TestSuitesPassOn(t *testing.T) {
+	for _, server := range []struct {
+		kind
+		name, version, pkg, binary string
+	}{
+		{redis, "Redis", "6.2.5", "redis-server", "redis-server"},
+		{redis, "Redis", "8.8", "redis-server", "redis-server"},
+		{redis, "Valkey", "9.0", "valkey-server", "valkey-server"},
+		{redis, "Valkey", "9.1", "valkey-server", "valkey-server"},
+		{mysql, "MySQL", "8.0.19", "mysql-server", "mysqld"},
+		{mysql, "MySQL", "9.6", "mysql-server", "mysqld"},
+	} {
+		t.Run(server.name+" "+server.version, func(t *testing.T) {
+			wantDocumented(t, server.name, server.version)
+			path, err := cluster.FromConda(server.pkg, server.version, server.binary, t.Output())
+			check(t, err)
+			for _, suite := range server.suites {
+				cmd := exec.CommandContext(t.Context(), "go", append([]string{"test", "-count=1", "-p=1", "-vet=off"}, strings.Fields(suite)...)...)
+				cmd.Dir, cmd.Env = "../..", append(os.Environ(), server.variable+"="+path)
+				if output, err := cmd.CombinedOutput(); err != nil || strings.Contains(string(output), "no tests to run") {
+					t.Errorf("%s=%s %v: %v\n%s", server.variable, path, cmd, err, output)
+				}
+			}
+		})
+	}
+}
+
+func wantDocumented(t *testing.T, store, version string) {
+	t.Helper()
+	page, err := os.ReadFile("../../docs/stores.md")
+	check(t, err)
+	_, row, _ := strings.Cut(string(page), "\n| "+store+" ")
+	if row, _, _ = strings.Cut(row, "\n"); !strings.Contains(row, "| "+version+" |") {
+		t.Errorf("docs/stores.md does not give %s as a version of %s", version, store)
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
