@@ -36,7 +36,7 @@ func (s site) scriptsDuring(f func()) (commands []int) {
 	for seen.Scan() && !strings.Contains(seen.Text(), "the end") {
 		if strings.Contains(seen.Text(), " lua] ") {
 			commands[len(commands)-1]++
-		} else {
+		} else if strings.Contains(seen.Text(), `"evalsha"`) {
 			commands = append(commands, 0)
 		}
 	}
