@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help demo run build dist test test-short test-strategies test-dist chaos bench servers lint
+.PHONY: help demo run build dist test test-short test-strategies test-versions test-dist chaos bench servers lint
 
 LINT_VERSION := v2.15.0
 LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lockstock/golangci-lint-$(LINT_VERSION)/golangci-lint
@@ -45,6 +45,9 @@ test-short: ## Run the tests that need only Go
 test-strategies: servers ## Run the whole end-to-end suite on every other safe strategy
 	go test -race -tags strategies -count=1 -timeout=15m -run '^TestEveryStrategy' ./tests/e2e
 
+test-versions: servers ## Run the suites on the oldest and the newest version of each store
+	go test -tags versions -count=1 -timeout=60m -v ./tests/versions
+
 test-dist: ## Use the archives, go install and pkg/lock from outside the checkout
 	go test -tags dist -count=1 -timeout=30m ./tests/packages
 
@@ -62,7 +65,7 @@ lint: $(LINT) ## Check that the code builds, is formatted and passes the linters
 	go vet -tags dist ./...
 	go vet -tags short ./...
 	go vet -tags failpoints ./inventory/internal/failpoint
-	"$(LINT)" run --allow-parallel-runners --build-tags dist,strategies
+	"$(LINT)" run --allow-parallel-runners --build-tags dist,strategies,versions
 	"$(LINT)" run --allow-parallel-runners --build-tags failpoints ./inventory/internal/failpoint/...
 
 $(LINT):
