@@ -37,6 +37,7 @@ archive-%:
 # Never from the cache: a result also depends on servers that Go cannot see.
 # Tests mostly wait, so three packages run at once, the longest first. Lint has vetted.
 test: servers ## Run every test, on real servers
+	go run -race ./tests/cluster/prebuild
 	go test -race -count=1 -timeout=15m -p 3 -vet=off ./tests/e2e ./...
 
 test-short: ## Run the tests that need only Go
