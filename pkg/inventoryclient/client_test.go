@@ -157,6 +157,39 @@ func TestListsFollowTheirCursors(t *testing.T) {
 	want(t, len(all(client.Products().List(t.Context(), oddID, "nothing"))), 1)
 }
 
+func TestAPageThatEndsEarlyIsNotTakenForTheLast(t *testing.T) {
+	const bookings = 140 // fewer than a page's limit, and more than its 2 MiB
+	ctx, client := t.Context(), connect(startShop(t))
+	slots := []inventory.Slot{{ID: "am", Start: "09:00", End: "12:00", Capacity: bookings}}
+	must(client.CreateCalendar(ctx, oddID, inventory.Schedule{TimeZone: "UTC", Slots: slots}))
+	large := inventory.NewBooking{
+		UserID: "u", Date: time.Now().AddDate(0, 0, 5).Format(time.DateOnly), SlotID: "am",
+		Details: []byte(`"` + strings.Repeat("x", 16_000) + `"`),
+	}
+	var bookers errgroup.Group
+	bookers.SetLimit(50)
+	for range bookings {
+		bookers.Go(func() error { _, err := client.Book(ctx, oddID, large); return err })
+	}
+	want(t, bookers.Wait(), nil)
+	want(t, len(all(client.Bookings(ctx, inventory.BookingFilter{}))), bookings)
+}
+
+func TestAuditsOfOneResourceAndOfAPage(t *testing.T) {
+	ctx, client := t.Context(), connect(startShop(t))
+	want(t, must(client.AuditResource(ctx, "product/"+oddID)).OK, true)
+	for resource, code := range map[string]inventory.Code{"coupon/" + oddID: inventory.ErrNotFound, "": inventory.ErrInvalid} {
+		_, err := client.AuditResource(ctx, resource)
+		want(t, errors.Is(err, code), true)
+	}
+
+	must(client.Coupons().Create(ctx, inventory.NewGoods{ID: oddID, Name: "x", Stock: 1, PerUserLimit: 1}))
+	first := must(client.AuditPage(ctx, "", 1))
+	want(t, first.OK && first.NextCursor != "", true)
+	last := must(client.AuditPage(ctx, first.NextCursor, 1))
+	want(t, last.OK && last.NextCursor == "", true)
+}
+
 func TestCheckoutAndCouponCalls(t *testing.T) {
 	ctx, client := t.Context(), connect(startShop(t))
 	end := time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
