@@ -24,7 +24,7 @@ func TestASQLiteDirectoryOfTheReleaseOpensWhole(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	c, flags := cluster.ForTest(t), []string{"--data-dir=" + dir}
-	past := liveOnTheRelease(t, c, open(t, "sqlite", "file:"+filepath.Join(dir, "inventory.db")+"?_pragma=busy_timeout(60000)"), flags)
+	past := liveOnTheRelease(t, c, openSQLite(t, dir), flags)
 	past.upgrade(t, c, flags)
 }
 
@@ -57,11 +57,15 @@ func TestAMySQLDumpOfTheReleaseOpensWhole(t *testing.T) {
 	}
 }
 
-func open(t *testing.T, driver, dsn string) *sql.DB {
+func open(tb testing.TB, driver, dsn string) *sql.DB {
 	db, err := sql.Open(driver, dsn)
-	check(t, err)
-	t.Cleanup(func() { db.Close() })
+	check(tb, err)
+	tb.Cleanup(func() { db.Close() })
 	return db
+}
+
+func openSQLite(tb testing.TB, dir string) *sql.DB {
+	return open(tb, "sqlite", "file:"+filepath.Join(dir, "inventory.db")+"?_pragma=busy_timeout(60000)")
 }
 
 // A past is what the release was told, and what it last showed.

@@ -24,39 +24,39 @@ var programs = []program{
 	{"lockd", cluster.ReleasedLockdBinary, cluster.LockdBinary},
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
+func check(tb testing.TB, err error) {
+	tb.Helper()
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 }
 
 // find returns the path of a program or a directory, which may first have to be built.
-func find(t *testing.T, build func() (string, error)) string {
-	t.Helper()
+func find(tb testing.TB, build func() (string, error)) string {
+	tb.Helper()
 	path, err := build()
-	check(t, err)
+	check(tb, err)
 	return path
 }
 
 // run returns the standard output of a program that must succeed.
-func run(t *testing.T, dir, program string, args ...string) string {
-	t.Helper()
+func run(tb testing.TB, dir, program string, args ...string) string {
+	tb.Helper()
 	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd := exec.CommandContext(tb.Context(), program, args...)
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	stdout, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("%v: %v\n%s%s", cmd, err, stdout, stderr.String())
+		tb.Fatalf("%v: %v\n%s%s", cmd, err, stdout, stderr.String())
 	}
 	return string(stdout)
 }
 
 // start starts one replica with a method such as [cluster.Cluster.Inventory].
-func start(t *testing.T, service starter, flags ...string) *cluster.Process {
-	t.Helper()
-	replicas, err := service(t.Context(), 1, flags...)
-	check(t, err)
+func start(tb testing.TB, service starter, flags ...string) *cluster.Process {
+	tb.Helper()
+	replicas, err := service(tb.Context(), 1, flags...)
+	check(tb, err)
 	return replicas[0]
 }
 
