@@ -146,12 +146,15 @@ func (c *counts) read(ctx context.Context, steps []step) (units, error) {
 	inStock := units{}
 	for kind, all := range ids {
 		for some := range slices.Chunk(all, 1000) {
-			goods, _, err := c.Store.ListGoods(ctx, kind, store.ResourceFilter{IDs: some}, store.Page{Limit: len(some)})
-			if err != nil {
-				return nil, err
-			}
-			for _, g := range goods {
-				inStock[kind.Resource(g.ID)] = g.Stock
+			for page, more := (store.Page{Limit: len(some)}), true; more; { // long names end a page early
+				goods, next, err := c.Store.ListGoods(ctx, kind, store.ResourceFilter{IDs: some}, page)
+				if err != nil {
+					return nil, err
+				}
+				for _, g := range goods {
+					inStock[kind.Resource(g.ID)] = g.Stock
+				}
+				page.Cursor, more = next, next != ""
 			}
 		}
 	}

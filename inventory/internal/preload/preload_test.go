@@ -7,7 +7,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"maps"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -204,6 +207,21 @@ func TestUnitsThatACrashedReplicaTookComeBackWhenTheCountExpires(t *testing.T) {
 		}
 	}
 	s.want("ann", "sold, locked")
+}
+
+func TestCountsAreReadForMoreGoodsThanFitOnAPage(t *testing.T) {
+	s, wanted := newShop(t, 1), units{}
+	for i := range 3 {
+		r := stock.KindProduct.Resource(strconv.Itoa(i))
+		req, err := stock.NewRequest(rand.Text(), "test", stock.CreateGoods{Resource: r, Settings: stock.Settings{Name: strings.Repeat("x", 1<<20)}, Stock: 7})
+		check(t, err)
+		_, err = s.Submit(t.Context(), req)
+		check(t, err)
+		wanted[r] = 7
+	}
+	if got, err := s.counts.read(t.Context(), []step{{units: wanted}}); err != nil || !maps.Equal(got, wanted) {
+		t.Errorf("got %v (%v), want %v", got, err, wanted)
+	}
 }
 
 func TestItOutlivesAFlushAndAnOutage(t *testing.T) {
