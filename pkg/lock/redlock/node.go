@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -189,8 +190,9 @@ func (n *node) exchange(ctx context.Context, batch []*call) error {
 			cmds, err = n.pipeline(ctx, batch)
 		}
 	}
-	// A node that is out of memory fails some calls and runs others.
-	if err != nil && !redis.IsOOMError(err) {
+	// A node that is out of memory fails some calls and runs others. Redis 6 puts the
+	// script's name before the error, where redis.IsOOMError misses it.
+	if err != nil && !strings.Contains(err.Error(), "OOM command not allowed") {
 		return err
 	}
 	n.silentSince.Store(nil)
