@@ -19,7 +19,6 @@ const (
 )
 
 // patience bounds each wait. It is well past every promise, so that a slow recovery
-// is measured, not cut short.
 const patience = 45 * time.Second
 
 // A fault breaks a running round, and returns nil only with proof that it hit. What
@@ -35,7 +34,6 @@ type round struct {
 	traffic  *traffic.Round
 
 	promised check.Fault
-	slowest  time.Duration // of the recoveries so far
 	timeline []string
 }
 
@@ -84,15 +82,15 @@ func (r *round) heal(ctx context.Context) error {
 }
 
 // awaitSales waits until a call that began after a time has succeeded on the hot
-// resource. The round is judged on its slowest recovery, or the first that was late.
+// resource. The checker judges how long that took.
 func (r *round) awaitSales(ctx context.Context, since time.Time, within time.Duration) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	err := r.traffic.AwaitSuccess(ctx, since)
-	if took := time.Since(since); took > r.slowest && r.slowest <= r.promised.RecoverWithin {
-		r.slowest, r.promised.From, r.promised.RecoverWithin = took, since, within
+	if !r.timed {
+		within = 0
 	}
-	if err != nil {
+	r.promised.Recoveries = append(r.promised.Recoveries, check.Recovery{From: since, Within: within})
+	if err := r.traffic.AwaitSuccess(ctx, since); err != nil {
 		return violated(check.NoRecovery, "sales did not resume: %v", err)
 	}
 	r.note("sales go on")

@@ -64,7 +64,7 @@ func (r *runner) run(ctx context.Context, s scenario, seed uint64) (res result, 
 	res = result{scenario: s, err: err}
 	if history != nil {
 		if !r.timed {
-			round.promised.RecoverWithin, round.promised.AnswerWithin = 0, 0
+			round.promised.AnswerWithin = 0
 		}
 		res.Report = history.Check(round.promised)
 	}

@@ -40,31 +40,52 @@ func (h *History) settle(r *Report) (settled []Call, complete bool) {
 // checkRecords pairs off the stored records with the answers that made them. One
 // that is left over was refused, or is a key's second.
 func (h *History) checkRecords(r *Report, settled []Call) {
-	stored := map[string]Record{}
-	for _, record := range h.Records {
-		stored[record.ID] = record
-	}
-	makers := map[string]string{}
+	told := map[string][]Call{}
 	for _, c := range settled {
-		if c.Outcome != Succeeded || c.Kind == Restock {
-			continue
+		if c.Code == "not_found" { // clients name only what they were told exists
+			r.add(FalseNotFound, "%s was refused for good", c.Key)
 		}
-		switch record, ok := stored[c.Record]; {
-		case !ok:
-			r.add(LostOrder, "%s was answered with %s, which does not exist", c.Key, c.Record)
-		case !maps.Equal(record.Units, c.Units), c.Status != Held && c.Status != record.Status:
+		if c.Outcome == Succeeded && c.Kind != Restock {
+			told[c.Record] = append(told[c.Record], c)
+		}
+	}
+	for _, record := range h.Records {
+		record.checkAnswers(r, told[record.ID])
+		delete(told, record.ID)
+	}
+	for _, id := range slices.Sorted(maps.Keys(told)) {
+		r.add(LostOrder, "%s was answered with %s, which does not exist", told[id][0].Key, id)
+	}
+}
+
+// checkAnswers compares a record with the successful calls that were answered with it.
+func (record Record) checkAnswers(r *Report, calls []Call) {
+	cancelled := record.Status == Cancelled && slices.ContainsFunc(calls, func(c Call) bool { return c.Kind == Cancel })
+	var makers []string
+	back := map[Kind]Units{Return: {}, WriteOff: {}}
+	for _, c := range calls {
+		agrees := c.Status == record.Status || c.Status == Held || c.Status == Sold && cancelled
+		switch {
+		case c.Kind.takes():
+			makers = append(makers, c.Key)
+			agrees = agrees && c.User == record.User && maps.Equal(c.Units, record.Units)
+		case c.Kind == Confirm, c.Kind == Cancel:
+			agrees = agrees && maps.Equal(c.Units, record.kept())
+		default:
+			for name, n := range c.Units {
+				back[c.Kind][name] += n
+			}
+		}
+		if !agrees {
 			r.add(LostOrder, "%s was told that %v are %s, but the record is %+v", c.Key, c.Units, c.Status, record)
 		}
-		if c.Kind.takes() {
-			if other, ok := makers[c.Record]; ok {
-				r.add(LostOrder, "%s and %s were both answered with %s", other, c.Key, c.Record)
-			}
-			makers[c.Record] = c.Key
-		}
 	}
-	for _, record := range h.Records {
-		if _, ok := makers[record.ID]; !ok {
-			r.add(PhantomOrder, "no client was told of %+v", record)
-		}
+	if !maps.Equal(back[Return], record.Returned) || !maps.Equal(back[WriteOff], record.WrittenOff) {
+		r.add(LostOrder, "clients were told that %v came back, but the record is %+v", back, record)
+	}
+	if len(makers) == 0 {
+		r.add(PhantomOrder, "no client was told of %+v", record)
+	} else if len(makers) > 1 {
+		r.add(LostOrder, "%q were all answered with %s", makers, record.ID)
 	}
 }

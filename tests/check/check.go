@@ -13,17 +13,22 @@ type Rule string
 
 // These mean that the product broke a promise.
 const (
-	NotConserved Rule = "units not conserved"
-	Oversold     Rule = "oversold"
-	LimitPassed  Rule = "per-user limit passed"
-	LostOrder    Rule = "acknowledged order lost"
-	PhantomOrder Rule = "unacknowledged order exists"
-	TwoAnswers   Rule = "two answers to one key"
-	FalseSoldOut Rule = "false sold out"
-	FenceFell    Rule = "fence fell"
-	LostUpdate   Rule = "acknowledged update lost"
-	NoRecovery   Rule = "no recovery"
-	SlowAnswer   Rule = "slow answer"
+	NotConserved  Rule = "units not conserved"
+	Oversold      Rule = "oversold"
+	LimitPassed   Rule = "per-user limit passed"
+	LostOrder     Rule = "acknowledged order lost"
+	PhantomOrder  Rule = "unacknowledged order exists"
+	TwoAnswers    Rule = "two answers to one key"
+	FalseSoldOut  Rule = "false sold out"
+	FalseLimit    Rule = "false limit reached"
+	FalseNotFound Rule = "false not found"
+	SoldInPause   Rule = "sold during a pause"
+	FenceFell     Rule = "fence fell"
+	LostUpdate    Rule = "acknowledged update lost"
+	NoRecovery    Rule = "no recovery"
+	SlowAnswer    Rule = "slow answer"
+	FalseReady    Rule = "false ready"
+	PileUp        Rule = "connections pile up"
 )
 
 // These mean that the round proved nothing.
@@ -49,20 +54,30 @@ type Fault struct {
 	// takeover, or a stale holder could excuse itself by recording one.
 	LowersFences bool
 
-	// A call on the hot resource that began after From must succeed, and within
-	// RecoverWithin of From, unless that is zero.
-	From          time.Time
-	RecoverWithin time.Duration
-
 	// AnswerWithin bounds every call, unless it is zero.
 	AnswerWithin time.Duration
+
+	Recoveries []Recovery
+	Pauses     []Pause
+}
+
+// A Recovery is a time after which a new call on the hot resource must succeed.
+type Recovery struct {
+	From   time.Time
+	Within time.Duration // zero is no limit
+}
+
+// A Pause is a time in which nobody may take units of the hot resource.
+type Pause struct {
+	While       string // such as "a frozen replica held the lock"
+	From, Until time.Time
 }
 
 // A Report is the verdict on a round.
 type Report struct {
 	Operations int           // calls, with retries
 	Unknown    int           // calls that ended with an unknown outcome
-	Recovery   time.Duration // from [Fault.From]
+	Recovery   time.Duration // the slowest
 	Violations []Violation
 }
 
@@ -84,7 +99,9 @@ func (h *History) Check(fault Fault) Report {
 	if lack := h.Lacks(); lack != "" {
 		r.add(ThinTraffic, "it lacks %s", lack)
 	}
-	h.checkRecovery(&r, fault)
+	for _, recovery := range fault.Recoveries {
+		h.checkRecovery(&r, recovery)
+	}
 	h.checkLatency(&r, fault.AnswerWithin)
 	switch {
 	case h.Counter != nil:

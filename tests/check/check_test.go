@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -10,10 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	gocmp "github.com/google/go-cmp/cmp"
 )
 
-const hot, rare, coupon, calendar = "product/hot", "product/rare", "coupon/c", "calendar/c"
+const hot, rare, rationed, coupon, calendar = "product/hot", "product/rare", "product/rationed", "coupon/c", "calendar/c"
 
 func at(second int) time.Time { return time.Unix(int64(second), 0).UTC() }
 
@@ -26,13 +27,23 @@ type round struct {
 // call adds one that lasts a second, and begins a second after the last has ended.
 func (r *round) call(key string, kind Kind, units Units, answer Answer) {
 	now := 2 * len(r.Calls)
-	r.Calls = append(r.Calls, Call{Key: key, Kind: kind, Units: units, Start: at(now), End: at(now + 1), Answer: answer})
+	r.Calls = append(r.Calls, Call{Key: key, Kind: kind, User: cmp.Or(answer.Record, key), Units: units, Start: at(now), End: at(now + 1), Answer: answer})
 }
 
 // take adds a successful call, and its record. The key names that and its user too.
 func (r *round) take(key string, kind Kind, units Units, first, last Status) {
 	r.call(key, kind, units, done(key, first))
 	r.Records = append(r.Records, Record{ID: key, User: key, Status: last, Units: units})
+}
+
+// give makes a record, and the calls that were answered with it, another user's.
+func (r *round) give(id, user string) {
+	r.record(id).User = user
+	for i, c := range r.Calls {
+		if c.Record == id {
+			r.Calls[i].User = user
+		}
+	}
 }
 
 func (r *round) key(key string) *Call {
@@ -53,12 +64,13 @@ func done(record string, status Status) Answer {
 
 var (
 	soldOut = Answer{Outcome: Refused, Code: "sold_out", SoldOut: []string{rare}}
+	atLimit = Answer{Outcome: Refused, Code: "limit_reached"}
 	busy    = Answer{Outcome: Refused, Code: "busy"}
 	unknown = Answer{Outcome: Unknown}
 )
 
 func goodShop() *round {
-	r := &round{History{Hot: hot}, Fault{Hit: true, LowersFences: true, From: at(99), RecoverWithin: 2 * time.Second, AnswerWithin: time.Second}}
+	r := &round{History{Hot: hot}, Fault{Hit: true, LowersFences: true, Recoveries: []Recovery{{at(99), 2 * time.Second}}, AnswerWithin: time.Second}}
 	r.take("lapsed", Hold, Units{rare: 1}, Held, Expired)
 	r.call("too-late", Order, Units{rare: 1}, soldOut)
 	r.take("after-expiry", Order, Units{rare: 1, hot: 1}, Sold, Sold)
@@ -71,12 +83,23 @@ func goodShop() *round {
 	r.call("turned-away", Order, Units{hot: 1}, busy)
 	r.take("ann", Claim, Units{coupon: 1}, Sold, Sold)
 	r.take("bob", Claim, Units{coupon: 1}, Sold, Sold)
-	r.call("ann-again", Claim, Units{coupon: 1}, Answer{Outcome: Refused, Code: "limit_reached"})
+	r.call("ann-again", Claim, Units{coupon: 1}, atLimit)
+	r.key("ann-again").User = "ann"
 	r.take("visit", Book, Units{calendar: 1}, Held, Held)
 	for i := range leastSuccesses {
 		r.take(fmt.Sprint("order", i), Order, Units{hot: 1}, Sold, Sold)
 	}
+	r.take("dee", Order, Units{rationed: 3}, Sold, Cancelled)
+	r.call("return", Return, Units{rationed: 1}, done("dee", Sold))
+	r.call("write-off", WriteOff, Units{rationed: 1}, done("dee", Sold))
+	r.take("dee-again", Order, Units{rationed: 2}, Sold, Sold)
+	r.call("dee-greedy", Order, Units{rationed: 1}, atLimit)
+	r.call("refund", Cancel, Units{rationed: 1}, done("dee", Cancelled))
+	r.record("dee").Returned, r.record("dee").WrittenOff = Units{rationed: 1}, Units{rationed: 1}
+	r.give("dee-again", "dee")
+	r.key("dee-greedy").User = "dee"
 	r.Resources = []Resource{
+		{Name: rationed, Opening: 9, Limit: 3, Stock: 6, Sold: 3},
 		{
 			Name: hot, Opening: 100, Stock: 49, Sold: 51,
 			Ledger: []Entry{{1, 7}, {2, 9}, {3, 0}, {4, 9}, {5, 3}, {6, 4}}, Takeovers: []Takeover{{AfterVersion: 4, Fence: 2}},
@@ -140,18 +163,41 @@ func TestEachFlawOfAShopIsRejectedByName(t *testing.T) {
 			r.Records = append(r.Records, Record{ID: "extra", Status: Sold, Units: Units{rare: 2}})
 		}, []Rule{PhantomOrder, Oversold, NotConserved}},
 		{"a sale comes before its restock", func(r *round) { r.key("restock").Start, r.key("restock").End = at(50), at(51) }, []Rule{Oversold}},
-		{"a user claims twice", func(r *round) { r.record("bob").User = "ann" }, []Rule{LimitPassed}},
+		{"a user claims twice", func(r *round) { r.give("bob", "ann") }, []Rule{LimitPassed}},
 		{"a user is over the limit until a cancel", func(r *round) {
 			r.take("brief", Hold, Units{coupon: 1}, Held, Cancelled)
 			r.call("undo", Cancel, Units{coupon: 1}, done("brief", Cancelled))
-			r.record("brief").User = "ann"
+			r.give("brief", "ann")
 		}, []Rule{LimitPassed}},
 		{"none, though a user takes again after a cancel", func(r *round) {
 			for _, key := range []string{"first", "second"} {
 				r.take(key, Hold, Units{coupon: 1}, Held, Cancelled)
 				r.call("undo-"+key, Cancel, Units{coupon: 1}, done(key, Cancelled))
-				r.record(key).User = "cy"
+				r.give(key, "cy")
 			}
+		}, nil},
+		{"a user buys before the return that makes room", func(r *round) {
+			r.key("write-off").Start, r.key("write-off").End = r.key("refund").Start, r.key("refund").End
+		}, []Rule{LimitPassed}},
+		{"a cancel does not free the limit", func(r *round) {
+			r.key("dee-greedy").Start, r.key("dee-greedy").End = at(999), at(1000)
+		}, []Rule{FalseLimit}},
+		{"a user is refused for another's claim", func(r *round) { r.key("ann-again").User = "cy" }, []Rule{FalseLimit}},
+		{"an order is stored for another user", func(r *round) { r.record("bob").User = "ann" }, []Rule{LostOrder}},
+		{"a return is missing", func(r *round) { r.call("gone", Return, Units{hot: 1}, done("order1", Sold)) }, []Rule{LostOrder}},
+		{"a write-off goes back on sale", func(r *round) { r.resource(rationed).Stock++; r.resource(rationed).Sold-- }, []Rule{NotConserved}},
+		{"a sale is cancelled unasked", func(r *round) {
+			r.record("order1").Status = Cancelled
+			r.resource(hot).Stock, r.resource(hot).Sold = 50, 50
+		}, []Rule{LostOrder}},
+		{"an order is not found", func(r *round) {
+			r.call("pay", Confirm, Units{hot: 1}, Answer{Outcome: Refused, Code: "not_found"})
+		}, []Rule{FalseNotFound}},
+		{"a sale goes through a pause", func(r *round) { r.Pauses = []Pause{{From: at(99), Until: at(102)}} }, []Rule{SoldInPause}},
+		{"none, though a sale overlaps a pause", func(r *round) { r.Pauses = []Pause{{From: at(101), Until: at(103)}} }, nil},
+		{"none, though a sale is replayed in a pause", func(r *round) {
+			r.call("order1", Order, Units{hot: 1}, done("order1", Sold))
+			r.Pauses = []Pause{{From: r.key("refund").End, Until: at(1000)}}
 		}, nil},
 		{"an order is missing", func(r *round) { r.call("gone", Order, Units{hot: 1}, done("gone", Sold)) }, []Rule{LostOrder}},
 		{"an order lacks a line", func(r *round) { r.key("order1").Units = Units{hot: 1, coupon: 1} }, []Rule{LostOrder}},
@@ -172,12 +218,15 @@ func TestEachFlawOfAShopIsRejectedByName(t *testing.T) {
 		{"a fence falls before the takeover", func(r *round) { r.resource(hot).Takeovers[0].AfterVersion++ }, []Rule{FenceFell}},
 		{"a fence falls below the takeover's", func(r *round) { r.resource(hot).Ledger[4].Fence = 1 }, []Rule{FenceFell}},
 		{"a fence falls across a write without a lock", func(r *round) { r.resource(hot).Ledger[3].Fence = 8 }, []Rule{FenceFell}},
-		{"sales never resume", func(r *round) { r.From = at(1000) }, []Rule{NoRecovery}},
-		{"sales resume late", func(r *round) { r.From = at(5) }, []Rule{NoRecovery}},
+		{"sales never resume", func(r *round) { r.Recoveries[0].From = at(1000) }, []Rule{NoRecovery}},
+		{"sales resume late", func(r *round) { r.Recoveries[0].From = at(5) }, []Rule{NoRecovery}},
+		{"a recovery is late, though not the slowest", func(r *round) {
+			r.Recoveries = []Recovery{{at(5), time.Minute}, {at(99), time.Second}}
+		}, []Rule{NoRecovery}},
 		{"a key is never settled", func(r *round) { r.key("order1").Answer = unknown }, []Rule{NoRecovery}},
 		{"a refusal is slow", func(r *round) { r.key("turned-away").End = at(1000) }, []Rule{SlowAnswer}},
 		{"the fault misses", func(r *round) { r.Hit = false }, []Rule{FaultMissed}},
-		{"no limit is reached", func(r *round) { r.key("ann-again").Answer = busy }, []Rule{ThinTraffic}},
+		{"no limit is reached", func(r *round) { r.key("ann-again").Answer, r.key("dee-greedy").Answer = busy, busy }, []Rule{ThinTraffic}},
 		{"no hold is confirmed", func(r *round) { r.key("confirm").Answer = busy }, []Rule{ThinTraffic}},
 		{"nothing happens", func(r *round) { r.History = History{} }, []Rule{ThinTraffic, NoRecovery, TimedOut}},
 		{"the final state is missing", func(r *round) { r.Resources, r.Records = nil, nil }, []Rule{TimedOut}},
@@ -212,7 +261,7 @@ func TestASearchThatTimesOutFailsTheRound(t *testing.T) {
 
 func TestTheReportCountsCallsAndTimesRecovery(t *testing.T) {
 	r := goodShop()
-	if diff := cmp.Diff(Report{Operations: 64, Unknown: 1, Recovery: 2 * time.Second}, r.Check(r.Fault)); diff != "" {
+	if diff := gocmp.Diff(Report{Operations: 70, Unknown: 1, Recovery: 2 * time.Second}, r.Check(r.Fault)); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -233,7 +282,7 @@ func TestASavedHistoryReadsBackAndHasPictures(t *testing.T) {
 	if err := json.Unmarshal(read("history.json"), &saved); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(r.History, saved); diff != "" {
+	if diff := gocmp.Diff(r.History, saved); diff != "" {
 		t.Error(diff)
 	}
 	if want := "too-late order -1 sold_out"; !strings.Contains(string(read("product-rare.html")), want) {

@@ -33,6 +33,8 @@ const (
 	Book      Kind = "book"
 	Confirm   Kind = "confirm"
 	Cancel    Kind = "cancel"
+	Return    Kind = "return"    // of units that go back on sale
+	WriteOff  Kind = "write-off" // a return of units that stay sold
 	Restock   Kind = "restock"
 	Increment Kind = "increment"
 )
@@ -56,7 +58,9 @@ type Units map[string]int64
 type Call struct {
 	Key        string
 	Kind       Kind
-	Units      Units // for a confirm or a cancel, those of its record
+	User       string `json:",omitzero"`
+	Via        string `json:",omitzero"` // the replica that was asked, unless the load balancer chose
+	Units      Units  // for a confirm or a cancel, those that its record still has
 	Start, End time.Time
 	Answer
 }
@@ -84,7 +88,7 @@ func (a Answer) Final() bool {
 // A Status says where a record's units are.
 type Status string
 
-// Only Held can change to another.
+// Held can change to any other, and Sold to Cancelled.
 const (
 	Held      Status = "held" // or a pending booking
 	Sold      Status = "sold" // a confirmed order, or a claim
@@ -92,13 +96,22 @@ const (
 	Expired   Status = "expired"
 )
 
-func (s Status) released() bool { return s == Cancelled || s == Expired }
-
 // A Record is a stored order, claim or booking.
 type Record struct {
 	ID, User string
 	Status   Status
 	Units    Units
+
+	Returned, WrittenOff Units `json:",omitzero"` // some of those
+}
+
+// kept returns the units that have not come back.
+func (r Record) kept() Units {
+	kept := Units{}
+	for name, n := range r.Units {
+		kept[name] = n - r.Returned[name] - r.WrittenOff[name]
+	}
+	return kept
 }
 
 // A Resource is a product, a coupon, or a calendar with one slot on one day.

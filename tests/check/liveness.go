@@ -34,20 +34,21 @@ func (h *History) Lacks() string {
 	return ""
 }
 
-func (h *History) checkRecovery(r *Report, fault Fault) {
+func (h *History) checkRecovery(r *Report, want Recovery) {
 	var waits []time.Duration
 	for _, c := range h.Calls {
-		if c.Served(h.Hot, fault.From) {
-			waits = append(waits, c.End.Sub(fault.From))
+		if c.Served(h.Hot, want.From) {
+			waits = append(waits, c.End.Sub(want.From))
 		}
 	}
 	if len(waits) == 0 {
 		r.add(NoRecovery, "%s served no call after the fault", h.Hot)
 		return
 	}
-	r.Recovery = slices.Min(waits)
-	if fault.RecoverWithin > 0 && r.Recovery > fault.RecoverWithin {
-		r.add(NoRecovery, "%s took %v to serve a call, more than %v", h.Hot, r.Recovery, fault.RecoverWithin)
+	took := slices.Min(waits)
+	r.Recovery = max(r.Recovery, took)
+	if want.Within > 0 && took > want.Within {
+		r.add(NoRecovery, "%s took %v to serve a call, more than %v", h.Hot, took, want.Within)
 	}
 }
 

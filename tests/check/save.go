@@ -13,7 +13,7 @@ import (
 )
 
 // Save writes history.json into a directory, with porcupine's picture of each
-// resource.
+// stock, and of each user's allowance that broke a rule.
 func (h *History) Save(dir string) error {
 	text, err := json.MarshalIndent(h, "", "\t")
 	if err = errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
@@ -23,9 +23,14 @@ func (h *History) Save(dir string) error {
 	settled, _ := h.settle(new(Report))
 	calls := h.withExpiries(settled)
 	for _, res := range h.Resources {
-		_, info := porcupine.CheckOperationsVerbose(res.model(), inLanes(res.timeline(calls, true)), searchTimeout)
-		path := filepath.Join(dir, strings.ReplaceAll(res.Name, "/", "-")+".html")
-		errs = append(errs, porcupine.VisualizePath(res.model(), info, path))
+		for _, s := range res.supplies(calls) {
+			result, info := porcupine.CheckOperationsVerbose(s.model(), inLanes(s.timeline(true)), searchTimeout)
+			if result == porcupine.Ok && s.name != res.Name {
+				continue
+			}
+			path := filepath.Join(dir, strings.NewReplacer("/", "-", " ", "-").Replace(s.name)+".html")
+			errs = append(errs, porcupine.VisualizePath(s.model(), info, path))
+		}
 	}
 	return errors.Join(errs...)
 }

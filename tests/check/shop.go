@@ -1,6 +1,6 @@
 package check
 
-import "time"
+import "slices"
 
 func (h *History) checkShop(r *Report, fault Fault) {
 	settled, complete := h.settle(r)
@@ -8,12 +8,14 @@ func (h *History) checkShop(r *Report, fault Fault) {
 		return // an unknown outcome would pass for a broken rule
 	}
 	h.checkRecords(r, settled)
+	h.checkPauses(r, settled, fault.Pauses)
 	calls := h.withExpiries(settled)
 	for _, res := range h.Resources {
 		res.checkUnits(r, settled, h.Records)
-		res.checkLimit(r, settled, h.Records)
 		res.checkFences(r, fault)
-		res.checkTimeline(r, calls)
+		for _, s := range res.supplies(calls) {
+			s.check(r)
+		}
 	}
 }
 
@@ -27,7 +29,8 @@ func (res Resource) checkUnits(r *Report, settled []Call, records []Record) {
 	}
 	taken := map[Status]int64{}
 	for _, record := range records {
-		taken[record.Status] += record.Units[res.Name]
+		taken[record.Status] += record.kept()[res.Name]
+		taken[Sold] += record.WrittenOff[res.Name]
 	}
 	held, sold := taken[Held], taken[Sold]
 	if held+sold > putIn {
@@ -39,32 +42,12 @@ func (res Resource) checkUnits(r *Report, settled []Call, records []Record) {
 	}
 }
 
-// checkLimit counts a record from the answer that made it until its cancel was sent,
-// when it was surely live. When a hold expired is not known, so those are left out.
-func (res Resource) checkLimit(r *Report, settled []Call, records []Record) {
-	if res.Limit == 0 {
-		return
-	}
-	made, cancelled := map[string]time.Time{}, map[string]time.Time{}
-	for _, c := range settled {
-		if c.Kind.takes() {
-			made[c.Record] = c.End
-		} else if first, ok := cancelled[c.Record]; c.Kind == Cancel && (!ok || c.Start.Before(first)) {
-			cancelled[c.Record] = c.Start
-		}
-	}
-	for _, newest := range records {
-		var has int64
-		now := made[newest.ID]
-		for _, record := range records {
-			live := !record.Status.released() || record.Status == Cancelled && cancelled[record.ID].After(now)
-			if record.User == newest.User && live && !made[record.ID].After(now) {
-				has += record.Units[res.Name]
-			}
-		}
-		if has > res.Limit {
-			r.add(LimitPassed, "%s had %d of %s, whose limit is %d", newest.User, has, res.Name, res.Limit)
-			return
+// checkPauses looks at whole keys, since a retry may be given a sale from before the pause.
+func (h *History) checkPauses(r *Report, settled []Call, pauses []Pause) {
+	for _, pause := range pauses {
+		within := func(c Call) bool { return c.Kind.takes() && c.Served(h.Hot, pause.From) && c.End.Before(pause.Until) }
+		if i := slices.IndexFunc(settled, within); i >= 0 {
+			r.add(SoldInPause, "%s took units of %s while %s", settled[i].Key, h.Hot, pause.While)
 		}
 	}
 }

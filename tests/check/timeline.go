@@ -11,28 +11,72 @@ import (
 // searchTimeout bounds one search, whose cost doubles with each call that overlaps.
 var searchTimeout = 20 * time.Second
 
-// A step is a call as one resource sees it.
-type step struct {
-	Call
-	change  int64 // to the stock
-	soldOut bool  // the change was refused for want of stock
+// A supply is a number of units that calls take and give back: a resource's stock, or
+// what its limit allows one user.
+type supply struct {
+	name    string
+	opening int64
+	steps   []step
+
+	overdrawn, withheld Rule // for giving out what it lacks, and for refusing what it has
 }
 
-// model is a stock that gives out the units that it has, and no others.
-func (res Resource) model() porcupine.Model {
+// A step is a call as one supply sees it.
+type step struct {
+	Call
+	change  int64
+	refused bool // for want of units in this supply
+}
+
+// supplies returns the resource's stock, and then each user's allowance if it has a limit.
+func (res Resource) supplies(calls []Call) []*supply {
+	stock := &supply{name: res.Name, opening: res.Opening, overdrawn: Oversold, withheld: FalseSoldOut}
+	all, allowances := []*supply{stock}, map[string]*supply{}
+	for _, c := range calls {
+		change := c.Units[res.Name]
+		if change == 0 || c.Kind == Confirm {
+			continue
+		}
+		if c.Kind.takes() {
+			change = -change
+		}
+		if c.Kind != WriteOff {
+			stock.add(step{c, change, slices.Contains(c.SoldOut, res.Name)})
+		}
+		if res.Limit == 0 || c.Kind == Restock {
+			continue
+		}
+		if allowances[c.User] == nil {
+			allowances[c.User] = &supply{name: res.Name + " for " + c.User, opening: res.Limit, overdrawn: LimitPassed, withheld: FalseLimit}
+			all = append(all, allowances[c.User])
+		}
+		allowances[c.User].add(step{c, change, c.Code == "limit_reached"})
+	}
+	return all
+}
+
+// add leaves out a call that was refused for another reason.
+func (s *supply) add(next step) {
+	if next.Outcome == Succeeded || next.refused {
+		s.steps = append(s.steps, next)
+	}
+}
+
+// model gives out the units that it has, and no others.
+func (s *supply) model() porcupine.Model {
 	return porcupine.Model{
-		Init: func() any { return res.Opening },
+		Init: func() any { return s.opening },
 		Step: func(state, input, _ any) (bool, any) {
-			stock, _ := state.(int64)
-			s, _ := input.(step)
-			if s.soldOut {
-				return stock+s.change < 0, stock
+			left, _ := state.(int64)
+			next, _ := input.(step)
+			if next.refused {
+				return left+next.change < 0, left
 			}
-			return stock+s.change >= 0, stock + s.change
+			return left+next.change >= 0, left + next.change
 		},
 		DescribeOperation: func(input, _ any) string {
-			s, _ := input.(step)
-			return fmt.Sprintf("%s %s %+d %s", s.Key, s.Kind, s.change, s.Code)
+			next, _ := input.(step)
+			return fmt.Sprintf("%s %s %+d %s", next.Key, next.Kind, next.change, next.Code)
 		},
 	}
 }
@@ -62,37 +106,31 @@ func (h *History) withExpiries(settled []Call) (calls []Call) {
 	return calls
 }
 
-// timeline returns the calls that changed the stock and, if asked, those that were
+// timeline returns the calls that changed the supply and, if asked, those that were
 // told that it was too low.
-func (res Resource) timeline(calls []Call, withRefusals bool) []porcupine.Operation {
-	var ops []porcupine.Operation
-	for _, c := range calls {
-		s := step{Call: c, change: c.Units[res.Name], soldOut: withRefusals && slices.Contains(c.SoldOut, res.Name)}
-		if s.change == 0 || c.Kind == Confirm || c.Outcome != Succeeded && !s.soldOut {
-			continue
+func (s *supply) timeline(withRefusals bool) (ops []porcupine.Operation) {
+	for _, next := range s.steps {
+		if origin := s.steps[0].Start; withRefusals || !next.refused {
+			ops = append(ops, porcupine.Operation{Input: next, Call: int64(next.Start.Sub(origin)), Return: int64(next.End.Sub(origin))})
 		}
-		if c.Kind.takes() {
-			s.change = -s.change
-		}
-		ops = append(ops, porcupine.Operation{Input: s, Call: int64(c.Start.Sub(calls[0].Start)), Return: int64(c.End.Sub(calls[0].Start))})
 	}
 	return ops
 }
 
-// checkTimeline looks for an order of the calls that agrees with the clock and
-// explains every answer. It first leaves out the refusals, to tell who is at fault.
-func (res Resource) checkTimeline(r *Report, calls []Call) {
+// check looks for an order of the calls that agrees with the clock and explains
+// every answer. It first leaves out the refusals, to tell who is at fault.
+func (s *supply) check(r *Report) {
 	explains := func(ops []porcupine.Operation, rule Rule, detail string) bool {
-		result := porcupine.CheckOperationsTimeout(res.model(), ops, searchTimeout)
+		result := porcupine.CheckOperationsTimeout(s.model(), ops, searchTimeout)
 		if result == porcupine.Unknown {
 			rule, detail = TimedOut, fmt.Sprintf("has %d calls that could not be ordered in %v", len(ops), searchTimeout)
 		}
 		if result != porcupine.Ok {
-			r.add(rule, "%s %s", res.Name, detail)
+			r.add(rule, "%s %s", s.name, detail)
 		}
 		return result == porcupine.Ok
 	}
-	if explains(res.timeline(calls, false), Oversold, "gave out units at a time when it had none") {
-		explains(res.timeline(calls, true), FalseSoldOut, "refused a call at a time when it had the units")
+	if explains(s.timeline(false), s.overdrawn, "gave out units at a time when it had none") {
+		explains(s.timeline(true), s.withheld, "refused a call at a time when it had the units")
 	}
 }

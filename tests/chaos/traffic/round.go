@@ -117,6 +117,11 @@ func (r *Round) AwaitSuccess(ctx context.Context, after time.Time) error {
 	})
 }
 
+// Sold reports whether an order for the hot resource that began after a time has succeeded.
+func (r *Round) Sold(after time.Time) bool {
+	return slices.ContainsFunc(r.history().Calls, func(c check.Call) bool { return c.Kind == check.Order && c.Served(r.Hot, after) })
+}
+
 // Finish is for when every fault is healed. It lets the traffic run until it is not
 // thin, settles unknown outcomes and reads the final state. Even with an error, it
 // returns the calls.

@@ -2,6 +2,7 @@ package traffic
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -21,7 +22,7 @@ const retryPeriod = 300 * time.Millisecond
 // its outcome is in doubt. A purchase that was only turned away is dropped, so that
 // the checker can see that it applied nothing.
 func (v *visitor) send(ctx context.Context, kind check.Kind, path string, body any) check.Answer {
-	call := check.Call{Key: fmt.Sprintf("%s%d-%s", v.prefix, v.number, kind), Kind: kind, Units: v.units}
+	call := check.Call{Key: fmt.Sprintf("%s%s-%s", v.prefix, v.name, kind), Kind: kind, User: v.user, Via: v.via, Units: v.units}
 	answers := make([]check.Answer, 1)
 	if v.dice.IntN(8) == 0 && !v.Plain {
 		answers = make([]check.Answer, 2)
@@ -54,7 +55,7 @@ func (s *sale) post(ctx context.Context, call check.Call, path string, body any)
 	if err != nil {
 		return failed(check.Refused, err)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL+"/v1/"+path, bytes.NewReader(text))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, cmp.Or(call.Via, s.URL)+"/v1/"+path, bytes.NewReader(text))
 	if err != nil {
 		return failed(check.Refused, err)
 	}

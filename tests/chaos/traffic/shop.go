@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -39,6 +40,9 @@ type Shop struct {
 	// take back. Whoever has its lock then has a sale of their own to write, as a
 	// control needs: a stale write of no change can be overwritten unseen.
 	Plain bool
+
+	// Replicas are the URLs behind the load balancer. If they are given, the shop has regulars.
+	Replicas []string
 }
 
 // A sale is one round of a shop.
@@ -50,8 +54,8 @@ type sale struct {
 	http   *http.Client
 
 	// The names of the resources, besides the hot one.
-	scarce                    [2]string
-	limited, coupon, calendar string
+	scarce                              [2]string
+	limited, rationed, coupon, calendar string
 
 	resources []check.Resource
 	room      map[string]*semaphore.Weighted
@@ -69,6 +73,7 @@ func (s *Shop) Start(ctx context.Context, seed uint64) (*Round, error) {
 	sale.scarce[0] = sale.add("product", "scarce0", 3, 0, otherVisitors)
 	sale.scarce[1] = sale.add("product", "scarce1", 3, 0, otherVisitors)
 	sale.limited = sale.add("product", "limited", plenty, 3, otherVisitors)
+	sale.rationed = sale.add("product", "rationed", plenty, ration, regulars)
 	sale.coupon = sale.add("coupon", "coupon", 10, 1, otherVisitors)
 	sale.calendar = sale.add("calendar", "calendar", 6, 2, otherVisitors)
 	sale.readState = sale.snapshot
@@ -114,8 +119,15 @@ func (s *sale) admit(ctx context.Context, seed uint64) {
 	defer s.http.CloseIdleConnections()
 	var visitors sync.WaitGroup
 	defer visitors.Wait()
+	if s.Replicas != nil {
+		for n := range uint64(regulars) {
+			visitors.Go(func() { s.frequent(ctx, n, rand.New(rand.NewPCG(^seed, n))) })
+		}
+	}
 	for n := uint64(0); s.pause(ctx, arrivalPeriod); n++ {
-		v := &visitor{sale: s, number: n, dice: rand.New(rand.NewPCG(seed, n))}
+		v := &visitor{sale: s, name: strconv.FormatUint(n, 10), dice: rand.New(rand.NewPCG(seed, n))}
+		// One of two users, who move on about once a second. So limits are fought over all through a round.
+		v.user = fmt.Sprintf("%suser%d", s.prefix, n/100+v.dice.Uint64N(2))
 		visitors.Go(func() { v.visit(ctx) })
 	}
 }

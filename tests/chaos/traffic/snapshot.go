@@ -57,16 +57,24 @@ func readResource(ctx context.Context, tx *sql.Tx, res *check.Resource) error {
 
 func scanRecord(rows *sql.Rows, record *check.Record) error {
 	var status, items, resource string
-	var lines []inventoryclient.Line
+	var lines []inventoryclient.Item
 	if err := rows.Scan(&record.ID, &record.User, &status, &items, &resource); err != nil {
 		return err
 	}
 	if err := json.Unmarshal([]byte(items), &lines); err != nil {
 		return err
 	}
-	record.Status, record.Units = statuses[status], check.Units{}
+	record.Status = statuses[status]
+	record.Units, record.Returned, record.WrittenOff = check.Units{}, check.Units{}, check.Units{}
 	for _, line := range lines {
-		record.Units["product/"+line.ProductID] += line.Quantity
+		name := "product/" + line.ProductID
+		record.Units[name] += line.Quantity
+		if line.Restocked != 0 {
+			record.Returned[name] += line.Restocked
+		}
+		if line.Returned != line.Restocked {
+			record.WrittenOff[name] += line.Returned - line.Restocked
+		}
 	}
 	if resource != "" {
 		record.Units[resource] = 1

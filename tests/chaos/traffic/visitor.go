@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"time"
 
@@ -15,9 +14,11 @@ const holdTime = time.Second
 // A visitor makes one purchase or delivery, and sees it through.
 type visitor struct {
 	*sale
-	number uint64
-	dice   *rand.Rand
-	units  check.Units
+	name  string // in its keys
+	user  string
+	via   string // the URL of a replica, if it goes past the load balancer
+	dice  *rand.Rand
+	units check.Units
 }
 
 func (v *visitor) visit(ctx context.Context) {
@@ -61,14 +62,8 @@ func (v *visitor) choose() (errand func(context.Context)) {
 	return errand
 }
 
-// user is one of two, who move on about once a second. So limits are fought over
-// all through a round.
-func (v *visitor) user() string {
-	return fmt.Sprintf("%suser%d", v.prefix, v.number/100+v.dice.Uint64N(2))
-}
-
 func (v *visitor) order(hold time.Duration) inventoryclient.NewOrder {
-	order := inventoryclient.NewOrder{UserID: v.user(), HoldSeconds: int64(hold.Seconds())}
+	order := inventoryclient.NewOrder{UserID: v.user, HoldSeconds: int64(hold.Seconds())}
 	for name, quantity := range v.units {
 		order.Items = append(order.Items, inventoryclient.Line{ProductID: idOf(name), Quantity: quantity})
 	}
@@ -100,11 +95,11 @@ func (v *visitor) restock(ctx context.Context) {
 }
 
 func (v *visitor) claim(ctx context.Context) {
-	v.send(ctx, check.Claim, "coupons/"+idOf(v.coupon)+"/claims", inventoryclient.NewClaim{UserID: v.user()})
+	v.send(ctx, check.Claim, "coupons/"+idOf(v.coupon)+"/claims", inventoryclient.NewClaim{UserID: v.user})
 }
 
 func (v *visitor) book(ctx context.Context) {
-	booking := inventoryclient.NewBooking{UserID: v.user(), Date: v.date, SlotID: slot}
+	booking := inventoryclient.NewBooking{UserID: v.user, Date: v.date, SlotID: slot}
 	booked := v.send(ctx, check.Book, "calendars/"+idOf(v.calendar)+"/bookings", booking)
 	if booked.Outcome == check.Succeeded && v.dice.IntN(5) > 0 {
 		v.pause(ctx, upTo(v.dice, time.Second))
