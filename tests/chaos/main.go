@@ -28,6 +28,7 @@ type options struct {
 	seed      uint64
 	duration  time.Duration
 	faults    string
+	released  bool
 	artifacts string
 }
 
@@ -35,7 +36,8 @@ func main() {
 	var o options
 	flag.Uint64Var(&o.seed, "seed", 1+rand.Uint64N(1_000_000), "repeats the order of faults, their steps and the calls")
 	flag.DurationVar(&o.duration, "duration", 0, "keep making passes, each with the next seed, for this long")
-	flag.StringVar(&o.faults, "faults", "", "run only the rounds whose backend/name or strategy/name matches this `regexp`")
+	flag.StringVar(&o.faults, "faults", "", "run only the rounds whose name, such as etcd/upgrade, matches this `regexp`")
+	flag.BoolVar(&o.released, "released", false, "run the released inventory instead of today's, to see which rounds it fails")
 	flag.StringVar(&o.artifacts, "artifacts", "chaos-failures", "`directory` for the histories, logs and timelines of failed rounds")
 	flag.Parse()
 	backend.SetLogger(slog.New(slog.DiscardHandler)) // or the table would be full of failed dials
@@ -59,6 +61,11 @@ func (o options) run(ctx context.Context, out io.Writer) (err error) {
 	if len(picked) == 0 {
 		return fmt.Errorf("-faults %q matches none of %v", o.faults, scenarios(regexp.MustCompile("")))
 	}
+	if o.released {
+		for i := range picked {
+			picked[i].setup.Released = true
+		}
+	}
 	r, t, began := &runner{timed: true, artifacts: o.artifacts}, &table{out: out}, time.Now()
 	defer func() { err = errors.Join(err, r.close()) }()
 
@@ -75,7 +82,7 @@ func (o options) run(ctx context.Context, out io.Writer) (err error) {
 	}
 	t.footer(time.Since(began))
 	if t.failed > 0 {
-		return errors.New("some rounds failed: repeat one with its SEED= and FAULTS=backend/name")
+		return errors.New("some rounds failed: repeat one with its SEED= and FAULTS=name")
 	}
 	return nil
 }

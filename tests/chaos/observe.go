@@ -33,13 +33,17 @@ type holder struct {
 	fence lock.Fence
 }
 
-// catch freezes a replica at a step, and has the lock store confirm that it holds
-// the hot lock, if there is one.
+// catch freezes the next replica to reach a step with the hot resource.
 func (r *round) catch(ctx context.Context, step cluster.Step) (holder, error) {
 	p, err := r.Catch(ctx, step, r.traffic.Hot)
 	if err != nil {
 		return holder{}, violated(check.FaultMissed, "%v", err)
 	}
+	return r.confirm(ctx, p, step)
+}
+
+// confirm asks the lock store whether a replica that was caught holds the hot lock, if there is one.
+func (r *round) confirm(ctx context.Context, p *rig.Replica, step cluster.Step) (holder, error) {
 	r.note("%v is frozen at %q", p, step)
 	if _, ok := r.hotLock(); !ok {
 		return holder{Replica: p}, nil
@@ -124,16 +128,17 @@ func (r *round) probe(ctx context.Context, p *rig.Replica) (status int, err erro
 	return p.Probe(ctx, strings.TrimPrefix(r.traffic.Hot, "product/"))
 }
 
-// awaitCommit waits until one replica commits on the hot resource. Behind nginx,
+// awaitCommits waits until each replica commits on the hot resource. Behind nginx,
 // the others would hide one that never works again.
-func (r *round) awaitCommit(ctx context.Context, p *rig.Replica) error {
-	began := time.Now()
-	err := await(ctx, check.NoRecovery, p.String()+" to commit", func(ctx context.Context) (bool, error) {
-		status, err := r.probe(ctx, p)
-		return status == http.StatusNotFound || status == http.StatusConflict, err
+func (r *round) awaitCommits(ctx context.Context, since time.Time, within time.Duration) error {
+	return r.onEachReplica(ctx, func(ctx context.Context, p *rig.Replica) error {
+		err := await(ctx, check.NoRecovery, p.String()+" to commit", func(ctx context.Context) (bool, error) {
+			status, err := r.probe(ctx, p)
+			return status == http.StatusNotFound || status == http.StatusConflict, err
+		})
+		if took := time.Since(since); err == nil && r.timed && took > within {
+			return violated(check.NoRecovery, "%v took %v to commit again, more than %v", p, took, within)
+		}
+		return err
 	})
-	if took := time.Since(began); err == nil && r.timed && took > afterAnything {
-		return violated(check.NoRecovery, "%v took %v to commit again", p, took)
-	}
-	return err
 }

@@ -38,7 +38,7 @@ func switchBackend(ctx context.Context, r *round) error {
 				return err
 			}
 		}
-		if err := r.onEachReplica(ctx, r.awaitCommit); err != nil {
+		if err := r.awaitCommits(ctx, time.Now(), afterAnything); err != nil {
 			return err
 		}
 	}
@@ -75,7 +75,7 @@ func (r *round) restart(ctx context.Context, p *rig.Replica, setup rig.Setup) er
 	} else if status != 0 {
 		return fmt.Errorf("%v exited with status %d", p, status)
 	}
-	started := r.note("it starts on %s", setup.Backend)
+	started := r.note("it starts with %+v", setup)
 	if err := p.Start(ctx); err != nil {
 		return err
 	}

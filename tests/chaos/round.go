@@ -19,6 +19,7 @@ const (
 )
 
 // patience bounds each wait. It is well past every promise, so that a slow recovery
+// is measured, not cut short.
 const patience = 45 * time.Second
 
 // A fault breaks a running round, and returns nil only with proof that it hit. What
@@ -35,6 +36,7 @@ type round struct {
 
 	promised check.Fault
 	timeline []string
+	measured string // what the table shows beside the verdict
 }
 
 // play takes a scenario from deployment to history. An error may come with the
@@ -73,7 +75,7 @@ func (r *round) heal(ctx context.Context) error {
 		return err
 	}
 	if _, isShop := r.workload.(*traffic.Shop); isShop {
-		if err := r.onEachReplica(ctx, r.awaitCommit); err != nil {
+		if err := r.awaitCommits(ctx, time.Now(), afterAnything); err != nil {
 			return err
 		}
 	}
@@ -94,6 +96,17 @@ func (r *round) awaitSales(ctx context.Context, since time.Time, within time.Dur
 		return violated(check.NoRecovery, "sales did not resume: %v", err)
 	}
 	r.note("sales go on")
+	return nil
+}
+
+// awaitRegulars waits until every replica has served the regulars in every way.
+func (r *round) awaitRegulars(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := r.traffic.AwaitRegulars(ctx, r.ReplicaURLs()); err != nil {
+		return violated(check.ThinTraffic, "%v", err)
+	}
+	r.note("the regulars have bought, cancelled and returned through every replica")
 	return nil
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/lockstock/lockstock/tests/check"
 )
 
-// A runner plays rounds on one rig, and replaces that after a failure.
+// A runner plays rounds on one rig, and replaces that after a failure or for another topology.
 type runner struct {
 	timed     bool   // enforce the promises of speed, which a busy machine cannot keep
 	artifacts string // the directory for what failed rounds leave
@@ -24,8 +24,9 @@ type runner struct {
 type result struct {
 	scenario
 	check.Report
-	err   error  // why the round did not run its course
-	saved string // the directory of a failed round
+	measured string
+	err      error  // why the round did not run its course
+	saved    string // the directory of a failed round
 }
 
 func (r result) passed() bool {
@@ -51,8 +52,11 @@ func (r result) complaints() (lines []string) {
 
 // run plays and judges one round. The error is the runner's own, and ends the run.
 func (r *runner) run(ctx context.Context, s scenario, seed uint64) (res result, err error) {
-	if r.rig == nil {
-		if r.rig, err = rig.New(ctx); err != nil {
+	if r.rig == nil || r.rig.Topology != s.setup.Topology {
+		if err := r.close(); err != nil {
+			return res, err
+		}
+		if r.rig, err = rig.New(ctx, s.setup.Topology); err != nil {
 			return res, err
 		}
 	}
@@ -61,7 +65,7 @@ func (r *runner) run(ctx context.Context, s scenario, seed uint64) (res result, 
 	if ctx.Err() != nil {
 		return res, ctx.Err()
 	}
-	res = result{scenario: s, err: err}
+	res = result{scenario: s, measured: round.measured, err: err}
 	if history != nil {
 		if !r.timed {
 			round.promised.AnswerWithin = 0

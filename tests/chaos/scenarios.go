@@ -27,7 +27,7 @@ type scenario struct {
 }
 
 func (s scenario) String() string {
-	return cmp.Or(s.setup.Strategy, string(s.setup.Backend)) + "/" + s.name
+	return cmp.Or(string(s.setup.Topology), s.setup.Strategy, string(s.setup.Backend)) + "/" + s.name
 }
 
 type workload func(context.Context, *rig.Rig) (traffic.Workload, error)
@@ -41,6 +41,11 @@ func plainShop(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
 	return &traffic.Shop{URL: r.URL, DB: r.DB, Plain: true}, nil
 }
 
+// shopWithRegulars has users whose orders go from one replica to another.
+func shopWithRegulars(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
+	return &traffic.Shop{URL: r.URL, DB: r.DB, Replicas: r.ReplicaURLs()}, nil
+}
+
 func counter(unfenced bool) workload {
 	return func(ctx context.Context, r *rig.Rig) (traffic.Workload, error) {
 		lockd, err := r.Lockd(ctx)
@@ -51,13 +56,13 @@ func counter(unfenced bool) workload {
 	}
 }
 
-// scenarios returns those whose "backend/name" or "strategy/name" matches.
+// scenarios returns those whose "backend/name", "strategy/name" or "topology/name" matches.
 func scenarios(pick *regexp.Regexp) []scenario {
 	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), onStrategies(), []scenario{
 		{name: "leader-killed", setup: rig.Setup{Backend: rig.Etcd}, workload: shop, fault: killEtcdLeader},
 		{name: "session-expired", setup: rig.Setup{Backend: rig.ZooKeeper}, workload: shop, fault: cutOff(cluster.Loaded, lockLinks)},
 		{name: "control-unsafe-local", setup: unsafe(rig.Redis, "unsafe-local"), workload: plainShop, fault: freezeLocalHolder, mustBreak: check.NotConserved},
-	})
+	}, fromTheRelease())
 	return slices.DeleteFunc(all, func(s scenario) bool { return !pick.MatchString(s.String()) })
 }
 
@@ -111,6 +116,17 @@ func onBackend(b rig.Backend) []scenario {
 		{name: "control-counter-unfenced", setup: plain, workload: counter(true), fault: freezeWorker, mustBreak: check.LostUpdate},
 		{name: "control-unsafe-unfenced", setup: unsafe(b, "unsafe-unfenced"), workload: plainShop, fault: freezeHolder(cluster.Loaded), mustBreak: check.NotConserved},
 	}...)
+}
+
+func fromTheRelease() (all []scenario) {
+	for _, setup := range []rig.Setup{
+		{Released: true, Backend: rig.Redis},
+		{Released: true, Backend: rig.Etcd},
+		{Released: true, Backend: rig.Redis, Strategy: "queue"},
+	} {
+		all = append(all, scenario{name: "upgrade", setup: setup, workload: shopWithRegulars, fault: upgrade})
+	}
+	return append(all, scenario{name: "control-upgrade-apart", setup: all[0].setup, workload: shop, fault: upgradeApart, mustBreak: check.SoldInPause})
 }
 
 func unsafe(b rig.Backend, strategy string) rig.Setup {

@@ -91,7 +91,7 @@ func loseMajority(how harm) fault {
 
 func loseDatabase(how harm) fault {
 	return func(ctx context.Context, r *round) error {
-		if _, err := r.strike(ctx, r.anyStep(), func(holder) error { return r.inflict(how, r.MySQL) }); err != nil {
+		if _, err := r.strike(ctx, r.anyStep(), func(holder) error { return r.inflict(how, r.MySQL.Process) }); err != nil {
 			return err
 		}
 		return r.sitOutOutage(ctx)

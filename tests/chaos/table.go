@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	columns       = "%-34s %10v %8v %11v %10v  %s\n"
+	columns       = "%-35s %10v %8v %11v %10v  %s\n"
 	maxComplaints = 5 // the rest are in the round's directory
 )
 
@@ -39,6 +39,8 @@ func (t *table) add(r result) {
 	case r.mustBreak != "":
 		t.caught++
 		verdict = "caught: " + string(r.mustBreak)
+	case r.measured != "":
+		verdict = "ok: " + r.measured
 	}
 	recovery := "none"
 	if r.Recovery > 0 {

@@ -23,13 +23,14 @@ type Link struct {
 	requests, replies *valve
 }
 
-func newLink(c *cluster.Cluster, server *cluster.Process) (*Link, error) {
+// newLink returns a link that reaches a server at an address.
+func newLink(c *cluster.Cluster, server *cluster.Process, upstream string) (*Link, error) {
 	addr, err := c.ReserveAddr()
 	if err != nil {
 		return nil, err
 	}
 	owner := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
-	l := &Link{Server: server, addr: addr, proxy: toxiproxy.NewProxy(owner, server.String(), addr, server.Addr)}
+	l := &Link{Server: server, addr: addr, proxy: toxiproxy.NewProxy(owner, server.String(), addr, upstream)}
 	if l.requests, err = addValve(l.proxy, "upstream"); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,11 +16,15 @@ import (
 type Replica struct {
 	*cluster.Process
 	Database *Link
-	Store    *Store  // as last configured
+	Setup    Setup   // as last configured
+	Store    *Store  // of that setup
 	Locks    []*Link // to its nodes
 
 	links map[*cluster.Process]*Link
 }
+
+// URL returns the way to the replica that goes past nginx.
+func (p *Replica) URL() string { return "http://" + p.Addr }
 
 // Probe sends the replica an order for a product and for one that does not exist,
 // and returns the status. So it goes all the way to a commit, but takes no units.
@@ -27,6 +32,19 @@ func (p *Replica) Probe(ctx context.Context, productID string) (status int, err 
 	const order = `{"user_id": "probe", "items": [{"product_id": %q, "quantity": 1}, {"product_id": "no-such-product", "quantity": 1}]}`
 	status, _, err = p.call(ctx, http.MethodPost, "/v1/orders", fmt.Sprintf(order, productID))
 	return status, err
+}
+
+// CreateProduct asks the replica for a write that shares no lock or row with any other,
+// and returns the answer.
+func (p *Replica) CreateProduct(ctx context.Context) (answer string, err error) {
+	_, answer, err = p.call(ctx, http.MethodPost, "/v1/products", fmt.Sprintf(`{"id": %q, "name": "probe", "stock": 1}`, rand.Text()))
+	return answer, err
+}
+
+// Serves reports whether the replica answers a GET with 200.
+func (p *Replica) Serves(ctx context.Context, path string) (bool, error) {
+	status, _, err := p.call(ctx, http.MethodGet, path, "")
+	return status == http.StatusOK, err
 }
 
 // Metric returns the value of a metric that has no labels.
@@ -44,7 +62,7 @@ func (p *Replica) Metric(ctx context.Context, name string) (float64, error) {
 }
 
 func (p *Replica) call(ctx context.Context, method, path, body string) (status int, answer string, err error) {
-	req, err := http.NewRequestWithContext(ctx, method, "http://"+p.Addr+path, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, p.URL()+path, strings.NewReader(body))
 	if err != nil {
 		return 0, "", err
 	}
@@ -61,7 +79,7 @@ func (p *Replica) call(ctx context.Context, method, path, body string) (status i
 
 func (p *Replica) linkTo(c *cluster.Cluster, server *cluster.Process) (*Link, error) {
 	if p.links[server] == nil {
-		link, err := newLink(c, server)
+		link, err := newLink(c, server, server.Addr)
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,6 @@
 // Package rig is the deployment that the chaos tests break:
 //
-//	nginx ─▶ inventory ×3 ─┬─ toxiproxy ─▶ MySQL
+//	nginx ─▶ inventory ×3 ─┬─ toxiproxy ─▶ one address ─▶ MySQL │ a pair │ a group of 3
 //	                       └─ toxiproxy ─▶ Redis ×3 │ etcd ×3 │ ZooKeeper ◀─ lockd ×2
 package rig
 
@@ -15,8 +15,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-sql-driver/mysql"
-
 	"github.com/lockstock/lockstock/tests/cluster"
 )
 
@@ -28,6 +26,8 @@ const (
 
 // A Setup is how the replicas are run.
 type Setup struct {
+	Topology Topology
+	Released bool // they run the program of [cluster.Release]
 	Backend  Backend
 	Strategy string // if it is a safe one other than lock
 	Flags    string // more of them, with spaces between
@@ -37,8 +37,12 @@ type Setup struct {
 type Rig struct {
 	URL      string // of nginx
 	Replicas []*Replica
-	MySQL    *cluster.Process
 	DB       *sql.DB // the replicas' database, by a link that has no faults
+
+	Topology Topology
+	MySQL    *cluster.SQLServer // to which the database's address leads
+	Pair     *cluster.SQLPair   // if the topology is one
+	Group    *cluster.SQLGroup  // likewise
 
 	Setup Setup            // as last deployed
 	Store *Store           // of that setup
@@ -46,47 +50,26 @@ type Rig struct {
 
 	cluster *cluster.Cluster
 	traps   *cluster.Traps
-	dsn     string
+	address *address
+	dsn     string // at that address
 	stores  map[Backend]*Store
 	clients []io.Closer
 }
 
-// New returns a rig that is ready for [Rig.Deploy]. The caller must close it.
-func New(ctx context.Context) (*Rig, error) {
+// New returns a rig that can [Rig.Deploy] the setups of one topology. The caller must close it.
+func New(ctx context.Context, topology Topology) (*Rig, error) {
 	c, err := cluster.New()
 	if err != nil {
 		return nil, err
 	}
-	r := &Rig{cluster: c, stores: map[Backend]*Store{}}
-	if err = r.startDatabase(ctx); err == nil {
+	r := &Rig{Topology: topology, cluster: c, stores: map[Backend]*Store{}}
+	if err = r.startMySQL(ctx); err == nil {
 		err = r.addReplicas(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
 	return r, nil
-}
-
-func (r *Rig) startDatabase(ctx context.Context) error {
-	server, err := r.cluster.SQL(ctx, cluster.Preferred)
-	if err != nil {
-		return err
-	}
-	if r.dsn, err = server.NewDatabase(ctx); err != nil {
-		return err
-	}
-	config, err := mysql.ParseDSN(r.dsn)
-	if err != nil {
-		return err
-	}
-	config.Logger = &mysql.NopLogger{} // it would report each connection that a fault broke
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return err
-	}
-	r.MySQL, r.DB = server.Process, sql.OpenDB(connector)
-	r.clients = append(r.clients, r.DB)
-	return nil
 }
 
 func (r *Rig) addReplicas(ctx context.Context) error {
@@ -97,9 +80,10 @@ func (r *Rig) addReplicas(ctx context.Context) error {
 	for _, process := range processes {
 		p := &Replica{Process: process, links: map[*cluster.Process]*Link{}}
 		r.Replicas = append(r.Replicas, p)
-		if p.Database, err = p.linkTo(r.cluster, r.MySQL); err != nil {
+		if p.Database, err = newLink(r.cluster, r.MySQL.Process, r.address.Addr().String()); err != nil {
 			return err
 		}
+		p.links[r.MySQL.Process] = p.Database
 	}
 	nginx, err := r.cluster.Nginx(ctx, processes.Addrs()...)
 	if err != nil {
@@ -109,10 +93,16 @@ func (r *Rig) addReplicas(ctx context.Context) error {
 	return nil
 }
 
-// Deploy starts the replicas with a setup, unless they have it already.
+// Deploy starts the replicas with a setup, unless they have it already. The release
+// gets a new database, which today's program has not migrated.
 func (r *Rig) Deploy(ctx context.Context, setup Setup) (err error) {
-	if setup == r.Setup {
+	if setup == r.Setup && !setup.Released {
 		return nil
+	}
+	if setup.Released || r.DB == nil {
+		if err := r.newDatabase(ctx); err != nil {
+			return err
+		}
 	}
 	if r.Store, err = r.store(ctx, setup.Backend); err != nil {
 		return err
@@ -133,7 +123,7 @@ func (r *Rig) Configure(ctx context.Context, p *Replica, setup Setup) error {
 	if err != nil {
 		return err
 	}
-	p.Store, p.Locks = store, nil
+	p.Setup, p.Store, p.Locks = setup, store, nil
 	var addrs []string
 	for _, node := range store.Nodes {
 		link, err := p.linkTo(r.cluster, node)
@@ -146,7 +136,16 @@ func (r *Rig) Configure(ctx context.Context, p *Replica, setup Setup) error {
 	if err != nil {
 		return err
 	}
-	dsn := strings.Replace(r.dsn, r.MySQL.Addr, p.Database.addr, 1)
+	build := cluster.FailpointsBinary
+	if setup.Released {
+		build = cluster.ReleasedInventoryBinary
+	}
+	binary, err := build()
+	if err != nil {
+		return err
+	}
+	p.SetBinary(binary)
+	dsn := strings.Replace(r.dsn, r.address.Addr().String(), p.Database.addr, 1)
 	p.SetFlags(slices.Concat(
 		[]string{"--db-driver", "mysql", "--db-dsn", dsn, "--request-timeout", RequestTimeout.String()},
 		lockFlags(setup.Backend, addrs), strategy, strings.Fields(setup.Flags),
@@ -167,6 +166,14 @@ func (r *Rig) strategyFlags(ctx context.Context, strategy string) ([]string, err
 		r.Redis = nodes[0]
 	}
 	return []string{"--strategy", strategy, "--redis-url", "redis://" + r.Redis.Addr}, nil
+}
+
+// ReplicaURLs returns each replica's [Replica.URL].
+func (r *Rig) ReplicaURLs() (urls []string) {
+	for _, p := range r.Replicas {
+		urls = append(urls, p.URL())
+	}
+	return urls
 }
 
 // Catch returns, frozen, the next replica to reach a step with a resource.
