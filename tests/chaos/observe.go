@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -126,6 +127,19 @@ func (r *round) onEachReplica(ctx context.Context, do func(context.Context, *rig
 
 func (r *round) probe(ctx context.Context, p *rig.Replica) (status int, err error) {
 	return p.Probe(ctx, strings.TrimPrefix(r.traffic.Hot, "product/"))
+}
+
+// awaitUnready waits until each replica fails /readyz, and tells buyers the cause.
+func (r *round) awaitUnready(ctx context.Context, cause string) error {
+	return r.onEachReplica(ctx, func(ctx context.Context, p *rig.Replica) error {
+		return await(ctx, check.FalseReady, fmt.Sprintf("%v to be unready and say %q", p, cause), func(ctx context.Context) (bool, error) {
+			if ready, err := p.Serves(ctx, "/readyz"); ready || err != nil {
+				return false, err
+			}
+			answer, err := p.CreateProduct(ctx)
+			return strings.Contains(answer, cause), err
+		})
+	})
 }
 
 // awaitCommits waits until each replica commits on the hot resource. Behind nginx,

@@ -14,8 +14,9 @@ import (
 
 // How soon sales must resume.
 const (
-	afterAHolder  = rig.TTL + 3*time.Second // is killed or frozen, with the stores healthy
-	afterAnything = 10 * time.Second
+	afterAHolder    = rig.TTL + 3*time.Second // is killed or frozen, with the stores healthy
+	afterAPromotion = 5 * time.Second
+	afterAnything   = 10 * time.Second
 )
 
 // patience bounds each wait. It is well past every promise, so that a slow recovery

@@ -59,10 +59,11 @@ func counter(unfenced bool) workload {
 // scenarios returns those whose "backend/name", "strategy/name" or "topology/name" matches.
 func scenarios(pick *regexp.Regexp) []scenario {
 	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), onStrategies(), []scenario{
+		{name: "mysql-backup-lock", setup: rig.Setup{Backend: rig.Redis}, workload: shop, fault: lockForBackup},
 		{name: "leader-killed", setup: rig.Setup{Backend: rig.Etcd}, workload: shop, fault: killEtcdLeader},
 		{name: "session-expired", setup: rig.Setup{Backend: rig.ZooKeeper}, workload: shop, fault: cutOff(cluster.Loaded, lockLinks)},
 		{name: "control-unsafe-local", setup: unsafe(rig.Redis, "unsafe-local"), workload: plainShop, fault: freezeLocalHolder, mustBreak: check.NotConserved},
-	}, fromTheRelease())
+	}, fromTheRelease(), onReplicatedMySQL())
 	return slices.DeleteFunc(all, func(s scenario) bool { return !pick.MatchString(s.String()) })
 }
 
@@ -127,6 +128,25 @@ func fromTheRelease() (all []scenario) {
 		all = append(all, scenario{name: "upgrade", setup: setup, workload: shopWithRegulars, fault: upgrade})
 	}
 	return append(all, scenario{name: "control-upgrade-apart", setup: all[0].setup, workload: shop, fault: upgradeApart, mustBreak: check.SoldInPause})
+}
+
+func onReplicatedMySQL() (all []scenario) {
+	on := func(t rig.Topology, name string, f fault) scenario {
+		return scenario{name: name, setup: rig.Setup{Topology: t, Backend: rig.Redis}, workload: shopWithRegulars, fault: f}
+	}
+	control := on(rig.AsyncPair, "control-primary-killed-ahead", killPrimaryAhead)
+	control.mustBreak = check.LostOrder
+	return []scenario{
+		on(rig.SemiSyncPair, "primary-killed", killPrimary),
+		on(rig.SemiSyncPair, "primary-killed-ahead", killPrimaryAhead),
+		on(rig.SemiSyncPair, "primary-frozen", freezePrimary),
+		on(rig.SemiSyncPair, "primary-demoted", demotePrimary),
+		on(rig.SemiSyncPair, "promotion-late", promoteLate),
+		on(rig.SemiSyncPair, "replica-frozen", stallCommits),
+		control,
+		on(rig.GroupReplication, "writer-killed", killWriter),
+		on(rig.GroupReplication, "writer-moved", moveWriter),
+	}
 }
 
 func unsafe(b rig.Backend, strategy string) rig.Setup {

@@ -48,6 +48,7 @@ type SQLPair struct {
 	Primary, Replica *SQLServer
 
 	semiSync bool
+	lastID   int
 }
 
 // AsyncPair starts a pair whose primary confirms commits that its replica may lack.
@@ -66,7 +67,7 @@ func (c *Cluster) pair(ctx context.Context, semiSync bool) (*SQLPair, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &SQLPair{Primary: servers[0], Replica: servers[1], semiSync: semiSync}
+	p := &SQLPair{Primary: servers[0], Replica: servers[1], semiSync: semiSync, lastID: len(servers)}
 	return p, p.Attach(ctx)
 }
 
@@ -107,6 +108,14 @@ func (p *SQLPair) Promote(ctx context.Context) error {
 	}
 	p.Primary, p.Replica = p.Replica, p.Primary
 	return nil
+}
+
+// Rebuild starts the replica again empty, ready for [SQLPair.Attach]. It gets a new id,
+// or it would skip whatever it once wrote itself.
+func (p *SQLPair) Rebuild(ctx context.Context) error {
+	p.lastID++
+	p.Replica.SetFlags(fmt.Sprintf("--server_id=%d", p.lastID))
+	return p.Replica.RestartEmpty(ctx)
 }
 
 // A SQLGroup is MySQL's Group Replication, with one writer.
