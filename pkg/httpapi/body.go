@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -43,13 +44,28 @@ func (d *document) admitBody() gin.HandlerFunc {
 		if c.Request.ContentLength == 0 || op == nil || hasOwnLimit(op) {
 			return
 		}
-		body, err := admit(c, bodySchema(op))
+		schema := bodySchema(op)
+		body, err := admit(c, schema)
 		if err != nil {
 			refuseBody(c, err)
 			return
 		}
+		if schema != nil {
+			body = unpadded(body)
+		}
 		c.Request.Body, c.Request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	}
+}
+
+// unpadded returns a large body without its white space, which would count against the room
+// that large bodies share for as long as the request waits. A malformed one is left for the
+// decoder to explain.
+func unpadded(body []byte) []byte {
+	var compact bytes.Buffer
+	if len(body) <= smallBody || json.Compact(&compact, bytes.TrimPrefix(body, []byte(byteOrderMark))) != nil {
+		return body
+	}
+	return bytes.Clone(compact.Bytes())
 }
 
 func hasOwnLimit(op *huma.Operation) bool { return op.MaxBodyBytes < 0 || op.MaxBodyBytes > maxBody }

@@ -19,6 +19,7 @@ func TestRequestsPastTheBoundsAreShedAndTheRestEndInTime(t *testing.T) {
 	const timeout = 10 * time.Second
 	text := func(n int) io.Reader { return strings.NewReader(`"` + strings.Repeat("x", n) + `"`) }
 	chunked := func(n int) io.Reader { return io.MultiReader(text(n)) }
+	padded := func(n int) io.Reader { return io.MultiReader(text(n), strings.NewReader(spaces(1_000_000))) }
 	for name, c := range map[string]struct {
 		body     func(int) io.Reader
 		size     int
@@ -26,6 +27,7 @@ func TestRequestsPastTheBoundsAreShedAndTheRestEndInTime(t *testing.T) {
 	}{
 		"small":         {text, 100, 5},
 		"small chunked": {chunked, 100, 5},
+		"small padded":  {padded, 100, 5},
 		"large":         {text, 600_000, 3},
 		"large chunked": {chunked, 600_000, 3},
 	} {
