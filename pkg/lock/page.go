@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Query chooses some of the locks that have a holder or a waiter. The zero value
@@ -13,6 +14,10 @@ type Query struct {
 	After  string                 // sort after this,
 	Only   func(name string) bool // and pass this, unless it is nil
 	Limit  int                    // the most locks on the page, if it is above zero
+
+	// Began, if set, is when the first page of this listing was asked for. The page may
+	// leave out locks that were taken since, which lets a driver search once for all pages.
+	Began time.Time
 }
 
 // Matches reports whether the query chooses a name, leaving its Limit aside.

@@ -3,7 +3,11 @@ package api
 import (
 	"context"
 	"encoding/base64"
+	"fmt"
 	"net/http"
+	"strconv"
+	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -34,11 +38,11 @@ type lockList struct {
 }
 
 func (s *server) list(ctx context.Context, in *lockQuery) (*httpapi.Body[lockList], error) {
-	after, err := base64.RawURLEncoding.DecodeString(in.Cursor)
+	query, err := queryAt(in.Cursor)
 	if err != nil {
 		return nil, httpapi.Invalid("query.cursor", "did not come from this list")
 	}
-	query := lock.Query{Prefix: in.Prefix, After: string(after), Limit: in.Limit, Only: func(name string) bool { return mayUse(ctx, name) }}
+	query.Prefix, query.Limit, query.Only = in.Prefix, in.Limit, func(name string) bool { return mayUse(ctx, name) }
 	var page lock.Page
 	err = s.call(ctx, func(ctx context.Context) (err error) {
 		page, err = s.Locker.ListPage(ctx, query)
@@ -50,9 +54,26 @@ func (s *server) list(ctx context.Context, in *lockQuery) (*httpapi.Body[lockLis
 
 	out := lockList{Locks: page.Locks}
 	if page.More > 0 {
-		out.NextCursor = base64.RawURLEncoding.EncodeToString([]byte(out.Locks[in.Limit-1].Name))
+		out.NextCursor = cursorAfter(out.Locks[in.Limit-1].Name, query.Began)
 	}
 	return &httpapi.Body[lockList]{Body: out}, nil
+}
+
+// cursorAfter returns the cursor of the page that follows a name. The first release takes all
+// of it for a name, and comes to the same page, since a newline sorts before any name's characters.
+func cursorAfter(name string, began time.Time) string {
+	return base64.RawURLEncoding.EncodeToString(fmt.Append(nil, name, "\n", began.UnixMicro()))
+}
+
+// queryAt returns where a cursor goes on. One with no time begins a listing now.
+func queryAt(cursor string) (lock.Query, error) {
+	text, err := base64.RawURLEncoding.DecodeString(cursor)
+	after, began, timed := strings.Cut(string(text), "\n")
+	if err != nil || !timed {
+		return lock.Query{After: after, Began: time.Now()}, err
+	}
+	micros, err := strconv.ParseInt(began, 10, 64)
+	return lock.Query{After: after, Began: time.UnixMicro(micros)}, err
 }
 
 type lockName struct {

@@ -20,7 +20,7 @@ func (d *Driver) List(ctx context.Context, prefix string) ([]lock.Status, error)
 
 // ListPage implements [lock.Pager].
 func (d *Driver) ListPage(ctx context.Context, q lock.Query) (lock.Page, error) {
-	all, err := d.lister.names.Get(ctx)
+	all, err := d.lister.namesSince(ctx, q.Began)
 	if err != nil {
 		return lock.Page{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/redis/go-redis/v9"
 
@@ -42,6 +43,24 @@ func (s site) scriptsDuring(f func()) (commands []int) {
 	}
 	s.must(seen.Err())
 	return commands
+}
+
+func TestALaterPageScansAgainOnlyIfItsListingBeganAfterTheLastScan(t *testing.T) {
+	t.Parallel()
+	s, _ := ownSite(t)
+	d := s.driver()
+	count := func(began time.Time) int {
+		page, err := d.ListPage(t.Context(), lock.Query{After: "a", Began: began})
+		s.must(err)
+		return len(page.Locks)
+	}
+	s.acquire(d, "b")
+	began := time.Now()
+	first := count(began)
+	s.acquire(d, "c")
+	if got := []int{first, count(began), count(time.Now())}; !slices.Equal(got, []int{1, 1, 2}) {
+		t.Errorf("two pages of one listing, and one of a new listing, have %v locks", got)
+	}
 }
 
 func TestListingRunsInShortSteps(t *testing.T) {

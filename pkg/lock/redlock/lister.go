@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -21,17 +22,46 @@ const (
 // maxRest keeps a node that was slow to answer from costing a long rest as well.
 const maxRest = 10 * time.Millisecond
 
+// censusLife is how long the names that a scan found are kept for a listing's next page.
+const censusLife = time.Minute
+
 // A lister runs the steps of all of a driver's listings.
 type lister struct {
-	nodes panel
-	turn  chan struct{} // full during a step and the rest that follows it
-	names *share.Read[[]string]
+	nodes  panel
+	turn   chan struct{} // full during a step and the rest that follows it
+	names  *share.Read[[]string]
+	latest atomic.Pointer[census]
+	expiry *time.Timer // of latest
+}
+
+// A census is what one scan found.
+type census struct {
+	began time.Time
+	names []string
 }
 
 func newLister(open context.Context) *lister {
 	l := &lister{turn: make(chan struct{}, 1)}
-	l.names = share.NewRead(func() ([]string, error) { return l.scan(open) })
+	l.names = share.NewRead(func() ([]string, error) {
+		began := time.Now()
+		names, err := l.scan(open)
+		if err == nil {
+			l.latest.Store(&census{began, names})
+			l.expiry.Reset(censusLife)
+		}
+		return names, err
+	})
+	l.expiry = time.AfterFunc(censusLife, func() { l.latest.Store(nil) })
 	return l
+}
+
+// namesSince returns the names of a scan that began no earlier than a time, or than now if
+// that is zero. A scan for each page would make a whole listing cost the square of its length.
+func (l *lister) namesSince(ctx context.Context, t time.Time) ([]string, error) {
+	if c := l.latest.Load(); c != nil && !t.IsZero() && !c.began.Before(t) {
+		return c.names, nil
+	}
+	return l.names.Get(ctx)
 }
 
 // step waits its turn and puts a call to the nodes. The next step then waits twice as
