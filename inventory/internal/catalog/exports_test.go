@@ -33,6 +33,8 @@ func TestWooCommerceInAnyLanguageIsReadRightlyOrRefused(t *testing.T) {
 		{"an unknown language", "ID,種類,SKU,注目,在庫あり,在庫" + rows, options{IDColumn: "SKU", StockColumn: "在庫"}, want(`error: a 0 under ["注目" "在庫あり"]`)},
 		{"the same, with the column named", "ID,種類,SKU,注目,在庫あり,在庫" + rows, options{IDColumn: "SKU", StockColumn: "在庫", InStockColumn: "在庫あり"}, right},
 		{"an unknown language that needs no flags", "ID,Tipus,Stock,En estoc?\n1,simple,5,0\n", options{}, want("error: --in-stock-column")},
+		{"an unknown language, all in stock", "ID,Tipo,REF,Em stock?,Stock\n31,simple,pan,1,4\n", options{}, want("error: is not the SKU")},
+		{"the same, with no question mark", "ID,種類,品番,在庫あり,在庫\n31,simple,pan,1,4\n", options{StockColumn: "在庫"}, want("error: is not the SKU")},
 		{"an unknown language without the type", "Tuotetunnus,Varastossa?,Varasto\npan,0,9\n", options{IDColumn: "Tuotetunnus", StockColumn: "Varasto"}, want("error: --in-stock-column")},
 		{"English without the type", "SKU,In stock?,Stock\npan,0,9\n", options{}, want("pan|pan|0", "warning: out of stock")},
 		{"translated values", "SKU,Vorrätig?,Stock\npan,nein,9\n", options{}, want(`invalid: "nein" does not say`)},

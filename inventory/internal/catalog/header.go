@@ -122,13 +122,18 @@ func newTable(row sheet.Row, o Options) (*table, error) {
 // reconsider looks at the first row below a plain table's header, which shows whether it
 // is WooCommerce's export with its headers in another language.
 func (t *table) reconsider(first sheet.Row, o Options) error {
-	if t.title != plainTitle || t.inStock == absent || !hasProductType(first, "grouped", "external") || !t.has("id") && !isQuestion(t.names[t.inStock]) {
+	if t.title != plainTitle || !hasProductType(first, "grouped", "external") {
 		return nil
 	}
-	if o.IDColumn == "" && t.names[t.id] == "id" {
+	// In a language that is not known, it shows by the question before the stock, or by a
+	// column of stock that had to be named.
+	translated := t.inStock != absent || o.StockColumn != "" || t.stocks[0] > 0 && isQuestion(t.names[t.stocks[0]-1])
+	if translated && o.IDColumn == "" && t.names[t.id] == "id" && digits.MatchString(first.Cell(t.id).Text) {
 		return fmt.Errorf("it is WooCommerce's export, whose %.40q is not the SKU: name the column of ids with --id-column, among %s", t.Cell(t.id).Text, t.header)
 	}
-	t.layout = wooCommerce(t.header)
+	if t.inStock != absent && (t.has("id") || isQuestion(t.names[t.inStock])) {
+		t.layout = wooCommerce(t.header)
+	}
 	return nil
 }
 
