@@ -31,7 +31,7 @@ func TestAuditFailsOnAViolationOrAMissingDatabase(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer raw.Close()
-	if _, err := raw.ExecContext(t.Context(), "INSERT INTO resources VALUES ('product/a', 1, 1, 0, 5, 0, 0, '{}', 0)"); err != nil {
+	if _, err := raw.ExecContext(t.Context(), "INSERT INTO resources VALUES ('product/a', 1, 1, 0, 5, 0, 0, '{}', 0, 0)"); err != nil {
 		t.Fatal(err)
 	}
 	if out, err := run("audit"); err == nil || !strings.Contains(out, `product "a": units_not_conserved`) {

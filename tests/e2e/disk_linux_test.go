@@ -15,7 +15,13 @@ import (
 
 // A limit on the size of the process's files stands for the disk, since filling a real one takes root.
 func TestADiskThatTakesNoWritesIsNamedAndFailsReadinessButNotReads(t *testing.T) {
-	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1)
+	for _, locks := range []string{"file", "memory"} { // with the first, the disk fails the lock before the commit
+		t.Run(locks, func(t *testing.T) { fillTheDisk(t, "--lock-backend", locks) })
+	}
+}
+
+func fillTheDisk(t *testing.T, flags ...string) {
+	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1, flags...)
 	check(t, err)
 	inventory, client := replicas[0], newClient(t, replicas.Addrs()...)
 	id := newProduct(t, client, 5)
@@ -37,7 +43,7 @@ func TestADiskThatTakesNoWritesIsNamedAndFailsReadinessButNotReads(t *testing.T)
 		status, _ := ask(t, inventory, "", "GET /readyz", "")
 		return status == http.StatusServiceUnavailable
 	})
-	if _, answer := order(); !strings.Contains(answer, "takes no writes") {
+	if _, answer := order(); !strings.Contains(answer, "its disk is full") {
 		t.Errorf("an order got %s, which does not name the cause", answer)
 	}
 	wantProduct(t, client, id, shop.Product{Stock: 5, Version: 1})

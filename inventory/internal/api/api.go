@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -114,8 +115,11 @@ var tellable = []error{store.ErrDiskFull, store.ErrNoWrites, store.ErrReadOnly, 
 
 func unavailable(cause error) error {
 	why := "the database or the lock store did not answer"
-	if i := slices.IndexFunc(tellable, func(known error) bool { return errors.Is(cause, known) }); i >= 0 {
+	is := func(known error) bool { return errors.Is(cause, known) }
+	if i := slices.IndexFunc(tellable, is); i >= 0 {
 		why = tellable[i].Error()
+	} else if is(syscall.ENOSPC) || is(syscall.EDQUOT) || is(syscall.EFBIG) { // file locks meet a full disk before SQLite does
+		why = "the directory of locks takes no writes, because its disk is full"
 	}
 	return httpapi.RetryLater("unavailable", why+"; this attempt changed nothing")
 }

@@ -176,8 +176,19 @@ func (d *Driver) ForceRelease(ctx context.Context, name string) error {
 	})
 }
 
-// Ping implements [lock.Driver].
-func (d *Driver) Ping(ctx context.Context) error { return d.call(ctx, d.refresh) }
+// Ping implements [lock.Driver]. It writes a file, as a ticket does, so that a full disk fails it.
+func (d *Driver) Ping(ctx context.Context) error {
+	return d.call(ctx, func(ctx context.Context) error {
+		if err := d.refresh(ctx); err != nil {
+			return err
+		}
+		return withCounter(ctx, d.dir, func(*counter) error {
+			trial := filepath.Join(d.dir, "trial")
+			defer os.Remove(trial)
+			return os.WriteFile(trial, []byte{0}, 0o600)
+		})
+	})
+}
 
 // Close implements [lock.Driver]. It ends the Driver's leases.
 func (d *Driver) Close() error {
