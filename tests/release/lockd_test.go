@@ -46,7 +46,11 @@ func TestALockdDirectoryOfTheReleaseKeepsItsLeasesAndFences(t *testing.T) {
 	c.expect(http.StatusNoContent, http.MethodDelete, "/v1/leases/"+last.ID, "")
 
 	for _, next := range []func() (string, error){cluster.LockdBinary, cluster.ReleasedLockdBinary} {
-		locks := c.read([]string{"/v1/locks?limit=2"})
+		var first struct {
+			Next string `json:"next_cursor"` // which the other program must follow, but need not spell alike
+		}
+		check(t, c.expect(http.StatusOK, http.MethodGet, "/v1/locks?limit=2", "").Decode(http.StatusOK, &first))
+		locks := c.read([]string{"/v1/locks?limit=9", "/v1/locks?limit=2&cursor=" + first.Next})
 		server.SetBinary(find(t, next))
 		check(t, server.Restart(t.Context()))
 		c.shows(locks)
