@@ -12,9 +12,9 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
-	"github.com/lockstock/lockstock/inventory/internal/catalog"
 	"github.com/lockstock/lockstock/inventory/internal/importer"
-	"github.com/lockstock/lockstock/inventory/internal/sheet"
+	"github.com/lockstock/lockstock/inventory/internal/importer/catalog"
+	"github.com/lockstock/lockstock/inventory/internal/importer/sheet"
 )
 
 type importOptions struct {

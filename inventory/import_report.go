@@ -5,8 +5,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/lockstock/lockstock/inventory/internal/catalog"
 	"github.com/lockstock/lockstock/inventory/internal/importer"
+	"github.com/lockstock/lockstock/inventory/internal/importer/catalog"
 )
 
 func printNotes(w io.Writer, kind string, notes catalog.Notes) {

@@ -11,14 +11,14 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/lockstock/lockstock/inventory/internal/flashsale"
+	"github.com/lockstock/lockstock/inventory/internal/load"
 	"github.com/lockstock/lockstock/pkg/serving"
 )
 
 const defaultBuyers = 10_000
 
 type loadOptions struct {
-	plan   flashsale.Plan
+	plan   load.Plan
 	server serverFlags
 	json   bool
 }
@@ -60,7 +60,7 @@ func (o *loadOptions) fillDefaults(flags *pflag.FlagSet) {
 		p.Buyers = defaultBuyers
 	}
 	if !flags.Changed("stock") {
-		p.Stock = flashsale.MaxStock
+		p.Stock = load.MaxStock
 		if p.Buyers > 0 && p.Products > 0 {
 			p.Stock = min(max(p.Buyers/2/int64(p.Products), 1), p.Stock)
 		}
@@ -72,7 +72,7 @@ func (o *loadOptions) load(ctx context.Context, stdout, stderr io.Writer) (err e
 	if o.plan.TLS, err = o.server.tls.Client(); err != nil {
 		return err
 	}
-	sale, err := flashsale.Prepare(ctx, o.plan)
+	sale, err := load.Prepare(ctx, o.plan)
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (o *loadOptions) load(ctx context.Context, stdout, stderr io.Writer) (err e
 	} else {
 		_, err = fmt.Fprint(stdout, report)
 	}
-	if err == nil && report.Verdict != flashsale.Consistent {
+	if err == nil && report.Verdict != load.Consistent {
 		return fmt.Errorf("the verdict is %s", report.Verdict)
 	}
 	return err
@@ -96,7 +96,7 @@ func (o *loadOptions) load(ctx context.Context, stdout, stderr io.Writer) (err e
 
 // showProgress draws a bar until stop is called, if w is a terminal. It polls, so
 // that buyers pay nothing for it.
-func showProgress(w io.Writer, sale *flashsale.Sale, plan flashsale.Plan) (stop func()) {
+func showProgress(w io.Writer, sale *load.Sale, plan load.Plan) (stop func()) {
 	if !isTerminal(w) {
 		return func() {}
 	}

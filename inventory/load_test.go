@@ -18,7 +18,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/lockstock/lockstock/inventory/internal/flashsale"
+	"github.com/lockstock/lockstock/inventory/internal/load"
 	"github.com/lockstock/lockstock/tests/cluster"
 )
 
@@ -66,12 +66,12 @@ func runLoad(ctx context.Context, stderr io.Writer, flags string) (string, error
 
 // wantSale checks that the command fails unless the verdict is consistent, and that it draws
 // no progress into a file.
-func wantSale(ctx context.Context, t *testing.T, want flashsale.Verdict, flags string) (report *flashsale.Report) {
+func wantSale(ctx context.Context, t *testing.T, want load.Verdict, flags string) (report *load.Report) {
 	t.Helper()
 	stderr := must(os.Create(filepath.Join(t.TempDir(), "stderr")))
 	defer stderr.Close()
 	out, err := runLoad(ctx, stderr, "--json "+flags)
-	if json.Unmarshal([]byte(out), &report) != nil || report.Verdict != want || (err == nil) != (want == flashsale.Consistent) {
+	if json.Unmarshal([]byte(out), &report) != nil || report.Verdict != want || (err == nil) != (want == load.Consistent) {
 		t.Fatalf("got %s and the error %v, want %s", out, err, want)
 	}
 	if drawn := must(os.ReadFile(stderr.Name())); len(drawn) > 0 {
@@ -80,16 +80,16 @@ func wantSale(ctx context.Context, t *testing.T, want flashsale.Verdict, flags s
 	return report
 }
 
-func wantCounts(t *testing.T, report *flashsale.Report, sold, refused, failed int64) {
+func wantCounts(t *testing.T, report *load.Report, sold, refused, failed int64) {
 	t.Helper()
-	if want := (flashsale.Counts{Total: sold + refused + failed, Sold: sold, Refused: refused, Failed: failed}); report.Counts != want {
+	if want := (load.Counts{Total: sold + refused + failed, Sold: sold, Refused: refused, Failed: failed}); report.Counts != want {
 		t.Errorf("want %v, got\n%v", want, report)
 	}
 }
 
 func TestLoadCatchesAStrategyThatOversells(t *testing.T) {
 	servers := replicas(t, 2, "--strategy", "unsafe-none", "--allow-unsafe", "--batch-max", "1")
-	report := wantSale(t.Context(), t, flashsale.Oversold, "--buyers 200 --stock 5 --concurrency 64 --server "+servers)
+	report := wantSale(t.Context(), t, load.Oversold, "--buyers 200 --stock 5 --concurrency 64 --server "+servers)
 	if report.Sold <= 5 || len(report.Findings) != 1 {
 		t.Errorf("got\n%v", report)
 	}
@@ -102,10 +102,10 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 	t.Setenv("INVENTORY_API_KEY", secret)
 
 	t.Run("sells exactly the stock", func(t *testing.T) {
-		wantCounts(t, wantSale(t.Context(), t, flashsale.Consistent, "--buyers 300 --products 3 --concurrency 16 --server "+servers), 150, 150, 0)
+		wantCounts(t, wantSale(t.Context(), t, load.Consistent, "--buyers 300 --products 3 --concurrency 16 --server "+servers), 150, 150, 0)
 	})
 	t.Run("runs for a duration, on more products than one list holds", func(t *testing.T) {
-		report := wantSale(t.Context(), t, flashsale.Consistent, "--duration 200ms --rate 100 --products 120 --skew 1 --concurrency 4 --server "+servers)
+		report := wantSale(t.Context(), t, load.Consistent, "--duration 200ms --rate 100 --products 120 --skew 1 --concurrency 4 --server "+servers)
 		wantCounts(t, report, 20, 0, 0)
 	})
 	t.Run("shows progress on a terminal, and then a table", func(t *testing.T) {
@@ -145,7 +145,7 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 		if err := os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		report := wantSale(t.Context(), t, flashsale.Consistent, "--buyers 20 --stock 100 --concurrency 4 --server-tls-ca "+ca+" --server "+proxy.URL)
+		report := wantSale(t.Context(), t, load.Consistent, "--buyers 20 --stock 100 --concurrency 4 --server-tls-ca "+ca+" --server "+proxy.URL)
 		if wantCounts(t, report, 20, 0, 0); report.Retries < 20 {
 			t.Errorf("got %d retries", report.Retries)
 		}
@@ -153,8 +153,8 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 	t.Run("moves on from a failing server, and gives up if there is no other", func(t *testing.T) {
 		proxy := meddle(t, first, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { w.WriteHeader(http.StatusBadGateway) })
 		proxy.Start()
-		wantCounts(t, wantSale(t.Context(), t, flashsale.Consistent, "--buyers 4 --concurrency 1 --server "+proxy.URL+","+first), 2, 2, 0)
-		wantCounts(t, wantSale(t.Context(), t, flashsale.Inconclusive, "--buyers 4 --concurrency 4 --patience 3s --server "+proxy.URL), 0, 0, 4)
+		wantCounts(t, wantSale(t.Context(), t, load.Consistent, "--buyers 4 --concurrency 1 --server "+proxy.URL+","+first), 2, 2, 0)
+		wantCounts(t, wantSale(t.Context(), t, load.Inconclusive, "--buyers 4 --concurrency 4 --patience 3s --server "+proxy.URL), 0, 0, 4)
 	})
 	t.Run("counts a stall against every buyer that was due in it", func(t *testing.T) {
 		var stall sync.Once
@@ -163,7 +163,7 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 			pass.ServeHTTP(w, r)
 		})
 		proxy.Start()
-		if report := wantSale(t.Context(), t, flashsale.Consistent, "--buyers 20 --rate 100 --concurrency 1 --server "+proxy.URL); report.Latency.P50 < 800 {
+		if report := wantSale(t.Context(), t, load.Consistent, "--buyers 20 --rate 100 --concurrency 1 --server "+proxy.URL); report.Latency.P50 < 800 {
 			t.Errorf("all were due in the first 200 ms of a stall of a second, but got\n%v", report)
 		}
 	})
@@ -174,7 +174,7 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 			pass.ServeHTTP(w, r)
 		})
 		proxy.Start()
-		wantCounts(t, wantSale(ctx, t, flashsale.Consistent, "--duration 1m --concurrency 1 --server "+proxy.URL), 1, 0, 0)
+		wantCounts(t, wantSale(ctx, t, load.Consistent, "--duration 1m --concurrency 1 --server "+proxy.URL), 1, 0, 0)
 	})
 }
 

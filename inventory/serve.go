@@ -12,9 +12,9 @@ import (
 
 	"github.com/lockstock/lockstock/internal/doctor"
 	"github.com/lockstock/lockstock/inventory/internal/api"
-	"github.com/lockstock/lockstock/inventory/internal/console"
+	"github.com/lockstock/lockstock/inventory/internal/api/console"
 	"github.com/lockstock/lockstock/inventory/internal/engine"
-	"github.com/lockstock/lockstock/inventory/internal/upkeep"
+	"github.com/lockstock/lockstock/inventory/internal/engine/upkeep"
 	"github.com/lockstock/lockstock/pkg/outage"
 	"github.com/lockstock/lockstock/pkg/serving"
 )

@@ -8,10 +8,10 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/guard"
-	"github.com/lockstock/lockstock/inventory/internal/preload"
-	"github.com/lockstock/lockstock/inventory/internal/queue"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/inventory/internal/strategy/preload"
+	"github.com/lockstock/lockstock/inventory/internal/strategy/queue"
 )
 
 // A writer is the write path of a strategy: an engine, and what stands in front of it.

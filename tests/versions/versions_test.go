@@ -19,7 +19,7 @@ type kind struct {
 
 var (
 	redis = kind{cluster.RedisVariable, []string{
-		"./pkg/lock/redlock ./inventory/internal/queue ./inventory/internal/preload",
+		"./pkg/lock/redlock ./inventory/internal/strategy/queue ./inventory/internal/strategy/preload",
 		"./tests/e2e -run ^TestSecureRedis$|^TestRedisUsers",
 	}}
 	mysql = kind{cluster.MySQLVariable, []string{

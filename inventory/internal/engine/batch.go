@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/lockstock/lockstock/inventory/internal/failpoint"
+	"github.com/lockstock/lockstock/inventory/internal/engine/failpoint"
 	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"

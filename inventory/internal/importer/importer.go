@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/lockstock/lockstock/inventory/internal/catalog"
+	"github.com/lockstock/lockstock/inventory/internal/importer/catalog"
 	"github.com/lockstock/lockstock/pkg/inventoryclient"
 )
 

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/lockstock/lockstock/inventory/internal/failpoint"
+	"github.com/lockstock/lockstock/inventory/internal/engine/failpoint"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/pkg/lock"
 )

@@ -1,4 +1,4 @@
-package flashsale
+package load
 
 import (
 	"context"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstock/lockstock/inventory/internal/sheet"
+	"github.com/lockstock/lockstock/inventory/internal/importer/sheet"
 )
 
 // A shop can mark a product out of stock while its count is above 0. An import that missed

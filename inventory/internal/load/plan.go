@@ -1,6 +1,6 @@
-// Package flashsale sends a crowd of buyers to a running inventory, on products of
+// Package load sends a crowd of buyers to a running inventory, on products of
 // its own, and then checks what they were told against the products' books.
-package flashsale
+package load
 
 import (
 	"crypto/tls"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/lockstock/lockstock/inventory/internal/console"
+	"github.com/lockstock/lockstock/inventory/internal/api/console"
 )
 
 func ask(t *testing.T, route, etag string) *httptest.ResponseRecorder {

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 	"golang.org/x/text/width"
 
-	"github.com/lockstock/lockstock/inventory/internal/sheet"
+	"github.com/lockstock/lockstock/inventory/internal/importer/sheet"
 )
 
 // The service's limits. Checked here, they stop an import before its first write.

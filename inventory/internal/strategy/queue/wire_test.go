@@ -26,7 +26,7 @@ func check(t *testing.T, err error) {
 }
 
 func TestEveryCommandHasAKind(t *testing.T) {
-	files, err := filepath.Glob("../stock/*.go")
+	files, err := filepath.Glob("../../stock/*.go")
 	check(t, err)
 	var commands []string
 	for _, file := range files {

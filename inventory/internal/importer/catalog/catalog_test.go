@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/lockstock/lockstock/inventory/internal/catalog"
+	"github.com/lockstock/lockstock/inventory/internal/importer/catalog"
 )
 
 type options = catalog.Options

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/lockstock/lockstock/inventory/internal/sheet"
+	"github.com/lockstock/lockstock/inventory/internal/importer/sheet"
 )
 
 // A layout is what one kind of export calls its columns, folded, and what its rows mean.

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/lockstock/lockstock/inventory/internal/sheet"
+	"github.com/lockstock/lockstock/inventory/internal/importer/sheet"
 )
 
 const (

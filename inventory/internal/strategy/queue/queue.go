@@ -24,8 +24,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
-	"github.com/lockstock/lockstock/inventory/internal/gather"
 	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/strategy/gather"
 )
 
 // beat is the longest that a read blocks, and the pause after one that failed.
