@@ -70,8 +70,11 @@ func (d *database) checks() ([]doctor.Check, error) {
 	if err != nil || d.driver == "sqlite" {
 		return nil, err
 	}
-	check, err := store.CheckMySQL(d.dsn, secure)
-	return []doctor.Check{check}, err
+	server, err := store.MySQLConfig(d.dsn, secure)
+	if err != nil {
+		return nil, err
+	}
+	return []doctor.Check{doctor.MySQL(server)}, nil
 }
 
 // await opens the database, and for up to wait tries again while it does not answer.

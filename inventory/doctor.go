@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lockstock/lockstock/internal/doctor"
-	"github.com/lockstock/lockstock/internal/lockstore"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 )
 
@@ -19,37 +18,17 @@ func doctorCommand() *cobra.Command {
 }
 
 // checks validates the settings, and returns the checks of the stores that the strategy uses.
-func (o *serveOptions) checks() ([]doctor.Check, error) {
+func (o *serveOptions) checks() (_ []doctor.Check, err error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	others, err := o.guarding.checks(o.database)
+	if o.chosen, err = o.strategy.choose(o.database); err != nil {
+		return nil, err
+	}
+	others, err := o.chosen.Checks(o.strategy.Settings)
 	if err != nil {
 		return nil, err
 	}
 	database, err := o.database.checks()
 	return append(database, others...), err
-}
-
-func (g *guarding) checks(db database) (checks []doctor.Check, err error) {
-	r, err := g.choose(db)
-	if err != nil {
-		return nil, err
-	}
-	if r.locked != nil {
-		if err := g.defaultLocks(db); err != nil {
-			return nil, err
-		}
-		if checks, err = lockstore.Config(g.locks).Checks(); err != nil {
-			return nil, err
-		}
-	}
-	if r.front != nil {
-		server, err := redisOptions(g.redisURL)
-		if err != nil {
-			return nil, err
-		}
-		checks = append(checks, doctor.RedisFront(server))
-	}
-	return checks, nil
 }

@@ -2,79 +2,60 @@ package main
 
 import (
 	"fmt"
-	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
 
-	"github.com/lockstock/lockstock/inventory/internal/guard"
-	"github.com/lockstock/lockstock/pkg/lock"
-	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/inventory/internal/strategy"
+	"github.com/lockstock/lockstock/inventory/internal/strategy/lockless"
+	"github.com/lockstock/lockstock/inventory/internal/strategy/oversell"
+	"github.com/lockstock/lockstock/inventory/internal/strategy/preload"
+	"github.com/lockstock/lockstock/inventory/internal/strategy/queue"
 )
 
-// A recipe is one value of --strategy.
-type recipe struct {
-	// It has one of these.
-	lockless func() guard.Strategy
-	locked   func(*lock.Locker) guard.Strategy
-
-	// front puts something that needs --redis-url before the engine.
-	front func(parts) writer
-
-	rowLocks  bool // which SQLite does not have
-	queues    bool // through Redis, to an elected worker
-	oversells bool
+// strategies are the values of --strategy, in the order of the help text.
+var strategies = []strategy.Strategy{
+	lockless.Conditional, strategy.Lock, lockless.Optimistic, lockless.Pessimistic, preload.Strategy, queue.Strategy,
+	oversell.Local, oversell.None, oversell.Unfenced,
 }
 
-var strategies = map[string]recipe{
-	"lock":            {locked: guard.Lock},
-	"pessimistic":     {lockless: guard.Pessimistic, rowLocks: true},
-	"optimistic":      {lockless: guard.Optimistic},
-	"conditional":     {lockless: guard.Conditional},
-	"queue":           {locked: guard.Lock, front: queued, queues: true},
-	"preload":         {locked: guard.Lock, front: preloaded},
-	"unsafe-local":    {lockless: guard.UnsafeLocal, oversells: true},
-	"unsafe-unfenced": {locked: guard.UnsafeUnfenced, oversells: true},
-	"unsafe-none":     {lockless: guard.UnsafeNone, oversells: true},
-}
-
-func strategyNames() string { return strings.Join(slices.Sorted(maps.Keys(strategies)), ", ") }
-
-// guarding is the settings that say how batches are kept apart.
-type guarding struct {
-	strategy      string
-	allowUnsafe   bool
-	locks         backend.Config
-	onUnavailable string
-	redisURL      string
-}
-
-func (g *guarding) addFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&g.strategy, "strategy", "lock", "one of "+strategyNames()+"; the unsafe ones oversell")
-	flags.BoolVar(&g.allowUnsafe, "allow-unsafe", false, "allow a strategy that oversells")
-	flags.StringVar(&g.redisURL, "redis-url", "", "`URL` of the Redis for the strategies queue and preload; best set in the environment")
-	g.locks.AddFlags(flags, 3*time.Second, "file, with SQLite")
-	flags.StringVar(&g.onUnavailable, "lock-on-unavailable", "fail", "with the lock store down, fail answers 503, and optimistic sells under the revision check alone")
-}
-
-// choose returns the recipe, if it can work with the other settings.
-func (g *guarding) choose(db database) (recipe, error) {
-	switch r, known := strategies[g.strategy]; {
-	case g.onUnavailable != "fail" && g.onUnavailable != "optimistic":
-		return r, fmt.Errorf("--lock-on-unavailable %q is not fail or optimistic", g.onUnavailable)
-	case !known:
-		return r, fmt.Errorf("--strategy %q is not one of %s", g.strategy, strategyNames())
-	case r.oversells && !g.allowUnsafe:
-		return r, fmt.Errorf("--strategy %s oversells, and starts only with --allow-unsafe", g.strategy)
-	case r.rowLocks && db.driver == "sqlite":
-		return r, fmt.Errorf("--strategy %s needs --db-driver mysql, because SQLite has no row locks", g.strategy)
-	case r.front != nil && g.redisURL == "":
-		return r, fmt.Errorf("--strategy %s needs --redis-url", g.strategy)
-	case r.queues && g.onUnavailable == "optimistic":
-		return r, fmt.Errorf("--strategy %s elects its worker in the lock store, and so takes no --lock-on-unavailable optimistic", g.strategy)
-	default:
-		return r, nil
+func strategyNames() string {
+	var names []string
+	for _, s := range strategies {
+		names = append(names, s.Name)
 	}
+	return strings.Join(names, ", ")
+}
+
+// strategyFlags are the flags that choose a strategy, and those that it reads.
+type strategyFlags struct {
+	name string
+	strategy.Settings
+}
+
+func (f *strategyFlags) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&f.name, "strategy", strategy.Lock.Name, "one of "+strategyNames()+"; the unsafe ones oversell")
+	flags.BoolVar(&f.AllowUnsafe, "allow-unsafe", false, "allow a strategy that oversells")
+	flags.StringVar(&f.RedisURL, "redis-url", "", "`URL` of the Redis for the strategies queue and preload; best set in the environment")
+	f.Locks.AddFlags(flags, 3*time.Second, "file, with SQLite")
+	flags.StringVar(&f.OnUnavailable, "lock-on-unavailable", "fail", "with the lock store down, fail answers 503, and optimistic sells under the revision check alone")
+	flags.IntVar(&f.Limits.BatchMax, "batch-max", 512, "most commands in one commit; 1 is a transaction per order")
+	flags.IntVar(&f.Limits.QueueMax, "queue-max", 2048, "most commands waiting; more are answered 503 at once")
+}
+
+// choose returns the strategy, and fills in the settings that follow from the database's.
+func (f *strategyFlags) choose(db database) (strategy.Strategy, error) {
+	i := slices.IndexFunc(strategies, func(s strategy.Strategy) bool { return s.Name == f.name })
+	if i < 0 {
+		return strategy.Strategy{}, fmt.Errorf("--strategy %q is not one of %s", f.name, strategyNames())
+	}
+	f.SQLite, f.Locks.Dir = db.driver == "sqlite", filepath.Join(db.dataDir, "locks")
+	// MySQL has no default, because replicas on several hosts would not see each other's file locks.
+	if strategies[i].UsesLocks && f.Locks.Backend == "" && db.driver != "mysql" {
+		f.Locks.Backend = "file"
+	}
+	return strategies[i], nil
 }

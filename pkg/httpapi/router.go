@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"runtime/debug"
 	"strings"
+	"sync"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humagin"
@@ -14,20 +15,22 @@ import (
 	"github.com/gin-gonic/gin/render"
 )
 
-// These libraries are configured only through their globals.
-func init() {
+// configureLibraries sets what Gin and huma take only from their globals. It waits for the
+// first [New], so that merely importing this package changes nothing in a program.
+var configureLibraries = sync.OnceFunc(func() {
 	gin.SetMode(gin.ReleaseMode)
 	huma.NewError = fromHuma
 	huma.ErrorFormatter = plainNumbers //nolint:reassign // It is there to be replaced.
 	huma.DefaultArrayNullable = false
 	huma.ValidateStrictCasing = true // as decoding is
-}
+})
 
 // New returns an API with no routes but /openapi.json and /metrics. Its Adapter is the
 // [http.Handler]. A JSON body may have 1 MiB and 10,000 values and names, and has 5 s
 // to arrive. An answer has 30 s to be read. Unknown fields, and unknown or repeated
 // query parameters, are refused.
 func New(f Front, description string, middleware ...gin.HandlerFunc) huma.API {
+	configureLibraries()
 	router := gin.New()
 	// Route on the path as it was sent, so that an id can hold a slash.
 	router.UseEscapedPath, router.UnescapePathValues = true, false

@@ -14,7 +14,6 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/auth"
@@ -37,7 +36,7 @@ type Service struct {
 	Ready func(context.Context) error
 
 	// StoreUp tells of the database.
-	StoreUp guard.Up
+	StoreUp engine.Up
 
 	// Timeout bounds the time from a request's arrival to its answer.
 	Timeout time.Duration

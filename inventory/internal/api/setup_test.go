@@ -15,7 +15,6 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/api"
 	"github.com/lockstock/lockstock/inventory/internal/engine"
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -41,7 +40,7 @@ func newShop(t *testing.T) *shop {
 	}
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
 	s := &shop{t: t, path: path, locker: lock.New(memlock.New(), lock.Options{})}
-	writer := engine.New(db, guard.Lock(s.locker), engine.Limits{BatchMax: 10, QueueMax: 10}, nil, log)
+	writer := engine.New(engine.Config{Store: db, Guard: engine.Locks(s.locker), Limits: engine.Limits{BatchMax: 10, QueueMax: 10}, Log: log})
 	s.Service = api.Service{
 		Engine: writer, Store: db, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
 		MaxRequests: 100, StoreUp: context.Background,

@@ -9,11 +9,9 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine/failpoint"
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
-	"github.com/lockstock/lockstock/pkg/outage"
 )
 
 const (
@@ -35,7 +33,7 @@ type leftovers struct {
 // run takes a batch from its locks to its replies.
 func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 	asked := time.Now()
-	permit, err := e.strategy.Admit(waiting, convert[string](b.resources), b.wait())
+	permit, err := e.Guard.Admit(waiting, convert[string](b.resources), b.wait())
 	waited := time.Since(asked)
 	e.metrics.lockWait.Observe(waited.Seconds())
 	if held, ok := errors.AsType[*lock.HeldError](err); ok {
@@ -49,7 +47,7 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 	}
 
 	e.admitted(b, waited)
-	calls := e.take(b, e.batchMax)
+	calls := e.take(b, e.Limits.BatchMax)
 	failpoint.Reach(failpoint.Acquired, b.resources)
 	if len(calls) > 0 {
 		e.metrics.batchSize.Observe(float64(len(calls)))
@@ -104,18 +102,18 @@ func (e *Engine) conclude(b *batch, p part, leaseLost bool, left *leftovers) {
 
 // release does not let a slow lock store keep buyers from answers that are
 // already committed. The release goes on in the background.
-func (e *Engine) release(permit guard.Permit) {
+func (e *Engine) release(permit Permit) {
 	ctx, cancel := context.WithTimeout(context.Background(), minPatience)
 	defer cancel()
 	if err := permit.Release(ctx); err != nil && ctx.Err() == nil {
-		e.log.Warn("lease did not end cleanly", "fence", permit.Fence(), "error", err)
+		e.Log.Warn("lease did not end cleanly", "fence", permit.Fence(), "error", err)
 	}
 }
 
 // fail tells callers of a failure, and logs it.
 func (e *Engine) fail(calls []*call, kind, cause error) {
-	if len(calls) > 0 && !errors.Is(cause, outage.ErrDown) {
-		e.log.Error("batch failed", "answer", kind.Error(), "commands", len(calls), "error", cause)
+	if len(calls) > 0 && !errors.Is(cause, errOutage) {
+		e.Log.Error("batch failed", "answer", kind.Error(), "commands", len(calls), "error", cause)
 	}
 	err := fmt.Errorf("%w: %w", kind, cause)
 	for _, c := range calls {

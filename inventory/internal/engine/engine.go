@@ -34,7 +34,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 )
@@ -57,10 +56,15 @@ type Store interface {
 	Commit(ctx context.Context, w store.Write) error
 }
 
-// A Submitter is an [Engine], or something that stands in front of one and keeps
-// the promises of [Engine.Submit].
+// A Submitter keeps the promises of [Engine.Submit].
 type Submitter interface {
 	Submit(ctx context.Context, req stock.Request) (stock.Reply, error)
+}
+
+// A Writer is a whole write path: an [Engine], or something that stands in front of one.
+type Writer interface {
+	Submitter
+	Blocked(r stock.Resource) bool // as [Engine.Blocked]
 }
 
 // Limits bound the work that an engine takes on.
@@ -69,13 +73,19 @@ type Limits struct {
 	QueueMax int // commands waiting
 }
 
+// Config is what an engine is made of.
+type Config struct {
+	Store    Store
+	Guard    Guard
+	Limits   Limits
+	Registry prometheus.Registerer // for the metrics; it may be nil
+	Log      *slog.Logger
+}
+
 // An Engine runs commands. It is safe for concurrent use.
 type Engine struct {
-	store    Store
-	strategy guard.Strategy
-	batchMax int
-	metrics  metrics
-	log      *slog.Logger
+	Config
+	metrics metrics
 
 	batches sync.WaitGroup
 	retries retries
@@ -90,13 +100,22 @@ type Engine struct {
 }
 
 // New returns an engine that is ready for commands.
-func New(db Store, strategy guard.Strategy, limits Limits, registry prometheus.Registerer, log *slog.Logger) *Engine {
-	e := &Engine{
-		store: db, strategy: strategy, batchMax: limits.BatchMax, log: log,
-		queue: newQueue(limits.QueueMax), patience: minPatience,
-	}
-	e.metrics = newMetrics(registry, e.queueDepth)
+func New(c Config) *Engine {
+	e := newEngine(c)
+	e.metrics = newMetrics(c.Registry, e.queueDepth)
 	return e
+}
+
+// Twin returns another engine with the same configuration. Its batches count in this one's
+// metrics, though its queue does not.
+func (e *Engine) Twin() *Engine {
+	twin := newEngine(e.Config)
+	twin.metrics = e.metrics
+	return twin
+}
+
+func newEngine(c Config) *Engine {
+	return &Engine{Config: c, queue: newQueue(c.Limits.QueueMax), patience: minPatience}
 }
 
 // Submit runs a request whose resources are complete. It returns its reply or, no
@@ -155,7 +174,7 @@ func (e *Engine) enqueue(ctx context.Context, c *call) error {
 // holds e.mu.
 func (e *Engine) tooLate(ctx context.Context, c *call) bool {
 	deadline, ok := ctx.Deadline()
-	ahead := e.queue.ahead(c) / e.batchMax
+	ahead := e.queue.ahead(c) / e.Limits.BatchMax
 	return ok && ahead > 0 && time.Duration(ahead)*e.pace > time.Until(deadline)/2
 }
 

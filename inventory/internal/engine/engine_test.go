@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 )
@@ -268,6 +268,24 @@ func TestBatchThatKeepsLosingRacesQueuesAgain(t *testing.T) {
 	s := newShop(t)
 	lose := func(context.Context, store.Write) error { return store.ErrConflict }
 	s.intercept(slices.Repeat([]func(context.Context, store.Write) error{lose}, maxAttempts+1)...)
-	s.want(<-s.submit(t.Context(), s.engineWith(guard.Optimistic(), roomy), buy(1, "a")), nil)
+	s.want(<-s.submit(t.Context(), s.engineWith(NoLocks, roomy), buy(1, "a")), nil)
 	s.wantSold("a", 1)
+}
+
+func TestCommandThatWouldWaitTooLongIsRefusedAtOnce(t *testing.T) {
+	s := newShop(t)
+	e := s.engine(Limits{BatchMax: 2, QueueMax: 100})
+	e.pace = 20 * time.Second // so that one batch ahead fits in half of a minute, and two do not
+	release := s.holdA()
+	var admitted []<-chan error
+	for range 4 {
+		admitted = append(admitted, s.submit(t.Context(), e, buy(1, "a")))
+	}
+	s.awaitQueued(e, 4)
+	s.want(<-s.submit(t.Context(), e, buy(1, "a")), ErrBusy)
+	s.want(<-s.submit(t.Context(), e, buy(1, "b")), nil)
+	release()
+	for _, result := range admitted {
+		s.want(<-result, nil)
+	}
 }

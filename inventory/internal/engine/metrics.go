@@ -7,8 +7,10 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/lockstock/lockstock/inventory/internal/store"
-	"github.com/lockstock/lockstock/pkg/httpapi"
 )
+
+// seconds are the buckets that the HTTP metrics have too: 0.5 ms to 16 s.
+var seconds = prometheus.ExponentialBuckets(0.0005, 2, 16)
 
 type metrics struct {
 	lockWait, lockHold, batchSize                   prometheus.Observer
@@ -25,8 +27,8 @@ func newMetrics(registry prometheus.Registerer, queueDepth func() float64) metri
 	}
 	with.NewGaugeFunc(prometheus.GaugeOpts{Name: "inventory_queue_depth", Help: "Commands that wait for a batch."}, queueDepth)
 	return metrics{
-		lockWait:      histogram("inventory_lock_wait_seconds", "Time that a batch stood in line for its locks, whether or not it got them.", httpapi.Seconds),
-		lockHold:      histogram("inventory_lock_hold_seconds", "Time from getting a batch's locks to releasing them.", httpapi.Seconds),
+		lockWait:      histogram("inventory_lock_wait_seconds", "Time that a batch stood in line for its locks, whether or not it got them.", seconds),
+		lockHold:      histogram("inventory_lock_hold_seconds", "Time from getting a batch's locks to releasing them.", seconds),
 		batchSize:     histogram("inventory_batch_size", "Commands in a batch.", prometheus.ExponentialBuckets(1, 2, 11)),
 		lostLeases:    counter("inventory_leases_lost_total", "Batches whose lease ended before they did."),
 		refusedFences: counter("inventory_fences_refused_total", "Commits that were refused because a successor had written."),

@@ -2,25 +2,23 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"testing"
-	"time"
 
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/store"
-	"github.com/lockstock/lockstock/pkg/outage"
 )
 
 // untilOutage returns the shop's locks, and the way to declare an outage.
-func (s *shop) untilOutage() (locks guard.Guard, down func()) {
+func (s *shop) untilOutage() (locks Guard, down func()) {
 	up, cancel := context.WithCancelCause(s.t.Context())
-	return guard.WhileUp(guard.Lock(s.locker), func() context.Context { return up }), func() { cancel(outage.ErrDown) }
+	return WhileUp(Locks(s.locker), func() context.Context { return up }), func() { cancel(errors.New("down")) }
 }
 
 func TestOutageAnswersThoseWhoWaitAndThoseWhoCome(t *testing.T) {
 	s := newShop(t)
 	locks, down := s.untilOutage()
-	e := s.engineWith(guard.Strategy{Guard: locks}, roomy)
+	e := s.engineWith(locks, roomy)
 	defer s.holdA()()
 	waiting := s.submit(t.Context(), e, buy(1, "a"))
 	s.awaitQueued(e, 1)
@@ -33,7 +31,7 @@ func TestOutageTakesTheLocksFromAStuckBatch(t *testing.T) {
 	s := newShop(t)
 	locks, down := s.untilOutage()
 	stuck, resume := s.freezeNextCommit()
-	first := s.submit(t.Context(), s.engineWith(guard.Strategy{Guard: locks}, roomy), buy(1, "a"))
+	first := s.submit(t.Context(), s.engineWith(locks, roomy), buy(1, "a"))
 	<-stuck
 	down()
 	s.want(<-s.submit(t.Context(), s.engine(roomy), buy(2, "a")), nil)
@@ -46,7 +44,7 @@ func TestOptimisticBatchIsCheckedAndKeepsTheFence(t *testing.T) {
 	s := newShop(t)
 	locks, down := s.untilOutage()
 	var unguarded atomic.Int64
-	e := s.engineWith(guard.Strategy{Guard: guard.OrOptimistic(locks, func() { unguarded.Add(1) })}, roomy)
+	e := s.engineWith(OrOptimistic(locks, func() { unguarded.Add(1) }), roomy)
 	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
 
 	down()
@@ -68,23 +66,5 @@ func TestOptimisticBatchIsCheckedAndKeepsTheFence(t *testing.T) {
 	s.wantSold("a", 703)
 	if got := unguarded.Load(); got != 3 {
 		t.Errorf("%d batches were reported as unguarded, want 3", got)
-	}
-}
-
-func TestCommandThatWouldWaitTooLongIsRefusedAtOnce(t *testing.T) {
-	s := newShop(t)
-	e := s.engine(Limits{BatchMax: 2, QueueMax: 100})
-	e.pace = 20 * time.Second // so that one batch ahead fits in half of a minute, and two do not
-	release := s.holdA()
-	var admitted []<-chan error
-	for range 4 {
-		admitted = append(admitted, s.submit(t.Context(), e, buy(1, "a")))
-	}
-	s.awaitQueued(e, 4)
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), ErrBusy)
-	s.want(<-s.submit(t.Context(), e, buy(1, "b")), nil)
-	release()
-	for _, result := range admitted {
-		s.want(<-result, nil)
 	}
 }

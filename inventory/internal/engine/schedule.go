@@ -60,8 +60,8 @@ func (b *batch) linger() time.Duration {
 // schedule starts the batches that are due. Batches grow by waiting for the one
 // before them, the leader; a full one has no reason to. The caller holds e.mu.
 func (e *Engine) schedule() {
-	for e.running < maxBatches && (e.leader == nil || len(e.queue.calls) >= e.batchMax) {
-		resources, full := e.queue.plan(e.batchMax)
+	for e.running < maxBatches && (e.leader == nil || len(e.queue.calls) >= e.Limits.BatchMax) {
+		resources, full := e.queue.plan(e.Limits.BatchMax)
 		if resources == nil || !full && e.leader != nil {
 			return
 		}
@@ -134,12 +134,7 @@ func (e *Engine) admitted(b *batch, waited time.Duration) {
 func (e *Engine) take(b *batch, n int) []*call {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	calls := e.queue.take(b, n)
-	if e.strategy.Overlap {
-		e.queue.unclaim(b)
-		e.stepDown(b)
-	}
-	return calls
+	return e.queue.take(b, n)
 }
 
 // retire ends a batch, and starts what was waiting for it.

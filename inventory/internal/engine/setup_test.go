@@ -12,7 +12,6 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -69,11 +68,11 @@ func newLocker(t *testing.T) *lock.Locker {
 func (s *shop) engine(limits Limits) *Engine { return s.engineOn(s.locker, limits) }
 
 func (s *shop) engineOn(locker *lock.Locker, limits Limits) *Engine {
-	return s.engineWith(guard.Lock(locker), limits)
+	return s.engineWith(Locks(locker), limits)
 }
 
-func (s *shop) engineWith(strategy guard.Strategy, limits Limits) *Engine {
-	e := New(s, strategy, limits, nil, slog.New(slog.NewTextHandler(s.t.Output(), nil)))
+func (s *shop) engineWith(guard Guard, limits Limits) *Engine {
+	e := New(Config{Store: s, Guard: guard, Limits: limits, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil))})
 	s.t.Cleanup(e.Close)
 	return e
 }

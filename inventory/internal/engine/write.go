@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine/failpoint"
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 )
@@ -32,7 +31,7 @@ type part struct {
 // writeApart writes the calls, and keeps a bad one from failing the rest. Where the store
 // can say which are bad, it leaves those out. Where the database only rejects the whole, it
 // writes each half apart, until what is rejected stands alone.
-func (e *Engine) writeApart(ctx context.Context, b *batch, permit guard.Permit, calls []*call) []part {
+func (e *Engine) writeApart(ctx context.Context, b *batch, permit Permit, calls []*call) []part {
 	if len(calls) == 0 {
 		return nil
 	}
@@ -61,7 +60,7 @@ func (e *Engine) writeApart(ctx context.Context, b *batch, permit guard.Permit, 
 // Running them again under the same keys also settles a commit that was not
 // acknowledged: either their answers are found, or new ones are committed and the
 // old commit can no longer apply. If that fails too, the doubt remains.
-func (e *Engine) write(ctx context.Context, b *batch, permit guard.Permit, calls []*call) (replies []stock.Reply, err error) {
+func (e *Engine) write(ctx context.Context, b *batch, permit Permit, calls []*call) (replies []stock.Reply, err error) {
 	requests := make([]stock.Request, len(calls))
 	for i, c := range calls {
 		requests[i] = c.Request
@@ -71,7 +70,7 @@ func (e *Engine) write(ctx context.Context, b *batch, permit guard.Permit, calls
 	var doubted []stock.Reply
 	for try := range maxAttempts {
 		backOff(try)
-		replies, err = e.attempt(ctx, b, permit, store.Batch{Requests: requests, Check: e.strategy.Check, AssumeNew: try == 0 && !e.retries.expected()})
+		replies, err = e.attempt(ctx, b, permit, store.Batch{Requests: requests, AssumeNew: try == 0 && !e.retries.expected()})
 		if err != nil || slices.ContainsFunc(replies, func(r stock.Reply) bool { return r.Replayed }) {
 			e.retries.expect()
 		}
@@ -98,8 +97,8 @@ func backOff(try int) {
 	}
 }
 
-func (e *Engine) attempt(ctx context.Context, b *batch, permit guard.Permit, work store.Batch) ([]stock.Reply, error) {
-	loaded, err := e.store.Load(ctx, work)
+func (e *Engine) attempt(ctx context.Context, b *batch, permit Permit, work store.Batch) ([]stock.Reply, error) {
+	loaded, err := e.Store.Load(ctx, work)
 	if err != nil {
 		return nil, err
 	}
@@ -111,13 +110,13 @@ func (e *Engine) attempt(ctx context.Context, b *batch, permit guard.Permit, wor
 	}
 
 	w := store.Write{Loaded: loaded, Changes: changes, Fence: permit.Fence(), Renew: permit.Renew}
-	if err := e.store.Commit(ctx, w); err != nil {
+	if err := e.Store.Commit(ctx, w); err != nil {
 		e.metrics.countRefused(err)
 		return replies, err
 	}
 	if w.Outfenced() {
 		e.metrics.takeovers.Inc()
-		e.log.Warn("took over from a higher fence", "stored", loaded.Fence, "fence", w.Fence)
+		e.Log.Warn("took over from a higher fence", "stored", loaded.Fence, "fence", w.Fence)
 	}
 	failpoint.Reach(failpoint.Committed, b.resources)
 	return replies, nil

@@ -106,19 +106,6 @@ type Changes struct {
 // Empty reports whether every reply only repeats what is already committed.
 func (c *Changes) Empty() bool { return len(c.Answers) == 0 && len(c.Entries) == 0 }
 
-// PlainSales reports whether changes decided on this state are all new orders that
-// would be decided alike on any state with the same settings and enough stock.
-func (s *State) PlainSales(c Changes) bool {
-	for _, g := range s.Goods {
-		if g.PerUserLimit > 0 {
-			return false
-		}
-	}
-	return len(s.Orders)+len(s.Claims) == 0 &&
-		!slices.ContainsFunc(c.Answers, func(a Answer) bool { return a.Outcome.Order == nil }) &&
-		!slices.ContainsFunc(c.Entries, func(e Entry) bool { return e.Kind != EntryOrdered })
-}
-
 // Decide applies requests in order, each succeeding or being refused on its own,
 // and returns a reply for each. It leaves state as it was.
 func Decide(state State, requests []Request) ([]Reply, Changes) {

@@ -14,14 +14,14 @@ func TestPlainSalesPassEachOtherUntilTheStockRunsOut(t *testing.T) {
 		run(t, s, create("a", 6), create("b", 9))
 		hold := buy("a", 2)
 		hold.Hold = time.Hour
-		first := decideFor(t, s, store.ByStock, buy("a", 1), buy("b", 2))
-		second := decideFor(t, s, store.ByStock, hold, buy("a", 3), buy("b", 1))
-		third := decideFor(t, s, store.ByStock, buy("b", 1), buy("a", 1))
+		first := decide(t, s, buy("a", 1), buy("b", 2))
+		second := decide(t, s, hold, buy("a", 3), buy("b", 1))
+		third := decide(t, s, buy("b", 1), buy("a", 1))
 		checked := decide(t, s, stock.Adjust{Resource: "product/b", Delta: 1})
 
-		wantError(t, s.Commit(t.Context(), first), nil)
-		wantError(t, s.Commit(t.Context(), second), nil)
-		wantError(t, s.Commit(t.Context(), third), store.ErrConflict)
+		wantError(t, store.Conditional{Store: s}.Commit(t.Context(), first), nil)
+		wantError(t, store.Conditional{Store: s}.Commit(t.Context(), second), nil)
+		wantError(t, store.Conditional{Store: s}.Commit(t.Context(), third), store.ErrConflict)
 		wantError(t, s.Commit(t.Context(), checked), store.ErrConflict)
 		wantCounts(t, s, "a", stock.Counts{Held: 2, Sold: 4})
 		wantCounts(t, s, "b", stock.Counts{Stock: 6, Sold: 3})
@@ -56,19 +56,19 @@ func TestWhatStockCannotGuardKeepsTheRevisionCheck(t *testing.T) {
 			"a replaced hold": {replace(), replace()},
 		} {
 			t.Log(name)
-			stale := decideFor(t, s, store.ByStock, race[0])
+			stale := decide(t, s, race[0])
 			run(t, s, race[1])
-			wantError(t, s.Commit(t.Context(), stale), store.ErrConflict)
+			wantError(t, store.Conditional{Store: s}.Commit(t.Context(), stale), store.ErrConflict)
 		}
 		wantCounts(t, s, "held", stock.Counts{Stock: 8, Sold: 1})
 	})
 }
 
 func TestRowLocksLastFromTheLoadToTheCommitOrTheClose(t *testing.T) {
-	locking := store.Batch{Requests: []stock.Request{stock.Unkeyed(buy("a", 1))}, Check: store.ByRowLock}
+	locking := store.Batch{Requests: []stock.Request{stock.Unkeyed(buy("a", 1))}}
 	eachDatabase(t, func(t *testing.T, db database) {
 		if db.driver == "sqlite" {
-			_, err := db.mustOpen(t).Load(t.Context(), locking)
+			_, err := store.RowLocking{Store: db.mustOpen(t)}.Load(t.Context(), locking)
 			if err == nil {
 				t.Error("SQLite claims to have locked a row")
 			}
@@ -76,16 +76,23 @@ func TestRowLocksLastFromTheLoadToTheCommitOrTheClose(t *testing.T) {
 		}
 		s := db.mustOpen(t)
 		run(t, s, create("a", 5))
-		holder := decideFor(t, s, store.ByRowLock, buy("a", 1))
+		lockAndBuy := func(units int64) store.Write {
+			requests := []stock.Request{request(t, newID(), buy("a", units))}
+			loaded, err := store.RowLocking{Store: s}.Load(t.Context(), store.Batch{Requests: requests})
+			wantError(t, err, nil)
+			_, changes := stock.Decide(loaded.State, requests)
+			return store.Write{Loaded: loaded, Changes: changes}
+		}
+		holder := lockAndBuy(1)
 
 		brief, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		defer cancel()
-		_, err := s.Load(brief, locking)
+		_, err := store.RowLocking{Store: s}.Load(brief, locking)
 		wantError(t, err, context.DeadlineExceeded)
 
 		wantError(t, s.Commit(t.Context(), holder), nil)
-		decideFor(t, s, store.ByRowLock, buy("a", 1)).Loaded.Close()
-		wantError(t, s.Commit(t.Context(), decideFor(t, s, store.ByRowLock, buy("a", 2))), nil)
+		lockAndBuy(1).Loaded.Close()
+		wantError(t, s.Commit(t.Context(), lockAndBuy(2)), nil)
 		wantCounts(t, s, "a", stock.Counts{Stock: 2, Sold: 3})
 	})
 }

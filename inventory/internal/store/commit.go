@@ -12,26 +12,6 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 )
 
-// A Check is how a commit knows that what was loaded still allows it.
-type Check int
-
-const (
-	// ByRevision refuses a write if a resource has changed since it was loaded.
-	ByRevision Check = iota
-
-	// ByRowLock loads with SELECT … FOR UPDATE in the transaction that commits, so
-	// no revision can change. SQLite does not have it.
-	ByRowLock
-
-	// ByStock lets plain sales through for as long as there is stock. Any other
-	// write is checked by revision.
-	ByStock
-
-	// Unchecked overwrites what others wrote. It is the fault that the unsafe
-	// strategies exist to show.
-	Unchecked
-)
-
 // A Write is a decided batch and its right to be committed.
 type Write struct {
 	Loaded  *Loaded
@@ -52,9 +32,7 @@ type Write struct {
 //
 // A fence changes only with its revision, so the one that was loaded is the one
 // that the transaction will meet.
-func (w Write) Outfenced() bool { return w.Fence != 0 && !w.blind() && w.Loaded.Fence > w.Fence }
-
-func (w Write) blind() bool { return w.Loaded.check == Unchecked }
+func (w Write) Outfenced() bool { return w.Fence != 0 && w.Loaded.Fence > w.Fence }
 
 // resources returns, in order, those that the write checks and raises.
 func (w Write) resources() []stock.Resource {
@@ -63,15 +41,25 @@ func (w Write) resources() []stock.Resource {
 	return names
 }
 
-// Commit applies a write in one transaction, if it passes the check that it was
-// loaded for and no resource has accepted a higher fence. It raises their revisions.
+// Commit applies a write in one transaction, if none of its resources has changed since it
+// was loaded or has accepted a higher fence. It raises their revisions.
 //
 // After any error but [ErrCommitUnknown], nothing was applied.
 func (s *Store) Commit(ctx context.Context, w Write) error {
+	return s.commit(ctx, w, func(tx *transaction) error {
+		// The resources come first and in order, so that a stale write stops early and
+		// two writes seldom deadlock.
+		return tx.run(ctx, append([]*statement{s.resourceStatement(w), postingStatement(w)}, s.recordStatements(w)...))
+	})
+}
+
+// commit runs a write's transaction, in which send writes its rows, and notes a failure that
+// casts doubt on the database.
+func (s *Store) commit(ctx context.Context, w Write, send func(*transaction) error) error {
 	if err := s.settleDoubts(ctx); err != nil {
 		return err
 	}
-	err := s.commit(ctx, w)
+	err := s.transact(ctx, w, send)
 	_, blamed := errors.AsType[*CulpritsError](err)
 	switch {
 	case errors.Is(err, ErrCommitUnknown):
@@ -101,7 +89,7 @@ func (s *Store) unlessTorn(ctx context.Context, l *Loaded, rejection error) erro
 	return rejection
 }
 
-func (s *Store) commit(ctx context.Context, w Write) (err error) {
+func (s *Store) transact(ctx context.Context, w Write, send func(*transaction) error) (err error) {
 	tx := w.Loaded.tx
 	if tx == nil {
 		if tx, err = s.begin(ctx); err != nil {
@@ -110,16 +98,7 @@ func (s *Store) commit(ctx context.Context, w Write) (err error) {
 	}
 	defer tx.close()
 
-	// The resources come first and in order, so that a stale write stops early and
-	// two writes seldom deadlock.
-	names := w.resources()
-	var guards []*statement
-	if w.Loaded.check != ByStock || !w.Loaded.PlainSales(w.Changes) {
-		guards = s.resourceStatements(w, names)
-	} else if w.Changes.Entries, err = s.sellConditionally(ctx, tx, w); err != nil {
-		return s.explain(err)
-	}
-	if err := tx.run(ctx, append(guards, s.recordStatements(w)...)); err != nil {
+	if err := send(tx); err != nil {
 		return s.explain(err)
 	}
 	if err := w.confirmAbsences(ctx, tx); err != nil {
@@ -132,7 +111,7 @@ func (s *Store) commit(ctx context.Context, w Write) (err error) {
 			return fmt.Errorf("%w: %w", ErrFenced, err)
 		}
 	}
-	failpoint.Reach(failpoint.InTransaction, names)
+	failpoint.Reach(failpoint.InTransaction, w.resources())
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -103,8 +103,8 @@ func TestTakeoverCannotBeOvertakenWhileItRenews(t *testing.T) {
 func TestAuditSeesABlindWriteOversell(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		run(t, s, create("a", 1))
-		for _, w := range []store.Write{decideFor(t, s, store.Unchecked, buy("a", 1)), decideFor(t, s, store.Unchecked, buy("a", 1))} {
-			wantError(t, s.Commit(t.Context(), w), nil)
+		for _, w := range []store.Write{decide(t, s, buy("a", 1)), decide(t, s, buy("a", 1))} {
+			wantError(t, store.Unchecked{Store: s}.Commit(t.Context(), w), nil)
 		}
 		violations, err := s.Audit(t.Context())
 		if err != nil || len(violations) != 2 || violations[0].Rule != "oversold" {

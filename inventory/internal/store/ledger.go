@@ -46,9 +46,6 @@ func postingStatement(w Write) *statement {
 			version += maxPosting
 		}
 	}
-	if w.blind() {
-		st.blindly()
-	}
 	return st
 }
 

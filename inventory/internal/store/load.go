@@ -17,8 +17,7 @@ type Loaded struct {
 	Fence lock.Fence // the highest that any of the resources has accepted
 
 	requests []stock.Request
-	check    Check
-	tx       *transaction // for ByRowLock
+	tx       *transaction // the commit's, if the load has begun it
 
 	rows   map[stock.Resource]resourceRow
 	texts  map[string][]byte // an order's items or a booking's reviews, as they are stored
@@ -38,11 +37,18 @@ func (l *Loaded) Close() {
 // A Batch is requests that have been located, and how to load them.
 type Batch struct {
 	Requests []stock.Request
-	Check    Check
 
 	// AssumeNew leaves out the stored answers. If a key does have one, the commit
 	// fails with [ErrDuplicate].
 	AssumeNew bool
+}
+
+// needs returns the resources and the records of all the requests.
+func (b Batch) needs() (all stock.Needs) {
+	for _, req := range b.Requests {
+		all.Add(req.Needs)
+	}
+	return all
 }
 
 // Load reads what it takes to decide a batch. Close the result. If some requests need a
@@ -51,43 +57,28 @@ type Batch struct {
 // It needs no transaction, because it reads the revisions first: whatever changes
 // between two of its queries also raises a revision, and fails the commit.
 func (s *Store) Load(ctx context.Context, b Batch) (*Loaded, error) {
+	return s.load(ctx, s.writer, b)
+}
+
+func (s *Store) load(ctx context.Context, q querier, b Batch) (*Loaded, error) {
 	l := &Loaded{
 		State: stock.State{Records: stock.NewRecords(), Usage: stock.Usage{}, Answers: map[stock.Digest]stock.Answer{}},
 
-		requests: b.Requests, check: b.Check,
-		rows: map[stock.Resource]resourceRow{}, texts: map[string][]byte{}, damage: map[string]error{},
+		requests: b.Requests,
+		rows:     map[stock.Resource]resourceRow{}, texts: map[string][]byte{}, damage: map[string]error{},
 	}
-	if err := s.load(ctx, l, b); err != nil {
-		l.Close()
-		return nil, fmt.Errorf("loading a batch: %w", s.explain(err))
-	}
-	return l, nil
-}
-
-func (s *Store) load(ctx context.Context, l *Loaded, b Batch) (err error) {
-	var all stock.Needs
+	all := b.needs()
 	var keys []any
 	for i, req := range b.Requests {
-		all.Add(req.Needs)
 		if !b.AssumeNew && req.Key != (stock.Digest{}) {
 			keys = append(keys, b.Requests[i].Key[:])
 		}
 	}
 
-	var q querier = s.writer
-	var locking string
-	if b.Check == ByRowLock {
-		if l.tx, err = s.begin(ctx); err != nil {
-			return err
-		}
-		q, locking, err = l.tx, "ORDER BY name FOR UPDATE", l.tx.flush(ctx)
-	}
-	if err == nil {
-		err = resources.also(s.nowMillis, (*millis)(&l.Now)). // which saves a round trip
-									skipping(func(r resourceRow, err error) { l.damage[string(r.name)] = fmt.Errorf("%v: %w", r.name, err) }).
-									eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), locking)
-	}
-	if err == nil && (l.Now.IsZero() || b.Check == ByRowLock) { // a statement's time is from before it waited
+	withTime := resources.also(s.nowMillis, (*millis)(&l.Now)) // which saves a round trip
+	err := withTime.skipping(func(r resourceRow, err error) { l.damage[string(r.name)] = fmt.Errorf("%v: %w", r.name, err) }).
+		eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), "")
+	if err == nil && l.Now.IsZero() {
 		l.Now, err = s.now(ctx, q)
 	}
 	if err == nil {
@@ -102,7 +93,10 @@ func (s *Store) load(ctx context.Context, l *Loaded, b Batch) (err error) {
 	if err == nil && len(l.damage) > 0 {
 		err = blame(b.Requests, l.damageTo)
 	}
-	return err
+	if err != nil {
+		return nil, fmt.Errorf("loading a batch: %w", s.explain(err))
+	}
+	return l, nil
 }
 
 // damageTo returns why a request cannot be decided, if it needs something that is unreadable.

@@ -55,7 +55,7 @@ func mysqlDialect(maxPacket *atomic.Int64) dialect {
 // go-sql-driver/mysql's form; the settings that the store depends on override it.
 // If secure is not nil, every connection uses it and verifies the server's name.
 func OpenMySQL(ctx context.Context, dsn string, secure *tls.Config) (*Store, error) {
-	cfg, err := mysqlConfig(dsn, secure)
+	cfg, err := MySQLConfig(dsn, secure)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,8 @@ func openMySQL(ctx context.Context, cfg *mysql.Config) (*Store, error) {
 	return s, nil
 }
 
-func mysqlConfig(dsn string, secure *tls.Config) (*mysql.Config, error) {
+// MySQLConfig returns how [OpenMySQL] connects.
+func MySQLConfig(dsn string, secure *tls.Config) (*mysql.Config, error) {
 	cfg, err := mysql.ParseDSN(dsn)
 	if err != nil {
 		// The driver's message can quote part of a password.

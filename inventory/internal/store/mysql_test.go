@@ -141,7 +141,7 @@ func TestBatchesKeepWithinTheServersPackets(t *testing.T) {
 			limits = append(limits, stock.EditGoods{Resource: stock.KindProduct.Resource(id), PerUserLimit: new(int64(1))})
 		}
 		run(t, s, creates...)
-		wantError(t, s.Commit(t.Context(), decideFor(t, s, store.ByStock, sales...)), nil)
+		wantError(t, store.Conditional{Store: s}.Commit(t.Context(), decide(t, s, sales...)), nil)
 		run(t, s, limits...)
 		run(t, s, limited...)
 		wantCounts(t, s, fmt.Sprint(299, strings.Repeat(`🛒"`, 60)), stock.Counts{Stock: 3, Sold: 2})

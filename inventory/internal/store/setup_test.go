@@ -71,29 +71,19 @@ func request(t testing.TB, key string, cmd stock.Command) stock.Request {
 // decide returns the write of a batch of commands, under new keys and fence 1.
 func decide(t testing.TB, s *store.Store, commands ...stock.Command) store.Write {
 	t.Helper()
-	return decideFor(t, s, store.ByRevision, commands...)
-}
-
-func decideFor(t testing.TB, s *store.Store, check store.Check, commands ...stock.Command) store.Write {
-	t.Helper()
 	var requests []stock.Request
 	for _, cmd := range commands {
 		requests = append(requests, request(t, rand.Text(), cmd))
 	}
-	return decideRequestsFor(t, s, check, requests)
+	return decideRequests(t, s, requests...)
 }
 
 func decideRequests(t testing.TB, s *store.Store, requests ...stock.Request) store.Write {
 	t.Helper()
-	return decideRequestsFor(t, s, store.ByRevision, requests)
-}
-
-func decideRequestsFor(t testing.TB, s *store.Store, check store.Check, requests []stock.Request) store.Write {
-	t.Helper()
 	for i := range requests {
 		wantError(t, s.Locate(t.Context(), &requests[i].Needs), nil)
 	}
-	loaded, err := s.Load(t.Context(), store.Batch{Requests: requests, Check: check})
+	loaded, err := s.Load(t.Context(), store.Batch{Requests: requests})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -31,11 +31,6 @@ func (st *statement) orUpdate(d *dialect, columns ...string) *statement {
 	return st
 }
 
-// blindly makes an insert overwrite whatever is in its way.
-func (st *statement) blindly() {
-	st.head, st.tail = strings.Replace(st.head, "INSERT", "REPLACE", 1), ""
-}
-
 func (st *statement) add(values []any) { st.rows = append(st.rows, values) }
 
 // encode turns the rows' values into text and numbers, whose size can be told.
@@ -69,7 +64,7 @@ func (st *statement) text(rows [][]any) string {
 	return st.head + strings.Repeat(","+placeholders(len(rows[0])), len(rows))[1:] + st.tail
 }
 
-// recordStatements returns all of a write but its resources.
+// recordStatements returns all of a write but its resources and their ledgers.
 func (d *dialect) recordStatements(w Write) []*statement {
 	was, is := w.Loaded.Records, w.Changes.Records
 	order := func(o *stock.Order) []any {
@@ -79,7 +74,7 @@ func (d *dialect) recordStatements(w Write) []*statement {
 		return bookingValues(b, amendedList(w.Loaded.texts[b.ID], was.Bookings[b.ID].Reviews, b.Reviews))
 	}
 	return slices.Concat(
-		[]*statement{answerStatement(w), postingStatement(w)},
+		[]*statement{answerStatement(w), takeoverStatement(w)},
 		tableStatements(d, "orders", orderColumns, was.Orders, is.Orders, order, "status", "items", "expires_ms"),
 		d.holdStatements(was.Orders, is.Orders),
 		tableStatements(d, "claims", claimColumns, was.Claims, is.Claims, claimValues, "status", "order_id"),
@@ -89,19 +84,14 @@ func (d *dialect) recordStatements(w Write) []*statement {
 	)
 }
 
-// resourceStatements has the check that makes the inventory safe. It is a
+// resourceStatement has the check that makes the inventory safe. It is a
 // compare-and-set of many rows at once: a row that is not at the revision just
 // before the proposed one gets a NULL revision, which the table refuses. So does a
 // row that appeared after it was found missing.
-func (d *dialect) resourceStatements(w Write, names []stock.Resource) []*statement {
+func (d *dialect) resourceStatement(w Write) *statement {
 	guarded := insertInto("resources", resourceColumns).orUpdate(d, "fence", "version", "stock", "held", "sold", "settings", "indexed_version")
 	guarded.tail += ", revision = CASE WHEN revision + 1 = " + fmt.Sprintf(d.proposed, "revision") + " THEN revision + 1 END"
-	if w.blind() {
-		guarded.blindly()
-	}
-	takeovers := insertInto("takeovers", "resource, revision, after_version, old_fence, new_fence, at_ms")
-
-	for _, name := range names {
+	for _, name := range w.resources() {
 		old := w.Loaded.rows[name] // a new resource had revision 0
 		next := guard{revision: old.revision + 1, fence: cmp.Or(w.Fence, old.fence)}
 		if g, ok := w.Changes.Goods[name]; ok {
@@ -110,11 +100,19 @@ func (d *dialect) resourceStatements(w Write, names []stock.Resource) []*stateme
 			c := w.Changes.Calendars[name]
 			guarded.add(calendarValues(name, next, &c, amended(old.settings, old.calendar.Schedule, c.Schedule)))
 		}
-		if old.fence > next.fence && !w.blind() {
-			takeovers.add([]any{string(name), next.revision, old.version, int64(old.fence), int64(next.fence), w.Loaded.Now.UnixMilli()})
+	}
+	return guarded
+}
+
+// takeoverStatement records each fence that the write lowers.
+func takeoverStatement(w Write) *statement {
+	takeovers := insertInto("takeovers", "resource, revision, after_version, old_fence, new_fence, at_ms")
+	for name, old := range w.Loaded.rows {
+		if w.Outfenced() && old.fence > w.Fence {
+			takeovers.add([]any{string(name), old.revision + 1, old.version, int64(old.fence), int64(w.Fence), w.Loaded.Now.UnixMilli()})
 		}
 	}
-	return []*statement{guarded, takeovers}
+	return takeovers
 }
 
 // tableStatements updates before it inserts, so that a unique key can pass from

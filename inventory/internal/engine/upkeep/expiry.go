@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -34,7 +35,7 @@ const (
 // A sweep reads until it has a parcel of holds that can be freed now. If there were more,
 // the next sweep goes on from there as soon as that parcel is through. So however many fall
 // due together, each is read about once, and buyers get a turn between any two parcels.
-func expireHolds(ctx context.Context, db *store.Store, e Writer, lag prometheus.Gauge, log *slog.Logger) {
+func expireHolds(ctx context.Context, db *store.Store, e engine.Writer, lag prometheus.Gauge, log *slog.Logger) {
 	var commands sync.WaitGroup
 	defer commands.Wait()
 	ticker := time.NewTicker(sweepPeriod)

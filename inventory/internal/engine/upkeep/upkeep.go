@@ -26,14 +26,8 @@ const (
 	stepTimeout = 10 * time.Second
 )
 
-// A Writer is an [engine.Engine], with whatever stands in front of it.
-type Writer interface {
-	engine.Submitter
-	Blocked(r stock.Resource) bool
-}
-
 // Start starts expiring holds and pruning old answers, until stop is called.
-func Start(db *store.Store, e Writer, metrics prometheus.Registerer, log *slog.Logger) (stop func()) {
+func Start(db *store.Store, e engine.Writer, metrics prometheus.Registerer, log *slog.Logger) (stop func()) {
 	lag := promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
 		Name: "inventory_expiry_lag_seconds", Help: "How long the oldest hold that still keeps its units has been due, at the last sweep.",
 	})

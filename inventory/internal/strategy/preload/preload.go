@@ -11,19 +11,39 @@ import (
 	"errors"
 	"log/slog"
 
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/inventory/internal/strategy"
 )
+
+// Strategy puts a [Gate] in front of two engines: the default one, and one that takes no locks.
+var Strategy = strategy.Strategy{
+	Name: "preload", UsesLocks: true, UsesRedis: true,
+	Start: func(p *strategy.Parts) engine.Writer {
+		labelled := func(name string, guard engine.Guard) *engine.Engine {
+			c := p.Config(guard)
+			c.Registry = prometheus.WrapRegistererWith(prometheus.Labels{"engine": name}, c.Registry)
+			return p.Engine(c)
+		}
+		locked := labelled("locked", p.Locks())
+		gate := Start(Config{
+			Redis: p.Redis, RedisUp: p.RedisUp, Namespace: p.Namespace(), Store: p.DB, Log: p.Log,
+			Locked: locked, Lockless: labelled("lockless", engine.NoLocks),
+		})
+		p.OnStop(gate.Close)
+		return strategy.InFront(gate, locked)
+	},
+}
 
 // Config is what a gate is made of.
 type Config struct {
 	// Redis must have timeouts, and must not retry.
 	Redis     *redis.Client
-	RedisUp   guard.Up
+	RedisUp   engine.Up
 	Namespace string
 
 	// Store is where counts are loaded from.

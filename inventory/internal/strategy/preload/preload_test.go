@@ -17,7 +17,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -62,8 +61,8 @@ func newShop(t *testing.T, kettles int64) *shop {
 	locker, log := lock.New(memlock.New(), lock.Options{}), slog.New(slog.NewTextHandler(t.Output(), nil))
 	t.Cleanup(func() { check(t, errors.Join(locker.Close(), s.redis.Close(), db.Close())) })
 
-	noted := func(way string, strategy guard.Strategy) submitFunc {
-		e := engine.New(db, strategy, engine.Limits{BatchMax: 10, QueueMax: 100}, nil, log)
+	noted := func(way string, guard engine.Guard) submitFunc {
+		e := engine.New(engine.Config{Store: db, Guard: guard, Limits: engine.Limits{BatchMax: 10, QueueMax: 100}, Log: log})
 		t.Cleanup(e.Close)
 		return func(ctx context.Context, req stock.Request) (stock.Reply, error) {
 			if s.way = way; way == "lockless" && s.locklessBusy {
@@ -77,7 +76,7 @@ func newShop(t *testing.T, kettles int64) *shop {
 	}
 	s.Gate = Start(Config{
 		Redis: s.redis, RedisUp: context.Background, Namespace: "shop", Store: db, Log: log,
-		Locked: noted("locked", guard.Lock(locker)), Lockless: noted("lockless", guard.Optimistic()),
+		Locked: noted("locked", engine.Locks(locker)), Lockless: noted("lockless", engine.NoLocks),
 	})
 	t.Cleanup(s.Close)
 	s.run(stock.CreateGoods{Resource: kettle, Settings: stock.Settings{Published: true}, Stock: kettles})

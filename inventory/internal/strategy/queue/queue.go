@@ -24,9 +24,34 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
-	"github.com/lockstock/lockstock/inventory/internal/guard"
+	"github.com/lockstock/lockstock/inventory/internal/strategy"
 	"github.com/lockstock/lockstock/inventory/internal/strategy/gather"
 )
+
+// Strategy sends every command through the queue. It uses the lock store only to elect the
+// worker, because a single writer needs no other locks.
+var Strategy = strategy.Strategy{
+	Name: "queue", UsesLocks: true, UsesRedis: true,
+	Objection: func(s strategy.Settings) string {
+		if s.SellsWithoutLocks() {
+			return "elects its worker in the lock store, and so takes no --lock-on-unavailable optimistic"
+		}
+		return ""
+	},
+	Start: func(p *strategy.Parts) engine.Writer {
+		c := p.Config(engine.NoLocks)
+		c.Limits.QueueMax *= 2 // an engine holds some room back, and must take all that is on the stream
+		worker := p.Engine(c)
+		q := Start(Config{
+			Redis: p.Redis, Namespace: p.Namespace(), Engine: worker,
+			Election: engine.WhileUp(engine.WhileUp(p.Locks(), p.DatabaseUp), p.RedisUp), WorkerLock: "queue/worker/" + p.DB.ID(),
+			Needs: []engine.Up{p.DatabaseUp, p.LocksUp, p.RedisUp}, Limits: p.Limits, Log: p.Log,
+		})
+		p.OnStop(q.Close)
+		p.NeedRedis()
+		return strategy.InFront(q, worker)
+	},
+}
 
 // beat is the longest that a read blocks, and the pause after one that failed.
 const beat = 200 * time.Millisecond
@@ -40,11 +65,11 @@ type Config struct {
 	// Engine runs the commands while this replica is the worker, which is while
 	// Election admits it to WorkerLock.
 	Engine     engine.Submitter
-	Election   guard.Guard
+	Election   engine.Guard
 	WorkerLock string
 
 	// Needs are the stores without which no reply can be expected.
-	Needs []guard.Up
+	Needs []engine.Up
 
 	// Limits.QueueMax bounds the stream, for all replicas together.
 	Limits engine.Limits
@@ -90,7 +115,7 @@ func (q *Queue) Close() {
 }
 
 func (q *Queue) down() bool {
-	return slices.ContainsFunc(q.Needs, func(up guard.Up) bool { return up().Err() != nil })
+	return slices.ContainsFunc(q.Needs, func(up engine.Up) bool { return up().Err() != nil })
 }
 
 func (q *Queue) warn(step string, err error) {

@@ -15,7 +15,6 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
-	"github.com/lockstock/lockstock/inventory/internal/guard"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -48,7 +47,7 @@ func newShop(t *testing.T) *shop {
 	check(t, err)
 	s := &shop{
 		t: t, db: db, server: servers[0], locker: lock.New(memlock.New(), lock.Options{}),
-		engine: engine.New(db, guard.Optimistic(), engine.Limits{BatchMax: 10, QueueMax: 100}, nil, slog.Default()),
+		engine: engine.New(engine.Config{Store: db, Guard: engine.NoLocks, Limits: engine.Limits{BatchMax: 10, QueueMax: 100}, Log: slog.Default()}),
 		redis:  redis.NewClient(&redis.Options{Addr: servers[0].Addr, MaxRetries: -1, DialerRetries: 1}),
 	}
 	t.Cleanup(func() {
@@ -60,10 +59,10 @@ func newShop(t *testing.T) *shop {
 	return s
 }
 
-func (s *shop) replica(e engine.Submitter, needs ...guard.Up) *Queue {
+func (s *shop) replica(e engine.Submitter, needs ...engine.Up) *Queue {
 	q := Start(Config{
 		WorkerLock: workerLock,
-		Redis:      s.redis, Namespace: "shop", Engine: e, Election: guard.Lock(s.locker), Needs: needs,
+		Redis:      s.redis, Namespace: "shop", Engine: e, Election: engine.Locks(s.locker), Needs: needs,
 		Limits: limits, Log: slog.New(slog.NewTextHandler(s.t.Output(), nil)),
 	})
 	s.t.Cleanup(q.Close)

@@ -9,11 +9,41 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
 
+// Conditional is a store that lets plain sales through for as long as there is stock, whatever
+// else has been sold since they were loaded. It checks any other write by revision.
+type Conditional struct{ *Store }
+
+// Commit is [Store.Commit], with that exception.
+func (s Conditional) Commit(ctx context.Context, w Write) error {
+	if !plainSales(w.Loaded, w.Changes) {
+		return s.Store.Commit(ctx, w)
+	}
+	return s.commit(ctx, w, func(tx *transaction) (err error) {
+		if w.Changes.Entries, err = s.sellConditionally(ctx, tx, w); err != nil {
+			return err
+		}
+		return tx.run(ctx, append(s.recordStatements(w), postingStatement(w)))
+	})
+}
+
+// plainSales reports whether the changes are all new orders that would be decided alike on
+// any state with the same settings and enough stock.
+func plainSales(l *Loaded, c stock.Changes) bool {
+	for _, g := range l.Goods {
+		if g.PerUserLimit > 0 {
+			return false
+		}
+	}
+	return len(l.Orders)+len(l.Claims) == 0 &&
+		!slices.ContainsFunc(c.Answers, func(a stock.Answer) bool { return a.Outcome.Order == nil }) &&
+		!slices.ContainsFunc(c.Entries, func(e stock.Entry) bool { return e.Kind != stock.EntryOrdered })
+}
+
 // sellConditionally takes a write's units from whatever stock there is by now, and
 // returns its ledger entries, moved to after those that others have made meanwhile.
 //
 // It raises the revisions too, which keeps safe the writes that check them.
-func (s *Store) sellConditionally(ctx context.Context, tx *transaction, w Write) ([]stock.Entry, error) {
+func (s Conditional) sellConditionally(ctx context.Context, tx *transaction, w Write) ([]stock.Entry, error) {
 	if err := tx.flush(ctx); err != nil {
 		return nil, err
 	}

@@ -1,13 +1,17 @@
-package guard
+package engine
 
 import (
-	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/lockstock/lockstock/pkg/lock"
 )
+
+// errOutage marks an error whose cause has been logged already, so that it is not logged
+// again for every batch.
+var errOutage = errors.New("outage")
 
 // Up returns a context that ends, or has ended, when a store goes down.
 type Up func() context.Context
@@ -25,20 +29,24 @@ type whileUp struct {
 func (w whileUp) Admit(ctx context.Context, names []string, wait time.Duration) (Permit, error) {
 	up := w.up()
 	if up.Err() != nil {
-		return nil, context.Cause(up)
+		return nil, outageOf(up)
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(up, cancel)()
 
 	permit, err := w.Guard.Admit(ctx, names, wait)
-	if err != nil {
-		return nil, cmp.Or(context.Cause(up), err)
+	if err != nil && up.Err() != nil {
+		return nil, outageOf(up)
+	} else if err != nil {
+		return nil, err
 	}
 	// The engine releases it too, and reports what goes wrong.
 	stop := context.AfterFunc(up, func() { _ = permit.Release(up) })
 	return revocable{permit, stop}, nil
 }
+
+func outageOf(up context.Context) error { return fmt.Errorf("%w: %w", errOutage, context.Cause(up)) }
 
 type revocable struct {
 	Permit
@@ -65,7 +73,5 @@ func (o orOptimistic) Admit(ctx context.Context, names []string, wait time.Durat
 		return permit, err
 	}
 	o.unguarded()
-	return unlocked{}, nil
+	return NoLocks.Admit(ctx, names, wait)
 }
-
-func (orOptimistic) Ping(context.Context) error { return nil }
