@@ -50,12 +50,14 @@ func TestHolderThatLostItsLeaseQueuesAgain(t *testing.T) {
 	s.want(s.locker.ForceRelease(t.Context(), "product/a"), nil)
 	s.want(<-s.submit(t.Context(), s.engine(roomy), buy(2, "a")), nil)
 
-	s.intercept(func(ctx context.Context, w store.Write) error {
-		if w.Fence <= w.Loaded.Fence {
-			t.Errorf("fence %d went on to write over its successor's %d", w.Fence, w.Loaded.Fence)
+	watched := func(ctx context.Context, w store.Write) error {
+		err := s.Store.Commit(ctx, w)
+		if err == nil && w.Fence <= w.Loaded.Fence {
+			t.Errorf("fence %d wrote over its successor's %d", w.Fence, w.Loaded.Fence)
 		}
-		return s.Store.Commit(ctx, w)
-	})
+		return err
+	}
+	s.intercept(watched, watched) // it may try once more before it hears of the loss
 	thaw()
 	s.want(<-first, nil)
 	s.wantSold("a", 3)

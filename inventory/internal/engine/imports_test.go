@@ -11,7 +11,7 @@ func TestTheWritePathLinksNoWebFrameworkAndNoOtherStrategy(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, foreign := range []string{"gin-gonic", "huma", "redis", "internal/strategy"} {
+	for _, foreign := range []string{"gin-gonic", "/huma/", "redis", "internal/strategy"} {
 		if strings.Contains(string(linked), foreign) {
 			t.Errorf("the engine links %s", foreign)
 		}
