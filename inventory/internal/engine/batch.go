@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine/failpoint"
+	"github.com/lockstock/lockstock/inventory/internal/engine/schedule"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -19,8 +19,13 @@ const (
 	// too slow to fail.
 	writeTimeout = 10 * time.Second
 
-	// fewReplies go out beside the release. More would compete with it for the
-	// processor, and so wait for it.
+	// releaseTimeout bounds how long committed answers wait for a slow lock store to
+	// release the locks. After that the release goes on in the background.
+	releaseTimeout = 100 * time.Millisecond
+
+	// A batch with at most fewReplies commands answers them while it releases its locks,
+	// which saves the callers a round trip. A larger one releases first, because waking
+	// many callers would take the processor from the release and delay the next holder.
 	fewReplies = 4
 )
 
@@ -31,24 +36,25 @@ type leftovers struct {
 }
 
 // run takes a batch from its locks to its replies.
-func (e *Engine) run(waiting context.Context, b *batch) leftovers {
+func (e *Engine) run(waiting context.Context, b *schedule.Batch) leftovers {
 	asked := time.Now()
-	permit, err := e.Guard.Admit(waiting, convert[string](b.resources), b.wait())
+	permit, err := e.Guard.Admit(waiting, convert[string](b.Resources), b.Wait)
 	waited := time.Since(asked)
 	e.metrics.lockWait.Observe(waited.Seconds())
 	if held, ok := errors.AsType[*lock.HeldError](err); ok {
 		return leftovers{blocked: convert[stock.Resource](held.Names)}
 	}
+	var calls []*call
 	if err != nil {
-		if waiting.Err() == nil {
-			e.fail(e.take(b, math.MaxInt), ErrUnavailable, err)
+		if waiting.Err() == nil { // the guard failed, rather than being told to stop
+			e.step(func(time.Time) { calls = e.scheduler.Fail(b) })
+			e.fail(calls, ErrUnavailable, err)
 		}
 		return leftovers{}
 	}
 
-	e.admitted(b, waited)
-	calls := e.take(b, e.Limits.BatchMax)
-	failpoint.Reach(failpoint.Acquired, b.resources)
+	e.step(func(now time.Time) { calls = e.scheduler.Admit(now, b) })
+	failpoint.Reach(failpoint.Acquired, b.Resources)
 	if len(calls) > 0 {
 		e.metrics.batchSize.Observe(float64(len(calls)))
 	}
@@ -61,7 +67,6 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 	} else {
 		e.batches.Go(func() { e.release(permit) })
 	}
-	e.took(time.Since(asked))
 	e.metrics.lockHold.Observe((time.Since(asked) - waited).Seconds())
 	if lost {
 		e.metrics.lostLeases.Inc()
@@ -75,35 +80,34 @@ func (e *Engine) run(waiting context.Context, b *batch) leftovers {
 }
 
 // conclude answers a part's calls, or adds them to what is left over.
-func (e *Engine) conclude(b *batch, p part, leaseLost bool, left *leftovers) {
+func (e *Engine) conclude(b *schedule.Batch, p part, leaseLost bool, left *leftovers) {
 	switch calls, err := p.calls, p.err; {
 	case err == nil:
 		for i, c := range calls {
-			c.finish(p.replies[i], nil)
+			c.Value.answer(p.replies[i], nil)
 		}
 	case errors.Is(err, store.ErrCommitUnknown):
 		e.fail(calls, ErrOutcomeUnknown, err)
 	case leaseLost:
 		left.calls = append(left.calls, calls...)
 	case errors.Is(err, store.ErrBusy):
-		// The database does not say which row is locked, so try them apart.
-		// A command that needs several would bring them together again.
-		spans := func(c *call) bool { return len(c.resources) > 1 }
+		// The database does not say which row is locked, so all the resources are reported
+		// as blocked, and the scheduler tries them apart. A command that needs several
+		// would bring them together again, so it is refused.
+		spans := func(c *call) bool { return len(c.Value.request.Resources) > 1 }
 		e.fail(slices.DeleteFunc(slices.Clone(calls), func(c *call) bool { return !spans(c) }), ErrBusy, err)
-		left.calls, left.blocked = append(left.calls, slices.DeleteFunc(calls, spans)...), slices.Clone(b.resources)
+		left.calls, left.blocked = append(left.calls, slices.DeleteFunc(calls, spans)...), slices.Clone(b.Resources)
 	case errors.Is(err, store.ErrDuplicate):
 		e.fail(calls, ErrBusy, err)
-	case errors.Is(err, store.ErrConflict): // others got in first, time after time
+	case errors.Is(err, store.ErrConflict): // every attempt lost to another writer
 		left.calls = append(left.calls, calls...)
 	default:
 		e.fail(calls, ErrUnavailable, err)
 	}
 }
 
-// release does not let a slow lock store keep buyers from answers that are
-// already committed. The release goes on in the background.
 func (e *Engine) release(permit Permit) {
-	ctx, cancel := context.WithTimeout(context.Background(), minPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
 	defer cancel()
 	if err := permit.Release(ctx); err != nil && ctx.Err() == nil {
 		e.Log.Warn("lease did not end cleanly", "fence", permit.Fence(), "error", err)
@@ -115,10 +119,7 @@ func (e *Engine) fail(calls []*call, kind, cause error) {
 	if len(calls) > 0 && !errors.Is(cause, errOutage) {
 		e.Log.Error("batch failed", "answer", kind.Error(), "commands", len(calls), "error", cause)
 	}
-	err := fmt.Errorf("%w: %w", kind, cause)
-	for _, c := range calls {
-		c.finish(stock.Reply{}, err)
-	}
+	refuse(calls, fmt.Errorf("%w: %w", kind, cause))
 }
 
 func convert[To, From ~string](from []From) []To {

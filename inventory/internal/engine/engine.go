@@ -1,39 +1,37 @@
-// Package engine is the inventory's one write path. Every change is a command
-// that goes through these steps, in a batch with whatever else was waiting:
+// Package engine is the inventory's one write path. Every change is a command,
+// which goes through these steps in a batch with whatever else was waiting:
 //
-//  1. Queue. Commands wait in arrival order, in a bounded queue.
-//  2. Guard. A batch claims the resources of some of them and acquires their
-//     locks. Only then does it take commands off the queue, so it also gets those
-//     that arrived meanwhile, and a wait that fails has nothing to put back.
-//  3. Load the resources, with their revisions, and what hangs on them.
-//  4. Decide, in package stock.
-//  5. Commit in one transaction, if no revision has changed and no resource has
-//     seen a higher fence. Otherwise go back to step 3.
-//  6. Release and reply.
+//  1. Queue. The command waits until package schedule puts it in a batch.
+//  2. Guard. The batch acquires the locks of its resources.
+//  3. Load. It reads the resources, their revisions, and the records that the rules need.
+//  4. Decide. Package stock works out each command's answer and what must change.
+//  5. Commit. One transaction writes the changes, provided that no revision has changed
+//     and no resource has seen a higher fence. Otherwise the batch goes back to step 3.
+//  6. Release the locks and reply.
 //
-// Two invariants hold. No reply, not even a refusal, precedes the commit that
-// makes it true. And a replica has at most one batch on a resource, so a replica
-// that freezes leaves at most one transaction in the way of it.
+// Two invariants hold. No reply, not even a refusal, goes out before the commit that
+// makes it true. And a replica has at most one batch on a resource, so a replica that
+// freezes leaves at most one open transaction in the way of that resource.
 //
-// The lock gives order and keeps the waiting out of the database. Safety comes
-// from step 5 alone, and holds when the lock is granted twice. A fence by itself
-// would not do: holders 33 and 34 both read a stock of 1, then write in that
-// order, and neither fence is stale.
+// The lock puts replicas in order and keeps their waiting out of the database. Safety
+// comes from step 5 alone, and holds even if the lock is granted twice. A fence by itself
+// would not be enough: if the holders of fences 33 and 34 both read a stock of 1 and then
+// write in that order, neither fence is stale, and the unit is sold twice.
 //
-// The usual design, a lock and a commit for each order, was rejected: both are
-// serial for a product, and they cap it at a few hundred orders a second.
+// The usual design takes a lock and makes a commit for each order. It was rejected because
+// a product's orders then run one at a time, which limits it to a few hundred a second.
 package engine
 
 import (
 	"context"
 	"errors"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/lockstock/lockstock/inventory/internal/engine/schedule"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 )
@@ -90,13 +88,12 @@ type Engine struct {
 	batches sync.WaitGroup
 	retries retries
 
-	mu       sync.Mutex
-	queue    queue
-	running  int    // batches
-	leader   *batch // while it runs, commands gather for the next
-	patience time.Duration
-	pace     time.Duration // of recent batches, from asking for locks to releasing them
-	closed   bool
+	mu          sync.Mutex
+	scheduler   *schedule.Scheduler[caller]
+	stopWaiting map[*schedule.Batch]context.CancelFunc // ends a running batch's wait for its locks
+	timer       *time.Timer                            // ticks the scheduler
+	wake        time.Time                              // what the timer is set for, or zero
+	closed      bool
 }
 
 // New returns an engine that is ready for commands.
@@ -115,21 +112,44 @@ func (e *Engine) Twin() *Engine {
 }
 
 func newEngine(c Config) *Engine {
-	return &Engine{Config: c, queue: newQueue(c.Limits.QueueMax), patience: minPatience}
+	e := &Engine{
+		Config:      c,
+		scheduler:   schedule.New[caller](c.Limits.BatchMax, c.Limits.QueueMax),
+		stopWaiting: map[*schedule.Batch]context.CancelFunc{},
+	}
+	e.timer = time.AfterFunc(time.Hour, func() { e.step(e.scheduler.Tick) })
+	e.timer.Stop() // until the scheduler asks to be woken
+	return e
 }
 
-// Submit runs a request whose resources are complete. It returns its reply or, no
-// later than ctx ends, one of [ErrBusy], [ErrUnavailable] and [ErrOutcomeUnknown].
+// Submit runs a request, which must list all the resources that it needs. It returns the
+// reply, or one of [ErrBusy], [ErrUnavailable] and [ErrOutcomeUnknown], by the time ctx ends.
 func (e *Engine) Submit(ctx context.Context, req stock.Request) (stock.Reply, error) {
-	c := newCall(req, req.Resources...)
-	if err := e.enqueue(ctx, c); err != nil {
+	c := schedule.NewCommand(caller{request: req, done: make(chan struct{})}, req.Resources...)
+	deadline, _ := ctx.Deadline()
+	var err error
+	e.step(func(now time.Time) {
+		if e.closed {
+			err = ErrUnavailable
+		} else if !e.scheduler.Submit(now, c, deadline) {
+			err = ErrBusy
+		}
+	})
+	if err != nil {
 		return stock.Reply{}, err
 	}
+
 	select {
-	case <-c.done:
-		return c.reply, c.err
+	case <-c.Value.done:
+		return c.Value.reply, c.Value.err
 	case <-ctx.Done():
-		return stock.Reply{}, e.abandon(c)
+		err = ErrOutcomeUnknown
+		e.step(func(time.Time) {
+			if e.scheduler.Cancel(c) { // no batch had taken it
+				err = ErrBusy
+			}
+		})
+		return stock.Reply{}, err
 	}
 }
 
@@ -137,83 +157,36 @@ func (e *Engine) Submit(ctx context.Context, req stock.Request) (stock.Reply, er
 func (e *Engine) Blocked(r stock.Resource) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return e.queue.blocked(r)
+	return e.scheduler.Blocked(r)
 }
 
 // Close refuses new commands and those that are still queued, and waits for the
 // batches that are writing.
 func (e *Engine) Close() {
-	e.mu.Lock()
-	e.closed = true
-	for len(e.queue.calls) > 0 {
-		c := e.queue.calls[0]
-		e.queue.remove(c)
-		c.finish(stock.Reply{}, ErrUnavailable)
-	}
-	e.mu.Unlock()
+	e.step(func(time.Time) {
+		e.closed = true
+		refuse(e.scheduler.Drain(), ErrUnavailable)
+	})
 	e.batches.Wait()
 }
 
-func (e *Engine) enqueue(ctx context.Context, c *call) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.closed {
-		return ErrUnavailable
-	}
-	if e.tooLate(ctx, c) || !e.queue.push(c) {
-		return ErrBusy
-	}
-	if e.queue.unclaimed(c) {
-		e.schedule()
-	}
-	return nil
+// A call is a command in the scheduler, with the caller who waits for its reply.
+type call = schedule.Command[caller]
+
+type caller struct {
+	request stock.Request
+	done    chan struct{} // closed once reply and err are set
+	reply   stock.Reply
+	err     error
 }
 
-// tooLate reports whether the batches ahead of a call would use up half of its
-// time. A refusal now serves its caller better than one after the wait. The caller
-// holds e.mu.
-func (e *Engine) tooLate(ctx context.Context, c *call) bool {
-	deadline, ok := ctx.Deadline()
-	ahead := e.queue.ahead(c) / e.Limits.BatchMax
-	return ok && ahead > 0 && time.Duration(ahead)*e.pace > time.Until(deadline)/2
-}
-
-// took notes how long a batch took.
-func (e *Engine) took(d time.Duration) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.pace += (d - e.pace) / 4
-}
-
-// abandon returns what can be said of a call whose caller will wait no longer.
-func (e *Engine) abandon(c *call) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	c.abandoned = true
-	if e.queue.remove(c) {
-		return ErrBusy
-	}
-	return ErrOutcomeUnknown
-}
-
-// A call is a request and its caller's wait for the reply.
-type call struct {
-	stock.Request
-	resources []stock.Resource
-	basket    string // the resources, as one key
-	abandoned bool   // guarded by Engine.mu
-
-	done  chan struct{}
-	reply stock.Reply
-	err   error
-}
-
-func newCall(req stock.Request, resources ...stock.Resource) *call {
-	basket := strings.Join(convert[string](resources), "\n")
-	return &call{Request: req, resources: resources, basket: basket, done: make(chan struct{})}
-}
-
-func (c *call) finish(reply stock.Reply, err error) {
+func (c *caller) answer(reply stock.Reply, err error) {
 	c.reply, c.err = reply, err
 	close(c.done)
+}
+
+func refuse(calls []*call, err error) {
+	for _, c := range calls {
+		c.Value.answer(stock.Reply{}, err)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -138,25 +137,6 @@ func TestBlockedProductStallsNoOther(t *testing.T) {
 	s.wantSold("b", 7)
 }
 
-func TestBlockedProductsStayInOneBatchAtFirst(t *testing.T) {
-	s := newShop(t)
-	lease, err := s.locker.Acquire(t.Context(), "a", "b", "c", "d")
-	s.want(err, nil)
-	e := s.engine(roomy)
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	all := []stock.Resource{"a", "b", "c", "d", "e"}
-	waiting := newCall(stock.Request{}, all...)
-	e.queue.push(waiting)
-
-	e.setAside(&batch{resources: all, patience: minPatience}, slices.Clone(all[:4]))
-	if claims := e.queue.claims; e.running != 1 || claims["a"] != claims["d"] || claims["e"] != nil {
-		t.Errorf("got %d batches and claims %v, want the four blocked products in one", e.running, claims)
-	}
-	e.queue.remove(waiting)
-	s.want(lease.Release(t.Context()), nil)
-}
-
 func TestLockedRowStallsNoOtherProduct(t *testing.T) {
 	s := newShop(t)
 	e := s.engine(roomy)
@@ -220,34 +200,6 @@ func TestRushOnOneProductLeavesRoomForOthers(t *testing.T) {
 	}
 }
 
-func TestBlockedOrdersLeaveRoomForOthers(t *testing.T) {
-	q := newQueue(80)
-	q.claim(&batch{resources: []stock.Resource{"a", "z"}, setAside: true})
-	for i := range 100 {
-		q.push(newCall(stock.Request{}, "a", "b", stock.Resource(strconv.Itoa(i))))
-		q.push(newCall(stock.Request{}, "z"))
-	}
-	if len(q.calls) != 60 || !q.push(newCall(stock.Request{}, "b")) {
-		t.Errorf("%d blocked orders left no room for one that needs only b", len(q.calls))
-	}
-}
-
-func TestOrderForTwoProductsKeepsItsPlace(t *testing.T) {
-	q := newQueue(10)
-	onB := &batch{resources: []stock.Resource{"b"}, admitted: true, overdue: true} // a slow commit
-	q.claim(onB)
-	for _, resources := range [][]stock.Resource{{"a", "b"}, {"a"}, {"c"}} {
-		q.push(newCall(stock.Request{}, resources...))
-	}
-	if got, _ := q.plan(10); !slices.Equal(got, []stock.Resource{"c"}) {
-		t.Errorf("got %q, want a kept for the order that came first", got)
-	}
-	onB.admitted = false
-	if got, _ := q.plan(10); !slices.Equal(got, []stock.Resource{"a", "c"}) {
-		t.Errorf("got %q, want a to go on while b is blocked", got)
-	}
-}
-
 func TestKeyThatWasTakenToBeNewStillGetsItsFirstAnswer(t *testing.T) {
 	s := newShop(t)
 	req, err := stock.NewRequest("key", "test", buy(1, "a"))
@@ -274,20 +226,25 @@ func TestBatchThatKeepsLosingRacesQueuesAgain(t *testing.T) {
 	s.wantSold("a", 1)
 }
 
-func TestCommandThatWouldWaitTooLongIsRefusedAtOnce(t *testing.T) {
+// outOfTime is a context whose deadline has come, but which has not ended.
+type outOfTime struct{ context.Context }
+
+func (outOfTime) Deadline() (time.Time, bool) { return time.Now(), true }
+
+func TestCallerWithNoTimeToQueueIsRefusedAtOnce(t *testing.T) {
 	s := newShop(t)
-	e := s.engine(Limits{BatchMax: 2, QueueMax: 100})
-	e.pace = 20 * time.Second // so that one batch ahead fits in half of a minute, and two do not
-	release := s.holdA()
-	var admitted []<-chan error
-	for range 4 {
-		admitted = append(admitted, s.submit(t.Context(), e, buy(1, "a")))
-	}
-	s.awaitQueued(e, 4)
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), ErrBusy)
-	s.want(<-s.submit(t.Context(), e, buy(1, "b")), nil)
-	release()
-	for _, result := range admitted {
-		s.want(<-result, nil)
-	}
+	e := s.engine(Limits{BatchMax: 1, QueueMax: 100})
+	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
+	frozen, thaw := s.freezeNextCommit()
+	writing := s.submit(t.Context(), e, buy(1, "a"))
+	<-frozen
+	queued := s.submit(t.Context(), e, buy(1, "a"))
+	s.awaitQueued(e, 1)
+
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	err := <-s.submit(outOfTime{ctx}, e, buy(1, "a"))
+	thaw()
+	s.want(err, ErrBusy)
+	s.want(errors.Join(ctx.Err(), <-writing, <-queued), nil)
 }

@@ -49,5 +49,5 @@ func (m metrics) countRefused(err error) {
 func (e *Engine) queueDepth() float64 {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	return float64(len(e.queue.calls))
+	return float64(e.scheduler.Len())
 }

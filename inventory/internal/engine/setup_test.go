@@ -154,11 +154,7 @@ func (s *shop) await(what string, holds func() bool) {
 
 func (s *shop) awaitQueued(e *Engine, n int) {
 	s.t.Helper()
-	s.await("commands to queue", func() bool {
-		e.mu.Lock()
-		defer e.mu.Unlock()
-		return len(e.queue.calls) == n
-	})
+	s.await("commands to queue", func() bool { return e.queueDepth() == float64(n) })
 }
 
 func (s *shop) want(got, want error) {

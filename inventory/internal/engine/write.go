@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine/failpoint"
+	"github.com/lockstock/lockstock/inventory/internal/engine/schedule"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 )
@@ -28,10 +29,10 @@ type part struct {
 	err     error
 }
 
-// writeApart writes the calls, and keeps a bad one from failing the rest. Where the store
-// can say which are bad, it leaves those out. Where the database only rejects the whole, it
-// writes each half apart, until what is rejected stands alone.
-func (e *Engine) writeApart(ctx context.Context, b *batch, permit Permit, calls []*call) []part {
+// writeApart writes the calls, and keeps a bad one from failing the rest. If the store
+// says which calls are bad, the others are written without them. If the database only
+// rejects the whole batch, each half is written apart, until the bad call stands alone.
+func (e *Engine) writeApart(ctx context.Context, b *schedule.Batch, permit Permit, calls []*call) []part {
 	if len(calls) == 0 {
 		return nil
 	}
@@ -57,13 +58,13 @@ func (e *Engine) writeApart(ctx context.Context, b *batch, permit Permit, calls 
 
 // write decides and commits the calls, again if need be.
 //
-// Running them again under the same keys also settles a commit that was not
-// acknowledged: either their answers are found, or new ones are committed and the
-// old commit can no longer apply. If that fails too, the doubt remains.
-func (e *Engine) write(ctx context.Context, b *batch, permit Permit, calls []*call) (replies []stock.Reply, err error) {
+// Trying again also settles a commit that was never acknowledged, because the idempotency
+// keys are the same. Either the stored answers are found, or new ones are committed and the
+// old commit can no longer apply. If the retry fails too, the outcome stays unknown.
+func (e *Engine) write(ctx context.Context, b *schedule.Batch, permit Permit, calls []*call) (replies []stock.Reply, err error) {
 	requests := make([]stock.Request, len(calls))
 	for i, c := range calls {
-		requests[i] = c.Request
+		requests[i] = c.Value.request
 	}
 
 	var doubt error
@@ -89,21 +90,21 @@ func (e *Engine) write(ctx context.Context, b *batch, permit Permit, calls []*ca
 	return nil, errors.Join(doubt, err)
 }
 
-// backOff lets writers that no lock keeps apart fall out of step. The first
-// conflict is not waited on: it may be the only one.
+// backOff sleeps for a random time, so that writers with no lock between them stop
+// colliding. The first retry does not sleep, because one conflict may be all there is.
 func backOff(try int) {
 	if try > 1 {
 		time.Sleep(rand.N(time.Millisecond << try))
 	}
 }
 
-func (e *Engine) attempt(ctx context.Context, b *batch, permit Permit, work store.Batch) ([]stock.Reply, error) {
+func (e *Engine) attempt(ctx context.Context, b *schedule.Batch, permit Permit, work store.Batch) ([]stock.Reply, error) {
 	loaded, err := e.Store.Load(ctx, work)
 	if err != nil {
 		return nil, err
 	}
 	defer loaded.Close()
-	failpoint.Reach(failpoint.Loaded, b.resources)
+	failpoint.Reach(failpoint.Loaded, b.Resources)
 	replies, changes := stock.Decide(loaded.State, work.Requests)
 	if changes.Empty() {
 		return replies, nil
@@ -118,6 +119,6 @@ func (e *Engine) attempt(ctx context.Context, b *batch, permit Permit, work stor
 		e.metrics.takeovers.Inc()
 		e.Log.Warn("took over from a higher fence", "stored", loaded.Fence, "fence", w.Fence)
 	}
-	failpoint.Reach(failpoint.Committed, b.resources)
+	failpoint.Reach(failpoint.Committed, b.Resources)
 	return replies, nil
 }
