@@ -173,8 +173,8 @@ func highestFloor(votes tally) (floor int64) {
 	return floor
 }
 
-// vote has redsync take the lock. It returns until when the lock is valid, which is
-// the zero time if it was not taken.
+// vote sends the claim to every node, and has redsync judge whether a majority said yes
+// in time. If so, it returns when those votes stop being valid, and otherwise the zero time.
 func (c *candidate) vote(ctx context.Context, manner string) (*poll, time.Time) {
 	p := c.driver.nodes.newPoll(ctx, c.call(manner))
 	defer p.close()

@@ -1,90 +1,141 @@
-// Package redlock keeps locks on a majority of independent Redis nodes.
+// Package redlock keeps locks on several independent Redis servers, called nodes. A
+// request holds a lock once a majority of the nodes has voted for it. That is the
+// Redlock algorithm, to which this package adds waiting in order, fences, shared
+// locks and semaphores.
 //
 // # Assumptions
 //
 //   - The nodes are independent: no replication, no Sentinel, no Cluster. Of 2n+1
 //     nodes, n may be down. A single node works.
-//   - No node forgets a live lease. Set maxmemory-policy to noeviction, and either
-//     set appendfsync to always or keep a restarted node away for the longest TTL.
-//   - No node's wall clock jumps forward, for that ends its leases early.
-//   - Clients' wall clocks are close. A client whose clock is a second behind can
-//     pass those who arrived in the last second, and no others. Fences rise
-//     whatever the clocks say while the nodes keep their data. After they lose it,
-//     fences rise if the clocks differ by less than the time since the last grant.
+//   - No node forgets a live lease. Set maxmemory-policy to noeviction. Also set
+//     appendfsync to always, or else keep a restarted node out of service for the
+//     longest TTL in use.
+//   - No node's wall clock jumps forward, because that would end its leases early.
+//   - The clients' wall clocks are close, because they order the waiters. A client
+//     whose clock is a second behind can pass those who arrived in the last second,
+//     and no others.
+//
+// While the nodes keep their data, fences rise whatever the clocks say. After the
+// nodes lose it, fences still rise if the clients' clocks differ by less than the
+// time since the last grant.
+//
+// # What redsync does
+//
+// The redsync library counts the votes and checks that they came in time. It never
+// talks to Redis, and neither its SET NX nor its Lua scripts are run, because one
+// key with one value cannot hold a line of waiters or a fence. This package sends its
+// own script to each node, and shows redsync each answer as a yes or a no through the
+// adapters in redsync.go.
+//
+// Exactly these promises rest on redsync:
+//
+//   - A lease is granted only if a majority voted for it, and the voting took less
+//     than the TTL minus 1% for clock drift (Mutex.TryLockContext). When an attempt
+//     fails that test, redsync is also what triggers giving its votes back.
+//   - A renewal succeeds only if it passes the same test (Mutex.ExtendContext).
+//   - When a grant needs a second vote (see Fences), that vote ends while the first
+//     is still valid. redsync computes the deadline (Mutex.Until).
+//   - A release returns as soon as a majority confirms it (Mutex.UnlockContext).
+//
+// Everything else rests on this module's code:
+//
+//   - The Lua scripts decide each node's vote. So they are what keeps a node from
+//     voting for two conflicting requests, and exclusion needs both that and redsync's
+//     majority. They also provide arrival order, all-or-none grants of several names,
+//     shared locks, semaphores, expiry and wake-ups, and they store the fences.
+//   - acquire.go chooses the fence, and does all waiting and retrying. redsync's
+//     retries and random values are not used.
+//   - node.go and poll.go own the connections and the timeouts.
+//   - A poll's tally, and not redsync's error, says why a call failed: the lock is
+//     held, the lease is lost, or the store is unavailable. The tally also counts the
+//     majority for listings, forced releases and pings, which do not use redsync, and
+//     accepts a release on which the nodes disagree.
+//   - Package lock decides when a holder must stop work. It does not use Mutex.Until.
 //
 // # Tickets
 //
-// A request is a ticket: its arrival stamp, the channel on which its driver
-// listens, its kind, and a hash of its lease id. The id never leaves the client, so
-// nothing that a node stores or publishes can be used as one.
+// The nodes know a request by its ticket. A ticket is made of the request's arrival
+// time, the channel on which its driver listens for wake-ups, its kind (exclusive,
+// shared, or a semaphore's size), and a hash of its lease id. The id itself is never
+// sent, so nothing that a node stores or publishes can be used as a lease id.
 //
-// A node keeps a line of tickets for each name: the holders, then the waiters by
-// stamp. It votes for a ticket that has room in all of its lines: all who are ahead
-// are of its kind, and fewer than the kind allows. That is one for an exclusive
-// ticket, any number for a shared one, and its size for a semaphore's. As every node
-// sorts alike, the oldest ticket is first everywhere: there is no deadlock, and
-// nobody starves, not even a writer among readers. redsync counts the votes and
-// checks that they came in time. A ticket that falls short gives its votes back and
-// keeps its place, which settles a split vote in favour of the older ticket.
+// For each name, a node keeps a line of tickets: first the holders, then the waiters
+// by arrival time. A ticket has room in a line if all the tickets ahead of it are of
+// its own kind, and there are fewer of them than that kind allows. The allowance is
+// one for an exclusive lock, unlimited for a shared lock, and the size for a
+// semaphore. A node votes for a ticket that has room in the lines of all its names.
 //
-// When a ticket leaves, the node wakes those who now have room in all of their
-// lines, and a waiter asks again once a majority has woken it. Waiters expire as
-// holders do, each on its own deadline, so the dead cost one TTL in all. Every call
-// begins by sweeping out what has expired, and a driver makes sure that there is a
-// call when the next deadline falls.
+// Every node sorts waiters the same way, so the oldest is first everywhere. That
+// rules out deadlock and starvation, even for a writer among readers. A ticket that
+// wins only a minority gives those votes back but keeps its place in line, so when
+// two tickets split the vote, the older one wins next time.
+//
+// When a ticket leaves, the node wakes the waiters that now have room in all of their
+// lines. A waiter asks for votes again once a majority has woken it.
+//
+// Every ticket has its own deadline, whether it holds or waits, so the tickets of
+// crashed processes expire side by side. The next live waiter therefore gets the lock
+// within one TTL, however many crashed. Each run of the script begins by removing
+// expired tickets, and the driver makes sure to run it when the next deadline falls.
 //
 // # Semaphores
 //
-// Counting on each node is not enough: three tickets can each win two of three nodes
-// while no node has more than two. So a semaphore is numbered slots, a node gives
-// each slot to one ticket, and a holder has the same slot on a majority. The lease id
-// names the slot, and only votes for that slot renew the lease.
+// It is not enough for each node to count holders. With two permits and three nodes,
+// three tickets can each win two nodes while no node has more than two holders. So a
+// semaphore's permits are numbered slots. A node gives each slot to one ticket, and a
+// holder must have the same slot on a majority. The lease id names the slot, and only
+// votes for that slot count towards a renewal.
 //
-// A ticket first asks for a slot by chance. A node that has room says which slots
-// are taken, in its answers and its wake-ups, and the ticket asks next for one that
-// a majority has free.
+// A ticket first asks for a random slot. A node that has room for it reports which
+// slots are taken, in its answers and its wake-ups. The ticket then asks for a slot
+// that is free on a majority.
 //
-// A node keeps one size in a line. A request is refused unless a majority accepts its
-// size, so sizes that race for an unused name can all be refused.
+// A node allows only one size in a line at a time, and a request is refused unless a
+// majority accepts its size. So if requests with different sizes race for an unused
+// name, all of them can be refused.
 //
 // # Fences
 //
-// A ticket proposes its clock, in microseconds, as its fence. A node stores that
-// with its vote, and answers with its floor: the highest fence of any lease that
-// has ended there. If the proposal is above every voter's floor, a majority has it
-// already and the grant took one round trip. If not, a second vote stores a fence
-// that is. Any two majorities share a node, so whoever had to wait for this lease
-// to end meets its fence as a floor. The floor is all that a namespace keeps when no
-// lock is in use.
+// Each node keeps a floor, which is the highest fence of any lease that has ended on
+// that node. A request proposes its clock's time, in microseconds, as its fence. A
+// node that votes for it stores the proposal and answers with the floor. If the
+// proposal is above every voter's floor, the grant is complete after one round trip.
+// Otherwise a second vote stores a fence that is above them all.
+//
+// Either way, a majority has stored the fence. Any two majorities share a node, so a
+// request that had to wait for this lease to end will see that fence in a floor, and
+// choose a higher one. When no lock is in use, the floor is all that a namespace
+// stores.
 //
 // # Slow and restarted nodes
 //
 // No call waits for more nodes than it needs. A driver's calls reach each node in
-// order, and a release that fails is sent again when the node is back. A release
-// that overtakes its claim, as one from another process can, leaves a short-lived
-// mark that turns the claim away.
+// order, and a release that fails is sent again when the node is back. A release from
+// another process can still reach a node before the request that it ends. It then
+// leaves a short-lived mark, which makes the node refuse that request.
 //
-// A grant or renewal that has its majority also puts the lease on the nodes that
-// lack it. So a lease outlives a rolling restart, even of nodes that come back
-// empty, if it is renewed between one restart and the next. A driver takes up to a
-// second to notice that a node is back.
+// Once a grant or a renewal has its majority, the driver also puts the lease on the
+// nodes that lack it. So a lease survives a rolling restart, even if the nodes come
+// back empty, as long as it is renewed between one restart and the next. A driver
+// takes up to a second to notice that a node is back.
 //
 // # Lost keys
 //
-// A node that loses one key, to an eviction or a stray DEL, neither blocks a name for
-// good nor passes it on before the holder's TTL is over: repair.lua says how. A lease
-// whose own key is lost on a majority cannot be renewed, and is listed with the owner
-// "(unknown)" and no fence until it expires.
+// A node may lose one key, to an eviction or a stray DEL. That neither blocks a name
+// for good nor passes it on before the holder's TTL is over; repair.lua explains how.
+// If a majority loses a lease's own key, the lease cannot be renewed. Until it
+// expires, it is listed with the owner "(unknown)" and no fence.
 //
 // # Listing
 //
-// Redis runs one script at a time, so a long listing would hold up every renewal. A
-// listing is therefore short steps: first a scan for the names in use, and then a
-// read of the lines of those names that were asked for. It needs no index, which
-// earlier releases would not keep. Each lock is shown as it was at one moment, and
-// different locks at different moments.
+// Redis runs one script at a time, so one long listing would hold up every renewal.
+// A listing therefore runs in short steps: it scans for the names in use, and then
+// reads the lines of the names that were asked for. It uses no index, because drivers
+// of earlier releases would not keep one up to date. Each lock is shown as it was at
+// one moment, but different locks may be shown at different moments.
 //
-// All of a driver's listings share their scans, and take turns at one step at a time,
-// with rests between, on connections of their own. So a renewal waits for at most one
-// step of each process that lists, however many callers it lists for.
+// All of a driver's listings share their scans, and use connections apart from those
+// for locks. They run one step at a time, with rests in between. So a renewal waits
+// for at most one step from each process that is listing, however many callers that
+// process is serving.
 package redlock
