@@ -14,6 +14,7 @@ linters:
     - exhaustive
     - forbidigo
     - gocheckcompilerdirectives
+    - gochecknoinits
     - gocognit
     - gocritic
     - godox
@@ -51,6 +52,16 @@ linters:
             - { pkg: database/sql, desc: the rules know no SQL }
             - { pkg: net, desc: the rules know no network }
             - { pkg: os, desc: the rules do no I/O }
+        schedule-is-a-state-machine:
+          files: ["**/inventory/internal/engine/schedule/**", "!$test"]
+          list-mode: strict
+          allow:
+            - $gostd
+            - github.com/lockstock/lockstock/inventory/internal/stock
+            - github.com/lockstock/lockstock/pkg/lock$
+          deny:
+            - { pkg: sync, desc: the engine drives the scheduler from under one mutex }
+            - { pkg: context, desc: the scheduler waits for nothing }
         lock-imports-no-driver:
           files: ["**/pkg/lock/*.go", "!$test"]
           list-mode: strict
@@ -87,6 +98,8 @@ linters:
       forbid:
         - pattern: ^testing\.(T|B|F|TB)\.Skip(f|Now)?$
           msg: a missing server fails the test; tag the file !short
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|NewTimer|NewTicker|LoadLocation)$
+          msg: the rules and the scheduler are given their time and their zones
     gocognit:
       min-complexity: 30
     gosec:
@@ -104,6 +117,10 @@ linters:
       # Tests exist to run programs and to read the files that they name.
       - path: (^tests/|_test\.go$)
         linters: [gosec]
+      - path-except: ^inventory/internal/(stock|engine/schedule)/
+        text: are given their time
+      - path: _test\.go$
+        text: are given their time
 
 formatters:
   enable:

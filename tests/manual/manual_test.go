@@ -50,7 +50,8 @@ func TestWalkThroughsPrintWhatTheyShow(t *testing.T) {
 	addresses := strings.NewReplacer("localhost:8080", inventory[0].Addr, "localhost:7070", lockd[0].Addr)
 
 	for page, heading := range map[string]string{
-		"checkout.md": "Walk-through", "coupons.md": "Walk-through", "appointments.md": "Walk-through", "locks.md": "The protocol in curl",
+		"inventory.md": "Walk-through",
+		"checkout.md":  "Walk-through", "coupons.md": "Walk-through", "appointments.md": "Walk-through", "locks.md": "The protocol in curl",
 	} {
 		t.Run(page, func(t *testing.T) {
 			script, want := walkThrough(t, page, heading)

@@ -57,11 +57,9 @@ type server struct {
 func (svc Service) Handler() http.Handler {
 	open := httpapi.New(svc.Front, "Stock that never oversells.", httpapi.Bound(svc.Timeout, svc.MaxRequests))
 	s := &server{Service: svc, api: svc.Keys.Guard(open, roleAllows)}
-	s.addShelves()
-	s.addOrders()
-	s.addClaims()
+	s.addProducts()
+	s.addCoupons()
 	s.addCalendars()
-	s.addBookings()
 	s.addActivity()
 	s.addAudit()
 	httpapi.AddProbes(open, func(ctx context.Context) error {

@@ -15,7 +15,7 @@ const defaultAuditPage = 100
 
 // An auditQuery with nothing set asks for everything, so it has no [httpapi.Paging], whose limit has a default.
 type auditQuery struct {
-	Resource stock.Resource `query:"resource" maxLength:"137" pattern:"^(product|coupon|calendar)/." patternDescription:"a kind and an id, such as product/42" doc:"Check only this one."`
+	Resource stock.Resource `query:"resource" maxLength:"137" pattern:"^[a-z]+/." patternDescription:"a kind and an id, such as product/42" doc:"Check only this one."`
 	Limit    int            `query:"limit" minimum:"1" maximum:"1000" doc:"Check only this many resources, in order of name."`
 	Cursor   string         `query:"cursor" doc:"The next_cursor of the page before."`
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 const maxKeyLength = 255
@@ -109,7 +111,7 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 	if err != nil {
 		return reply, err
 	}
-	req, err := stock.NewRequest(auth.CallerOf(ctx).Name+"\n"+key, verb, cmd)
+	req, err := format.NewRequest(auth.CallerOf(ctx).Name+"\n"+key, verb, cmd)
 	if err != nil {
 		return reply, err
 	}

@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -16,15 +15,10 @@ import (
 // A shelf is products or coupons, which share their routes.
 type shelf interface {
 	kind() stock.Kind
+
+	// shown names an entry's record as an order or as a claim.
+	shown(stock.Entry) entry
 }
-
-type (
-	products struct{}
-	coupons  struct{}
-)
-
-func (products) kind() stock.Kind { return stock.KindProduct }
-func (coupons) kind() stock.Kind  { return stock.KindCoupon }
 
 func resourceOf[S shelf](of id) stock.Resource {
 	var s S
@@ -64,26 +58,16 @@ func addGoods[S shelf, Create, Edit change, List any](s *server, tag string, lis
 	query(s, huma.Operation{OperationID: "get-" + name + "-ledger", Path: all + "/{id}/ledger", Summary: "List a " + name + "'s changes, oldest first", Tags: tags},
 		func(ctx context.Context, in *ledgerQuery) (out entryList, err error) {
 			page, err := in.page()
-			if err == nil {
-				out.Entries, out.NextCursor, err = s.Store.Ledger(ctx, resourceOf[S](in.ID), page)
+			if err != nil {
+				return out, err
+			}
+			entries, next, err := s.Store.Ledger(ctx, resourceOf[S](in.ID), page)
+			out.Entries, out.NextCursor = make([]entry, len(entries)), next
+			for i, e := range entries {
+				out.Entries[i] = on.shown(e)
 			}
 			return out, err
 		})
-}
-
-type productList struct {
-	Products []stock.Goods `json:"products"`
-	httpapi.Next
-}
-
-type couponList struct {
-	Coupons []stock.Goods `json:"coupons"`
-	httpapi.Next
-}
-
-func (s *server) addShelves() {
-	addGoods[products, createProduct, editProduct](s, "Products", func(g []stock.Goods, n httpapi.Next) productList { return productList{g, n} })
-	addGoods[coupons, createCoupon, editCoupon](s, "Coupons", func(g []stock.Goods, n httpapi.Next) couponList { return couponList{g, n} })
 }
 
 // NewGoods is what creating a product and a coupon share.
@@ -103,31 +87,6 @@ func (g NewGoods) create(r stock.Resource, category id, limit int64) stock.Comma
 	}}
 }
 
-type createProduct struct {
-	Keyed
-	Body struct {
-		NewGoods
-		PerUserLimit int64 `json:"per_user_limit,omitempty" minimum:"1" maximum:"1000000000000" doc:"Counts held and bought units."`
-	}
-}
-
-func (in createProduct) command(*server) (stock.Command, error) {
-	return in.Body.create(resourceOf[products](in.Body.ID), "", in.Body.PerUserLimit), nil
-}
-
-type createCoupon struct {
-	Keyed
-	Body struct {
-		NewGoods
-		PerUserLimit int64 `json:"per_user_limit" minimum:"1" maximum:"1000000000000"`
-		Category     id    `json:"category,omitempty"`
-	}
-}
-
-func (in createCoupon) command(*server) (stock.Command, error) {
-	return in.Body.create(resourceOf[coupons](in.Body.ID), in.Body.Category, in.Body.PerUserLimit), nil
-}
-
 // GoodsEdit is what editing a product and a coupon share.
 type GoodsEdit struct {
 	Name      *string            `json:"name,omitempty" minLength:"1" maxLength:"1000"`
@@ -141,33 +100,6 @@ func (e GoodsEdit) edit(r stock.Resource, category *string, limit *int64) stock.
 		Resource: r, Name: e.Name, Published: e.Published, Category: category, PerUserLimit: limit,
 		StartsAt: (*time.Time)(e.StartsAt.Value), EndsAt: (*time.Time)(e.EndsAt.Value),
 	}
-}
-
-type editProduct struct {
-	Keyed
-	Subject
-	Body struct {
-		GoodsEdit
-		PerUserLimit clearable[int64] `json:"per_user_limit,omitzero" minimum:"1" maximum:"1000000000000"`
-	}
-}
-
-func (in editProduct) command(*server) (stock.Command, error) {
-	return in.Body.edit(resourceOf[products](in.ID), nil, in.Body.PerUserLimit.Value), nil
-}
-
-type editCoupon struct {
-	Keyed
-	Subject
-	Body struct {
-		GoodsEdit
-		PerUserLimit *int64        `json:"per_user_limit,omitempty" minimum:"1" maximum:"1000000000000"`
-		Category     clearable[id] `json:"category,omitzero"`
-	}
-}
-
-func (in editCoupon) command(*server) (stock.Command, error) {
-	return in.Body.edit(resourceOf[coupons](in.ID), (*string)(in.Body.Category.Value), in.Body.PerUserLimit), nil
 }
 
 type adjustmentBody struct {
@@ -200,16 +132,6 @@ func (in adjustment[S]) command(*server) (stock.Command, error) {
 	return cmd, nil
 }
 
-type resourceQuery struct {
-	IDs    []string `query:"id,explode" maxItems:"100" doc:"Only these. Those that do not exist are left out."`
-	Prefix string   `query:"prefix" maxLength:"128" doc:"Only those whose id begins so, in the same case."`
-	httpapi.Paging
-}
-
-func (q resourceQuery) filter() store.ResourceFilter {
-	return store.ResourceFilter{IDs: q.IDs, Prefix: strings.ToValidUTF8(q.Prefix, "\uFFFD")} // which no id has
-}
-
 type ledgerQuery struct {
 	Subject
 	After int64 `query:"after" minimum:"0" maximum:"9007199254740991" doc:"Begin after this version, unless there is a cursor."`
@@ -223,7 +145,13 @@ func (q ledgerQuery) page() (store.Page, error) {
 	return store.AfterVersion(q.After, q.Limit)
 }
 
+type entry struct {
+	stock.Entry
+	OrderID string `json:"order_id,omitzero"`
+	ClaimID string `json:"claim_id,omitzero"`
+}
+
 type entryList struct {
-	Entries []stock.Entry `json:"entries"`
+	Entries []entry `json:"entries"`
 	httpapi.Next
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 func TestALoweredLimitComesBetweenNoKeyAndItsAnswer(t *testing.T) {
@@ -42,7 +44,7 @@ func TestDetailsThatOtherProgramsCannotReadAreRefusedButStillReplay(t *testing.T
 	book(nested(33)).want(422, "body.details", "more than 32 deep")
 
 	// As the first release took it, which had no such limit.
-	old, err := stock.NewRequest("\nold", "book", stock.Book{ID: "deep", CalendarID: "k", UserID: "u", Date: date, SlotID: "am", Details: []byte(nested(1500))})
+	old, err := format.NewRequest("\nold", "book", stock.Book{ID: "deep", CalendarID: "k", UserID: "u", Date: date, SlotID: "am", Details: []byte(nested(1500))})
 	if err == nil {
 		_, err = s.Engine.Submit(t.Context(), old)
 	}

@@ -4,11 +4,13 @@ import (
 	"encoding/json"
 	"errors"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/google/uuid"
 
+	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
@@ -63,4 +65,14 @@ func (clearable[T]) Schema(r huma.Registry) *huma.Schema {
 func (c *clearable[T]) UnmarshalJSON(text []byte) error {
 	c.Value = new(T)
 	return json.Unmarshal(text, c.Value)
+}
+
+type resourceQuery struct {
+	IDs    []string `query:"id,explode" maxItems:"100" doc:"Only these. Those that do not exist are left out."`
+	Prefix string   `query:"prefix" maxLength:"128" doc:"Only those whose id begins so, in the same case."`
+	httpapi.Paging
+}
+
+func (q resourceQuery) filter() store.ResourceFilter {
+	return store.ResourceFilter{IDs: q.IDs, Prefix: strings.ToValidUTF8(q.Prefix, "\uFFFD")} // which no id has
 }

@@ -7,8 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 func TestWhatWaitedIsCommittedTogether(t *testing.T) {
@@ -202,7 +203,7 @@ func TestRushOnOneProductLeavesRoomForOthers(t *testing.T) {
 
 func TestKeyThatWasTakenToBeNewStillGetsItsFirstAnswer(t *testing.T) {
 	s := newShop(t)
-	req, err := stock.NewRequest("key", "test", buy(1, "a"))
+	req, err := format.NewRequest("key", "test", buy(1, "a"))
 	s.want(err, nil)
 	first, err := s.engine(roomy).Submit(t.Context(), req)
 	s.want(err, nil)

@@ -16,6 +16,8 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -121,7 +123,7 @@ func (s *shop) submit(ctx context.Context, e *Engine, cmd stock.Command) <-chan 
 	go func() {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
-		req, err := stock.NewRequest(rand.Text(), "test", cmd)
+		req, err := format.NewRequest(rand.Text(), "test", cmd)
 		if err == nil {
 			var reply stock.Reply
 			if reply, err = e.Submit(ctx, req); reply.Refusal != nil {

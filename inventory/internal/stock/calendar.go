@@ -94,8 +94,8 @@ func rescheduling(calendarID string) Needs {
 
 // CreateCalendar adds a calendar.
 type CreateCalendar struct {
-	ID       string   `json:"id"`
-	Schedule Schedule `json:"schedule"`
+	ID       string
+	Schedule Schedule
 }
 
 func (c CreateCalendar) needs() Needs {
@@ -112,15 +112,15 @@ func (c CreateCalendar) apply(d *draft) Outcome {
 
 // EditCalendar changes the parts of a schedule that it names.
 type EditCalendar struct {
-	ID                string    `json:"id"`
-	TimeZone          *Zone     `json:"time_zone,omitzero"`
-	Slots             *[]Slot   `json:"slots,omitzero"`
-	LeadDays          *int      `json:"lead_days,omitzero"`
-	HorizonDays       *int      `json:"horizon_days,omitzero"`
-	ClosedWeekdays    *[]string `json:"closed_weekdays,omitzero"`
-	OpenInLieu        *bool     `json:"open_in_lieu,omitzero"`
-	MaxPendingPerUser *int64    `json:"max_pending_per_user,omitzero"`
-	ReviewStages      *int      `json:"review_stages,omitzero"`
+	ID                string
+	TimeZone          *Zone
+	Slots             *[]Slot
+	LeadDays          *int
+	HorizonDays       *int
+	ClosedWeekdays    *[]string
+	OpenInLieu        *bool
+	MaxPendingPerUser *int64
+	ReviewStages      *int
 }
 
 func (c EditCalendar) needs() Needs { return rescheduling(c.ID) }
@@ -148,9 +148,9 @@ func (c EditCalendar) Applied(s Schedule) Schedule {
 
 // SetHolidays replaces a year's holidays with at least one day.
 type SetHolidays struct {
-	CalendarID string    `json:"calendar_id"`
-	Year       int       `json:"year"`
-	Days       []Holiday `json:"days"`
+	CalendarID string
+	Year       int
+	Days       []Holiday
 }
 
 func (c SetHolidays) needs() Needs { return rescheduling(c.CalendarID) }

@@ -10,6 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 // A shop is an inventory in memory: it commits what Decide returns.
@@ -51,7 +53,8 @@ func (s *shop) run(requests ...stock.Request) []stock.Reply {
 }
 
 func (s *shop) audit() []stock.Violation {
-	audit := stock.NewAudit()
+	audit := stock.NewAudit("")
+	products, coupons, calendars := audit.Products(), audit.Coupons(), audit.Calendars()
 	for r, g := range s.Goods {
 		audit.AddResource(r, g.Counts, g.Version)
 	}
@@ -62,22 +65,23 @@ func (s *shop) audit() []stock.Violation {
 		audit.AddEntry(e)
 	}
 	for _, o := range s.Orders {
-		if audit.AddOrder(o); o.Status == stock.OrderHeld {
-			audit.AddHold(stock.Hold{OrderID: o.ID, ExpiresAt: o.ExpiresAt}, o.Resources()[0])
+		coupons.AddSpender(o)
+		if products.AddOrder(o); o.Status == stock.OrderHeld {
+			products.AddHold(stock.Hold{OrderID: o.ID, ExpiresAt: o.ExpiresAt}, o.Resources()[0])
 		}
 	}
 	for _, c := range s.Claims {
-		audit.AddClaim(c)
+		coupons.AddClaim(c)
 	}
 	for _, b := range s.Bookings {
-		audit.AddBooking(b)
+		calendars.AddBooking(b)
 	}
 	return audit.Finish()
 }
 
 func request(t *testing.T, key string, cmd stock.Command) stock.Request {
 	t.Helper()
-	req, err := stock.NewRequest(key, fmt.Sprintf("%T", cmd), cmd)
+	req, err := format.NewRequest(key, fmt.Sprintf("%T", cmd), cmd)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -54,9 +54,9 @@ func (d *draft) postGoods(g Goods, e Entry) *Goods {
 
 // CreateGoods adds a product or a coupon with its opening stock.
 type CreateGoods struct {
-	Resource Resource `json:"resource"`
-	Settings Settings `json:"settings"`
-	Stock    int64    `json:"stock"`
+	Resource Resource
+	Settings Settings
+	Stock    int64
 }
 
 func (c CreateGoods) needs() Needs { return Needs{Resources: []Resource{c.Resource}} }
@@ -75,13 +75,13 @@ func (c CreateGoods) apply(d *draft) Outcome {
 
 // EditGoods changes the settings that it names. A zero value clears one.
 type EditGoods struct {
-	Resource     Resource   `json:"resource"`
-	Name         *string    `json:"name,omitzero"`
-	Category     *string    `json:"category,omitzero"`
-	Published    *bool      `json:"published,omitzero"`
-	StartsAt     *time.Time `json:"starts_at,omitempty"`
-	EndsAt       *time.Time `json:"ends_at,omitempty"`
-	PerUserLimit *int64     `json:"per_user_limit,omitzero"`
+	Resource     Resource
+	Name         *string
+	Category     *string
+	Published    *bool
+	StartsAt     *time.Time
+	EndsAt       *time.Time
+	PerUserLimit *int64
 }
 
 func (c EditGoods) needs() Needs { return Needs{Resources: []Resource{c.Resource}} }
@@ -115,11 +115,11 @@ func edit[T any](field, value *T) {
 
 // Adjust puts units into stock or takes them out.
 type Adjust struct {
-	Resource        Resource `json:"resource"`
-	Delta           int64    `json:"delta,omitzero"`
-	Set             *int64   `json:"set,omitzero"` // the new stock, in place of Delta
-	ExpectedVersion *int64   `json:"expected_version,omitzero"`
-	Reason          string   `json:"reason,omitzero"`
+	Resource        Resource
+	Delta           int64
+	Set             *int64 // the new stock, in place of Delta
+	ExpectedVersion *int64
+	Reason          string
 }
 
 func (c Adjust) needs() Needs { return Needs{Resources: []Resource{c.Resource}} }
@@ -144,4 +144,19 @@ func (c Adjust) apply(d *draft) Outcome {
 		return Outcome{Goods: &g}
 	}
 	return Outcome{Goods: d.postGoods(g, Entry{Resource: c.Resource, Kind: EntryAdjusted, Change: Counts{Stock: delta}, Reason: c.Reason})}
+}
+
+// checkUnits checks that every unit that was put into the goods of a kind is still somewhere.
+func (a *Audit) checkUnits(of Kind) {
+	for r, acc := range a.accounts {
+		if kind, _ := r.Split(); kind != of || !acc.exists {
+			continue
+		}
+		if total := acc.counts.total(); total != acc.putIn {
+			a.violated(r, "units_not_conserved", "stock, held and sold add up to %d, but %d were put in", total, acc.putIn)
+		}
+		if taken := acc.records.total(); taken > acc.putIn {
+			a.violated(r, "oversold", "%d units are taken, but only %d were put in", taken, acc.putIn)
+		}
+	}
 }

@@ -46,14 +46,12 @@ const (
 
 // An Entry records the change that gave a resource one of its versions.
 type Entry struct {
-	Resource  Resource  `json:"-"`
-	Version   int64     `json:"version"`
-	Kind      EntryKind `json:"kind"`
-	Change    Counts    `json:"change" doc:"What was added to each count."`
-	Stock     int64     `json:"stock" doc:"The stock afterwards."`
-	OrderID   string    `json:"order_id,omitzero"`
-	ClaimID   string    `json:"claim_id,omitzero"`
-	BookingID string    `json:"-"`
-	Reason    string    `json:"reason,omitzero"`
-	At        time.Time `json:"at"`
+	Resource Resource  `json:"-"`
+	Version  int64     `json:"version"`
+	Kind     EntryKind `json:"kind"`
+	Change   Counts    `json:"change" doc:"What was added to each count."`
+	Stock    int64     `json:"stock" doc:"The stock afterwards."`
+	RecordID string    `json:"-"` // of the order, claim or booking that caused it
+	Reason   string    `json:"reason,omitzero"`
+	At       time.Time `json:"at"`
 }

@@ -29,10 +29,10 @@ const (
 
 // A Refusal says why a command changed nothing.
 type Refusal struct {
-	Code   Code          `json:"code"`
-	Detail string        `json:"detail"`
-	Field  string        `json:"field,omitzero"` // of the command, for Invalid
-	Lines  []RefusedLine `json:"lines,omitempty"`
+	Code   Code
+	Detail string
+	Field  string // of the command, for Invalid
+	Lines  []RefusedLine
 }
 
 // A RefusedLine is a line of an order that could not be filled.

@@ -8,13 +8,6 @@ import (
 // A Kind is a kind of limited stock.
 type Kind string
 
-// The kinds of resource.
-const (
-	KindProduct  Kind = "product"
-	KindCoupon   Kind = "coupon"
-	KindCalendar Kind = "calendar"
-)
-
 // A Resource is the unit of exclusion, and the name of the lock that guards it:
 // a product with its orders, a coupon with its claims, or a calendar with its
 // bookings. It is the whole calendar because a user's limit spans its slots.
@@ -26,6 +19,22 @@ const Nothing Resource = "nothing"
 
 // Resource returns the resource of this kind with an id.
 func (k Kind) Resource(id string) Resource { return Resource(string(k) + "/" + id) }
+
+// A RecordID names an order, a claim or a booking, by the kind of resource that it hangs on.
+type RecordID struct {
+	Kind Kind
+	ID   string
+}
+
+// Records names this kind's records with these ids, leaving out the empty ones.
+func (k Kind) Records(ids ...string) (records []RecordID) {
+	for _, id := range ids {
+		if id != "" {
+			records = append(records, RecordID{k, id})
+		}
+	}
+	return records
+}
 
 // Split returns a resource's kind and id.
 func (r Resource) Split() (Kind, string) {
@@ -41,15 +50,6 @@ func (r Resource) String() string {
 
 // A Measure is something that a rule puts a limit on.
 type Measure int
-
-// The measures.
-const (
-	UnitsOfUser   Measure = iota // of a product, in live orders and not returned
-	ClaimsOfUser                 // of a coupon
-	PendingOfUser                // bookings of a calendar on a date
-	HoldersOfKey                 // live bookings with a unique key
-	PlacesTaken                  // live bookings of a slot on a date
-)
 
 // A Use is one count that a rule compares with a limit.
 type Use struct {

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 func (s *shop) want(t *testing.T, want stock.Code, cmd stock.Command) stock.Reply {
@@ -57,7 +59,7 @@ func TestExtendingUnderALowerCapDoesNotCutAHoldShort(t *testing.T) {
 func TestDatesAreTheCalendarsOwn(t *testing.T) {
 	s := newShop()
 	s.Now = time.Date(2030, 9, 25, 15, 59, 0, 0, time.UTC) // a Wednesday, 23:59 in Shanghai
-	zone, err := stock.ParseZone("Asia/Shanghai")
+	zone, err := format.ParseZone("Asia/Shanghai")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -93,7 +95,7 @@ func TestDatesAreTheCalendarsOwn(t *testing.T) {
 func (s *shop) openCalendar(t *testing.T, zoneName string, schedule stock.Schedule) {
 	t.Helper()
 	var err error
-	if schedule.TimeZone, err = stock.ParseZone(zoneName); err != nil {
+	if schedule.TimeZone, err = format.ParseZone(zoneName); err != nil {
 		t.Fatal(err)
 	}
 	schedule.HorizonDays = 365

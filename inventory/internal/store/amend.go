@@ -7,6 +7,8 @@ import (
 	"errors"
 	"maps"
 	"reflect"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 // An amendment is a column of JSON text after a change. A later release, running beside this
@@ -35,11 +37,11 @@ func (a amendment[T]) Value() (driver.Value, error) {
 	if a.stored != nil && reflect.DeepEqual(a.was, a.is) {
 		return string(a.stored), nil
 	}
-	is, err := json.Marshal(a.is)
+	is, err := format.Marshal(a.is)
 	if err != nil || a.stored == nil {
 		return string(is), err
 	}
-	was, err := json.Marshal(a.was)
+	was, err := format.Marshal(a.was)
 	if err != nil {
 		return nil, err
 	}

@@ -29,6 +29,23 @@ func busyShop(t *testing.T, s *store.Store) {
 	wantCounts(t, s, "a", stock.Counts{Stock: 1, Held: 2, Sold: 2})
 }
 
+// Package format pins the JSON. This pins the one other text, and that the rows use that JSON.
+func TestColumnsHaveTheReleasedFormats(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		busyShop(t, s)
+		for query, want := range map[string]string{
+			"SELECT resources FROM holds":                            "coupon/c\nproduct/a",
+			"SELECT items FROM orders WHERE id = 'held'":             `[{"product_id":"a","quantity":2,"returned":0}]`,
+			"SELECT settings FROM resources WHERE name = 'coupon/c'": `{"name":"","published":true,"per_user_limit":1}`,
+			"SELECT entries FROM ledger WHERE resource = 'coupon/c'": `[["created",5,0,0,5,"",""],["claimed",-1,0,1,4,"claim",""]]`,
+		} {
+			if got := queryText(t, s, query); got != want {
+				t.Errorf("%s\n got %s\nwant %s", query, got, want)
+			}
+		}
+	})
+}
+
 func TestAuditReportsDamageDoneByRawSQL(t *testing.T) {
 	tables := []string{"resources", "ledger", "orders", "holds", "claims", "bookings", "slot_counts"}
 	eachStore(t, func(t *testing.T, s *store.Store) {

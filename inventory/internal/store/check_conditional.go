@@ -57,7 +57,7 @@ func (s Conditional) sellConditionally(ctx context.Context, tx *transaction, w W
 			return nil, err
 		}
 	}
-	if err := resources.eachIn(ctx, tx, func(r resourceRow) { now[r.name] = r.goods }, "name", distinct(names), ""); err != nil {
+	if err := goodsRows.eachIn(ctx, tx, func(g stock.Goods) { now[stock.KindProduct.Resource(g.ID)] = g }, "name", distinct(names), ""); err != nil {
 		return nil, err
 	}
 	for i, e := range entries {

@@ -3,9 +3,10 @@ package store
 import (
 	"database/sql"
 	"database/sql/driver"
-	"encoding/json"
 	"fmt"
 	"time"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 // millis is a time in a column of milliseconds, where NULL stands for none.
@@ -44,7 +45,7 @@ type document[T any] struct{ value *T }
 func asJSON[T any](value *T) document[T] { return document[T]{value} }
 
 func (d document[T]) Value() (driver.Value, error) {
-	text, err := json.Marshal(d.value)
+	text, err := format.Marshal(d.value)
 	return string(text), err
 }
 
@@ -53,9 +54,9 @@ func (d document[T]) Scan(src any) error {
 	case nil:
 		return nil
 	case []byte:
-		return unreadable(json.Unmarshal(text, d.value))
+		return unreadable(format.Unmarshal(text, d.value))
 	case string:
-		return unreadable(json.Unmarshal([]byte(text), d.value))
+		return unreadable(format.Unmarshal([]byte(text), d.value))
 	}
 	return fmt.Errorf("got %T, want JSON text", src)
 }

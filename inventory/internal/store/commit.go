@@ -34,13 +34,6 @@ type Write struct {
 // that the transaction will meet.
 func (w Write) Outfenced() bool { return w.Fence != 0 && w.Loaded.Fence > w.Fence }
 
-// resources returns, in order, those that the write checks and raises.
-func (w Write) resources() []stock.Resource {
-	names := slices.AppendSeq(slices.Collect(maps.Keys(w.Changes.Goods)), maps.Keys(w.Changes.Calendars))
-	slices.Sort(names)
-	return names
-}
-
 // Commit applies a write in one transaction, if none of its resources has changed since it
 // was loaded or has accepted a higher fence. It raises their revisions.
 //
@@ -111,7 +104,7 @@ func (s *Store) transact(ctx context.Context, w Write, send func(*transaction) e
 			return fmt.Errorf("%w: %w", ErrFenced, err)
 		}
 	}
-	failpoint.Reach(failpoint.InTransaction, w.resources())
+	failpoint.Reach(failpoint.InTransaction, w.Changes.Resources())
 	if err := ctx.Err(); err != nil {
 		return err
 	}

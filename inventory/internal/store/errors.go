@@ -80,3 +80,14 @@ func (d *dialect) explain(err error) error {
 	}
 	return err
 }
+
+// missing says what an [ErrNotFound] or an [ErrUnreadable] is about.
+func missing(err error, kind, id string) error {
+	if errors.Is(err, ErrNotFound) {
+		return fmt.Errorf("%s %q was %w", kind, id, err)
+	}
+	if errors.Is(err, ErrUnreadable) {
+		return fmt.Errorf("%s %q: %w", kind, id, err)
+	}
+	return err
+}

@@ -1,15 +1,14 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
+	"database/sql/driver"
 	"maps"
 	"slices"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 // A row of the ledger is a posting: the entries that one commit made for one
@@ -19,31 +18,23 @@ const (
 	maxPosting     = 100                                 // entries
 )
 
-// entryFields lays an entry out as the JSON array that stands for it.
-func entryFields(e *stock.Entry) []any {
-	record := &e.OrderID
-	switch kind, _ := e.Resource.Split(); kind {
-	case stock.KindCoupon:
-		record = &e.ClaimID
-	case stock.KindCalendar:
-		record = &e.BookingID
-	case stock.KindProduct:
-	}
-	return []any{&e.Kind, &e.Change.Stock, &e.Change.Held, &e.Change.Sold, &e.Stock, record, &e.Reason}
+// A posting is the column that has a row's entries.
+type posting []stock.Entry
+
+func (p posting) Value() (driver.Value, error) {
+	text, err := format.MarshalEntries(p)
+	return string(text), err
 }
 
 func postingStatement(w Write) *statement {
-	fields, first := map[stock.Resource][][]any{}, map[stock.Resource]int64{}
-	for i, e := range w.Changes.Entries {
-		fields[e.Resource] = append(fields[e.Resource], entryFields(&w.Changes.Entries[i]))
-		first[e.Resource] = cmp.Or(first[e.Resource], e.Version)
+	byResource := map[stock.Resource]posting{}
+	for _, e := range w.Changes.Entries {
+		byResource[e.Resource] = append(byResource[e.Resource], e)
 	}
 	st := insertInto("ledger", postingColumns+", fence")
-	for _, r := range slices.Sorted(maps.Keys(fields)) {
-		version := first[r]
-		for entries := range slices.Chunk(fields[r], maxPosting) {
-			st.add([]any{string(r), version, w.Loaded.Now.UnixMilli(), asJSON(&entries), int64(w.Fence)})
-			version += maxPosting
+	for _, r := range slices.Sorted(maps.Keys(byResource)) {
+		for entries := range slices.Chunk(byResource[r], maxPosting) {
+			st.add([]any{string(r), entries[0].Version, w.Loaded.Now.UnixMilli(), entries, int64(w.Fence)})
 		}
 	}
 	return st
@@ -54,16 +45,13 @@ var postings = view[[]stock.Entry]{
 	query: "SELECT " + postingColumns + " FROM ledger",
 	scan: func(rows scanner) ([]stock.Entry, error) {
 		var first stock.Entry
-		var arrays []json.RawMessage
-		if err := rows.Scan(&first.Resource, &first.Version, (*millis)(&first.At), asJSON(&arrays)); err != nil {
-			return []stock.Entry{first}, err
+		var text []byte
+		if err := rows.Scan(&first.Resource, &first.Version, (*millis)(&first.At), &text); err != nil {
+			return nil, err
 		}
-		entries := slices.Repeat([]stock.Entry{first}, len(arrays))
-		for i, array := range arrays {
-			entries[i].Version += int64(i)
-			if err := json.Unmarshal(array, new(entryFields(&entries[i]))); err != nil {
-				return entries[:1], fmt.Errorf("version %d in the ledger of %v: %w", entries[i].Version, first.Resource, unreadable(err))
-			}
+		entries, err := format.UnmarshalEntries(text, first)
+		if err != nil {
+			return []stock.Entry{first}, unreadable(err)
 		}
 		return entries, nil
 	},
@@ -77,18 +65,6 @@ func entriesOf(ctx context.Context, q querier, r stock.Resource, after, upTo int
 	return slices.DeleteFunc(slices.Concat(runs...), func(e stock.Entry) bool { return e.Version <= after || e.Version > upTo }), err
 }
 
-// placements returns the ids of the orders that entries placed, each with its version. So
-// the ledger is the index of a product's orders, which saves every sale a row.
-func placements(entries []stock.Entry) (ids []any, versions map[string]int64) {
-	versions = map[string]int64{}
-	for _, e := range entries {
-		if e.Kind == stock.EntryOrdered {
-			ids, versions[e.OrderID] = append(ids, e.OrderID), e.Version
-		}
-	}
-	return ids, versions
-}
-
 // maxScan is about the most entries that are read for one page, which may then be short.
 const maxScan = 20_000
 
@@ -98,7 +74,7 @@ func pageLedger[T any](ctx context.Context, s *Store, r stock.Resource, page Pag
 	if err != nil {
 		return nil, "", err
 	}
-	row, err := s.resource(ctx, r)
+	row, err := resource(ctx, s.reader, resources, r)
 	if err != nil {
 		return nil, "", err
 	}
@@ -136,26 +112,4 @@ func (s *Store) Ledger(ctx context.Context, r stock.Resource, page Page) (entrie
 func AfterVersion(version int64, limit int) (Page, error) {
 	cursor, err := cursorAt(version)
 	return Page{Limit: limit, Cursor: cursor}, err
-}
-
-// ordersOf lists a product's orders. An empty status stands for any.
-func (s *Store) ordersOf(ctx context.Context, product stock.Resource, status stock.OrderStatus, page Page) ([]stock.Order, string, error) {
-	found, next, err := pageLedger(ctx, s, product, page, func(entries []stock.Entry, p *filling[stock.Order, int64]) error {
-		var picked []stock.Order
-		var bytes int
-		sizes := map[string]int{}
-		ids, versions := placements(entries)
-		err := orders.also(orders.bulk, &bytes).
-			skipping(func(o stock.Order, err error) { leaveOut(o.ID, err) }).
-			eachIn(ctx, s.reader, func(o stock.Order) { picked, sizes[o.ID] = append(picked, o), bytes }, "id", ids, "AND ? IN ('', status)", string(status))
-		slices.SortFunc(picked, func(a, b stock.Order) int { return cmp.Compare(versions[a.ID], versions[b.ID]) })
-		for _, o := range picked {
-			p.add(o, versions[o.ID], sizes[o.ID])
-		}
-		return err
-	})
-	if errors.Is(err, ErrNotFound) {
-		return []stock.Order{}, "", nil
-	}
-	return found, next, err
 }

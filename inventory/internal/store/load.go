@@ -17,11 +17,12 @@ type Loaded struct {
 	Fence lock.Fence // the highest that any of the resources has accepted
 
 	requests []stock.Request
-	tx       *transaction // the commit's, if the load has begun it
+	wanted   []stock.RecordID // by the requests, or by the records that they name
+	tx       *transaction     // the commit's, if the load has begun it
 
 	rows   map[stock.Resource]resourceRow
 	texts  map[string][]byte // an order's items or a booking's reviews, as they are stored
-	damage map[string]error  // what could not be read: by resource, record id, key or damagedUser
+	damage map[string]error  // what could not be read: by resource, record id, key or damagedCount
 
 	catchUp   catchUp
 	recounted []stock.Use // slots that had no count that could be used
@@ -46,7 +47,7 @@ type Batch struct {
 // needs returns the resources and the records of all the requests.
 func (b Batch) needs() (all stock.Needs) {
 	for _, req := range b.Requests {
-		all.Add(req.Needs)
+		all.Resources, all.Records = append(all.Resources, req.Resources...), append(all.Records, req.Records...)
 	}
 	return all
 }
@@ -61,13 +62,13 @@ func (s *Store) Load(ctx context.Context, b Batch) (*Loaded, error) {
 }
 
 func (s *Store) load(ctx context.Context, q querier, b Batch) (*Loaded, error) {
+	all := b.needs()
 	l := &Loaded{
 		State: stock.State{Records: stock.NewRecords(), Usage: stock.Usage{}, Answers: map[stock.Digest]stock.Answer{}},
 
-		requests: b.Requests,
-		rows:     map[stock.Resource]resourceRow{}, texts: map[string][]byte{}, damage: map[string]error{},
+		requests: b.Requests, wanted: all.Records,
+		rows: map[stock.Resource]resourceRow{}, texts: map[string][]byte{}, damage: map[string]error{},
 	}
-	all := b.needs()
 	var keys []any
 	for i, req := range b.Requests {
 		if !b.AssumeNew && req.Key != (stock.Digest{}) {
@@ -76,19 +77,17 @@ func (s *Store) load(ctx context.Context, q querier, b Batch) (*Loaded, error) {
 	}
 
 	withTime := resources.also(s.nowMillis, (*millis)(&l.Now)) // which saves a round trip
-	err := withTime.skipping(func(r resourceRow, err error) { l.damage[string(r.name)] = fmt.Errorf("%v: %w", r.name, err) }).
-		eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), "")
+	err := withTime.eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), "")
 	if err == nil && l.Now.IsZero() {
 		l.Now, err = s.now(ctx, q)
 	}
 	if err == nil {
 		err = l.loadAnswers(ctx, q, keys)
 	}
-	if err == nil {
-		err = l.loadRecords(ctx, q, all)
-	}
-	if err == nil {
-		err = s.loadUsage(ctx, q, l)
+	for _, k := range kinds {
+		if err == nil {
+			err = k.load(ctx, q, &s.dialect, l)
+		}
 	}
 	if err == nil && len(l.damage) > 0 {
 		err = blame(b.Requests, l.damageTo)
@@ -106,12 +105,12 @@ func (l *Loaded) damageTo(req stock.Request) error {
 	if _, answered := l.Answers[req.Key]; answered || req.Key == (stock.Digest{}) {
 		return nil
 	}
-	needed := slices.Concat([]string{string(req.Key[:])}, project(req.Resources, func(r stock.Resource) string { return string(r) }), req.Records())
-	for _, u := range req.Uses {
-		if u.Measure == stock.UnitsOfUser {
-			needed = append(needed, damagedUser(u.Of))
-		}
-	}
+	needed := slices.Concat(
+		[]string{string(req.Key[:])},
+		project(req.Resources, func(r stock.Resource) string { return string(r) }),
+		project(req.Records, func(r stock.RecordID) string { return r.ID }),
+		project(req.Uses, func(u stock.Use) string { return damagedCount(u.Measure, u.Of) }),
+	)
 	for _, name := range needed {
 		if err := l.damage[name]; err != nil {
 			return err
@@ -121,33 +120,11 @@ func (l *Loaded) damageTo(req stock.Request) error {
 }
 
 func (l *Loaded) addResource(row resourceRow) {
-	l.rows[row.name] = row
-	l.Fence = max(l.Fence, row.fence)
-	if row.isCalendar() {
-		l.Calendars[row.name] = row.calendar
-	} else {
-		l.Goods[row.name] = row.goods
+	if err := kindOf(row.name).read(row, &l.Records); err != nil {
+		l.damage[string(row.name)] = fmt.Errorf("%v: %w", row.name, err)
+		return
 	}
-}
-
-func (l *Loaded) loadRecords(ctx context.Context, q querier, needs stock.Needs) error {
-	var text []byte
-	err := orders.also("items", &text).
-		skipping(func(o stock.Order, err error) { l.damage[o.ID] = fmt.Errorf("order %q: %w", o.ID, err) }).
-		eachIn(ctx, q, func(o stock.Order) {
-			if l.Orders[o.ID], l.texts[o.ID] = o, text; o.ClaimID != "" {
-				needs.Claims = append(needs.Claims, o.ClaimID)
-			}
-		}, "id", distinct(needs.Orders), "")
-	if err != nil {
-		return err
-	}
-	if err := claims.eachIn(ctx, q, func(c stock.Claim) { l.Claims[c.ID] = c }, "id", distinct(needs.Claims), ""); err != nil {
-		return err
-	}
-	return bookings.also("reviews", &text).
-		skipping(func(b stock.Booking, err error) { l.damage[b.ID] = fmt.Errorf("booking %q: %w", b.ID, err) }).
-		eachIn(ctx, q, func(b stock.Booking) { l.Bookings[b.ID], l.texts[b.ID] = b, text }, "id", distinct(needs.Bookings), "")
+	l.rows[row.name], l.Fence = row, max(l.Fence, row.fence)
 }
 
 func (s *Store) now(ctx context.Context, q querier) (now time.Time, err error) {

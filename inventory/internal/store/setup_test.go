@@ -8,6 +8,8 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 // A database is new and empty.
@@ -61,7 +63,7 @@ func buy(id string, units int64) stock.PlaceOrder {
 
 func request(t testing.TB, key string, cmd stock.Command) stock.Request {
 	t.Helper()
-	req, err := stock.NewRequest(key, "test", cmd)
+	req, err := format.NewRequest(key, "test", cmd)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,7 +118,7 @@ func wantCounts(t testing.TB, s *store.Store, id string, want stock.Counts) {
 
 func zone(t testing.TB, name string) stock.Zone {
 	t.Helper()
-	z, err := stock.ParseZone(name)
+	z, err := format.ParseZone(name)
 	wantError(t, err, nil)
 	return z
 }

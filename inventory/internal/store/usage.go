@@ -10,7 +10,8 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
 
-const liveBooking = "status IN ('pending', 'approved')"
+// No count reads more than the records that it is about, so one user's long history, or one
+// large slot, slows nobody.
 
 type count struct {
 	stock.Use
@@ -28,44 +29,22 @@ func counts(kind stock.Kind, measure stock.Measure, query string) view[count] {
 	}}
 }
 
-var (
-	claimCounts   = counts(stock.KindCoupon, stock.ClaimsOfUser, "SELECT coupon_id, user_id, '', COUNT(*) FROM claims")
-	pendingCounts = counts(stock.KindCalendar, stock.PendingOfUser, "SELECT calendar_id, user_id, day, COUNT(*) FROM bookings")
-	keyCounts     = counts(stock.KindCalendar, stock.HoldersOfKey, "SELECT calendar_id, live_key, '', 1 FROM bookings")
-)
-
-// loadUsage counts what the batch's rules compare with limits. No count reads more than the
-// records that it is about, so one user's long history, or one large slot, slows nobody.
-func (s *Store) loadUsage(ctx context.Context, q querier, l *Loaded) error {
-	yesterday := stock.DateOf(l.Now.AddDate(0, 0, -1)) // which is today in some zones
-	uses := map[stock.Measure][]stock.Use{}
-	for _, u := range l.Uses(l.requests) {
-		if u.Measure == stock.PendingOfUser {
-			u.Date = yesterday
-		}
-		if u.Of != "" || u.Measure == stock.PlacesTaken {
-			uses[u.Measure] = append(uses[u.Measure], u)
+// uses returns the counts of one measure that a batch asks for.
+func (l *Loaded) uses(measure stock.Measure) (uses []stock.Use) {
+	for _, req := range l.requests {
+		for _, u := range req.Uses {
+			if u.Measure == measure {
+				uses = append(uses, u)
+			}
 		}
 	}
-
-	set := func(c count) { l.Usage[c.Use] = c.n }
-	err := l.loadUnits(ctx, q, uses[stock.UnitsOfUser])
-	if err == nil {
-		err = claimCounts.using(&s.dialect, "claims_by_user").
-			eachOf(ctx, q, set, uses[stock.ClaimsOfUser], "coupon_id = ? AND user_id", "GROUP BY user_id, coupon_id")
-	}
-	if err == nil {
-		err = pendingCounts.using(&s.dialect, "bookings_for_limit").
-			eachOf(ctx, q, set, uses[stock.PendingOfUser], "calendar_id = ? AND status = 'pending' AND day >= ? AND user_id", "GROUP BY calendar_id, user_id, day")
-	}
-	if err == nil {
-		err = keyCounts.using(&s.dialect, "one_live_booking_a_key").eachOf(ctx, q, set, uses[stock.HoldersOfKey], "calendar_id = ? AND live_key", "")
-	}
-	if err == nil {
-		err = s.loadPlaces(ctx, q, l, uses[stock.PlacesTaken], yesterday)
-	}
-	return err
+	return uses
 }
+
+func (l *Loaded) setCount(c count) { l.Usage[c.Use] = c.n }
+
+// damagedCount is the name in [Loaded.damage] of a count that has an unreadable record in it.
+func damagedCount(measure stock.Measure, of string) string { return fmt.Sprint(measure, "/", of) }
 
 // using returns a view whose table is read through an index.
 func (v view[T]) using(d *dialect, index string) view[T] {

@@ -22,6 +22,8 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
 	"github.com/lockstock/lockstock/tests/cluster"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 const kettle stock.Resource = "product/kettle"
@@ -86,7 +88,7 @@ func newShop(t *testing.T, kettles int64) *shop {
 // run submits a command about kettles, which must not be refused.
 func (s *shop) run(cmd stock.Command) {
 	s.t.Helper()
-	req, err := stock.NewRequest(rand.Text(), "test", cmd)
+	req, err := format.NewRequest(rand.Text(), "test", cmd)
 	check(s.t, err)
 	req.Resources = []stock.Resource{kettle}
 	if reply, err := s.Submit(s.t.Context(), req); err != nil || reply.Refusal != nil {
@@ -101,7 +103,7 @@ func order(id string) stock.PlaceOrder {
 // wantBuyer sends a command under a key, and wants such as "sold_out, lockless".
 func (s *shop) wantBuyer(key string, cmd stock.Command, want string) {
 	s.t.Helper()
-	req, err := stock.NewRequest(key, "buy", cmd)
+	req, err := format.NewRequest(key, "buy", cmd)
 	check(s.t, err)
 	reply, err := s.Submit(s.t.Context(), req)
 	check(s.t, err)
@@ -212,7 +214,7 @@ func TestCountsAreReadForMoreGoodsThanFitOnAPage(t *testing.T) {
 	s, wanted := newShop(t, 1), units{}
 	for i := range 3 {
 		r := stock.KindProduct.Resource(strconv.Itoa(i))
-		req, err := stock.NewRequest(rand.Text(), "test", stock.CreateGoods{Resource: r, Settings: stock.Settings{Name: strings.Repeat("x", 1<<20)}, Stock: 7})
+		req, err := format.NewRequest(rand.Text(), "test", stock.CreateGoods{Resource: r, Settings: stock.Settings{Name: strings.Repeat("x", 1<<20)}, Stock: 7})
 		check(t, err)
 		_, err = s.Submit(t.Context(), req)
 		check(t, err)

@@ -7,7 +7,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
+	"maps"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -20,6 +23,8 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
 	"github.com/lockstock/lockstock/tests/cluster"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 const kettle stock.Resource = "product/kettle"
@@ -36,6 +41,13 @@ type shop struct {
 	server *cluster.Process
 	redis  *redis.Client
 	locker *lock.Locker
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func newShop(t *testing.T) *shop {
@@ -79,7 +91,7 @@ func (s *shop) noWorker() (end func()) {
 // buy orders a kettle in the background, under a new key.
 func (s *shop) buy(ctx context.Context, q *Queue) <-chan error {
 	id := rand.Text()
-	req, err := stock.NewRequest(id, "order", stock.PlaceOrder{ID: id, Lines: []stock.Line{{ProductID: "kettle", Quantity: 1}}})
+	req, err := format.NewRequest(id, "order", stock.PlaceOrder{ID: id, Lines: []stock.Line{{ProductID: "kettle", Quantity: 1}}})
 	check(s.t, err)
 	done := make(chan error, 1)
 	go func() {
@@ -249,4 +261,23 @@ func TestRepliesToADeadReplicaExpire(t *testing.T) {
 	if life, err := s.redis.TTL(t.Context(), dead.inbox).Result(); err != nil || life <= 0 {
 		t.Errorf("its replies have a TTL of %v (%v)", life, err)
 	}
+}
+
+func TestAnEntryOnTheStreamHasTheReleasedFields(t *testing.T) {
+	s := newShop(t)
+	end := s.noWorker()
+	q, due := s.replica(s.engine), time.Now().Add(time.Minute/2)
+	ctx, cancel := context.WithDeadline(t.Context(), due)
+	defer cancel()
+	bought := s.buy(ctx, q)
+	s.awaitStream(1)
+	entries, err := s.redis.XRange(t.Context(), stream, "-", "+").Result()
+	check(t, err)
+	got := entries[0].Values
+	want := map[string]any{"inbox": q.inbox, "ticket": "1", "due": strconv.FormatInt(due.UnixMilli(), 10), "request": got["request"]} // which package format pins
+	if !maps.Equal(got, want) || !strings.HasPrefix(q.inbox, "shop:queue:replies:") {
+		t.Errorf("got %v, want %v", got, want)
+	}
+	end()
+	s.want(bought, nil)
 }

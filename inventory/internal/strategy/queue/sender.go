@@ -11,6 +11,8 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/pkg/pause"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 // maxWait is the time of a caller that has no deadline.
@@ -34,7 +36,7 @@ func (q *Queue) Submit(ctx context.Context, req stock.Request) (stock.Reply, err
 	if q.down() {
 		return stock.Reply{}, engine.ErrUnavailable
 	}
-	request, err := encodeRequest(req)
+	request, err := format.MarshalRequest(req)
 	if err != nil {
 		q.warn("encoding a command", err)
 		return stock.Reply{}, engine.ErrUnavailable
@@ -150,8 +152,8 @@ func (q *Queue) receiveParcel(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	replies, err := decodeParcel([]byte(popped[1]))
-	if err != nil {
+	var replies format.Replies
+	if err := replies.UnmarshalBinary([]byte(popped[1])); err != nil {
 		return err
 	}
 	q.mu.Lock()

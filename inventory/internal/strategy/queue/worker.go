@@ -12,6 +12,8 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/strategy/gather"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/pause"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 const (
@@ -118,7 +120,7 @@ func (w *worker) handle(lease context.Context, m redis.XMessage) {
 
 // run returns nil if the command failed. The engine logs why.
 func (w *worker) run(lease context.Context, request string, within time.Duration) *stock.Reply {
-	req, err := decodeRequest([]byte(request))
+	req, err := format.UnmarshalRequest([]byte(request))
 	if err != nil {
 		w.warn("decoding a command, which may be from a later release", err)
 		return nil
@@ -135,11 +137,11 @@ func (w *worker) run(lease context.Context, request string, within time.Duration
 // settle sends the replies, and then removes their entries. If that fails, the next
 // pass runs them again, and finds their answers under their keys.
 func (w *worker) settle(results []result) {
-	ids, parcels := make([]string, len(results)), map[string]parcel{}
+	ids, parcels := make([]string, len(results)), map[string]format.Replies{}
 	for i, r := range results {
 		if ids[i] = r.id; r.reply != nil {
 			if parcels[r.entry.inbox] == nil {
-				parcels[r.entry.inbox] = parcel{}
+				parcels[r.entry.inbox] = format.Replies{}
 			}
 			parcels[r.entry.inbox][r.entry.ticket] = *r.reply
 		}

@@ -3,7 +3,6 @@ package stock
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -23,31 +22,11 @@ func (d Date) midnight() time.Time {
 
 func (d Date) plus(days int) Date { return DateOf(d.midnight().AddDate(0, 0, days)) }
 
-// A Zone is a time zone, written as its IANA name.
-type Zone struct{ location *time.Location }
+// A Zone is a time zone. It reaches the rules with its transitions already loaded.
+type Zone struct{ *time.Location }
 
-// ianaName leaves out a host's own files, such as localtime, which differ among replicas.
-var ianaName = regexp.MustCompile(`^[A-Z][\w+-]*(/[A-Z][\w+-]*)*$`)
-
-// ParseZone returns the zone with a name such as Asia/Shanghai.
-func ParseZone(name string) (Zone, error) {
-	location, err := time.LoadLocation(name)
-	if err != nil || !ianaName.MatchString(name) || name == "Local" {
-		return Zone{}, fmt.Errorf("%q is not a time zone such as Asia/Shanghai", name)
-	}
-	return Zone{location}, nil
-}
-
-func (z Zone) String() string { return z.location.String() }
-
-// MarshalText implements [encoding.TextMarshaler].
+// MarshalText shows the zone by its IANA name.
 func (z Zone) MarshalText() ([]byte, error) { return []byte(z.String()), nil }
-
-// UnmarshalText implements [encoding.TextUnmarshaler].
-func (z *Zone) UnmarshalText(name []byte) (err error) {
-	*z, err = ParseZone(string(name))
-	return err
-}
 
 // A Holiday is a day that a year's holiday file sets apart.
 type Holiday struct {
@@ -79,7 +58,7 @@ func (s *Schedule) closure(date Date) string {
 	return ""
 }
 
-func (s *Schedule) today(now time.Time) Date { return DateOf(now.In(s.TimeZone.location)) }
+func (s *Schedule) today(now time.Time) Date { return DateOf(now.In(s.TimeZone.Location)) }
 
 // obstacle returns why a date cannot be booked now, if it cannot.
 func (s *Schedule) obstacle(now time.Time, date Date) (Code, string) {
@@ -98,7 +77,7 @@ func (s *Schedule) obstacle(now time.Time, date Date) (Code, string) {
 
 // over reports whether a slot has ended, by the clock on the calendar's wall.
 func (s *Schedule) over(now time.Time, date Date, slot Slot) bool {
-	return date == s.today(now) && slot.End <= now.In(s.TimeZone.location).Format("15:04")
+	return date == s.today(now) && slot.End <= now.In(s.TimeZone.Location).Format("15:04")
 }
 
 // skips reports whether the calendar's clocks jump over the whole of a slot on a date, as
@@ -106,7 +85,7 @@ func (s *Schedule) over(now time.Time, date Date, slot Slot) bool {
 func (s *Schedule) skips(date Date, slot Slot) bool {
 	const wallClock = "2006-01-02 15:04"
 	start, end := string(date)+" "+slot.Start, string(date)+" "+slot.End
-	near, _ := time.ParseInLocation(wallClock, start, s.TimeZone.location) // the API lets no other in
+	near, _ := time.ParseInLocation(wallClock, start, s.TimeZone.Location) // the API lets no other in
 	if near.Format(wallClock) == start {
 		return false
 	}

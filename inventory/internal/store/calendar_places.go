@@ -26,10 +26,10 @@ const bySlot = "GROUP BY calendar_id, day, slot_id"
 
 // loadPlaces counts the slots that the batch asks for, and those of the bookings that it may end.
 // A use with no date asks for all of a calendar's slots, from a day on.
-func (s *Store) loadPlaces(ctx context.Context, q querier, l *Loaded, uses []stock.Use, from stock.Date) (err error) {
+func (d *dialect) loadPlaces(ctx context.Context, q querier, l *Loaded, from stock.Date) (err error) {
 	var slots []stock.Use
 	var wholeCalendars []stock.Resource
-	for _, u := range uses {
+	for _, u := range l.uses(stock.PlacesTaken) {
 		if u.Date == "" {
 			wholeCalendars = append(wholeCalendars, u.Resource)
 		} else {
@@ -39,12 +39,12 @@ func (s *Store) loadPlaces(ctx context.Context, q querier, l *Loaded, uses []sto
 	for _, b := range l.Bookings {
 		slots = append(slots, b.Places())
 	}
-	if l.recounted, err = s.countPlaces(ctx, q, l.Usage, slots, l.rows); err != nil {
+	if l.recounted, err = d.countPlaces(ctx, q, l.Usage, slots, l.rows); err != nil {
 		return err
 	}
 	for _, calendar := range slices.Compact(slices.Sorted(slices.Values(wholeCalendars))) {
 		_, id := calendar.Split()
-		err := placeCounts.using(&s.dialect, "bookings_by_slot").each(ctx, q, func(c count) { l.Usage[c.Use] = c.n },
+		err := placeCounts.using(d, "bookings_by_slot").each(ctx, q, l.setCount,
 			"WHERE calendar_id = ? AND day >= ? AND "+liveBooking+" "+bySlot, id, string(from))
 		if err != nil {
 			return err
@@ -54,7 +54,7 @@ func (s *Store) loadPlaces(ctx context.Context, q querier, l *Loaded, uses []sto
 }
 
 // countPlaces puts the slots' counts into usage, and returns those that it had to count afresh.
-func (s *Store) countPlaces(ctx context.Context, q querier, usage stock.Usage, slots []stock.Use, calendars map[stock.Resource]resourceRow) ([]stock.Use, error) {
+func (d *dialect) countPlaces(ctx context.Context, q querier, usage stock.Usage, slots []stock.Use, calendars map[stock.Resource]resourceRow) ([]stock.Use, error) {
 	set := func(c count) { usage[c.Use] = c.n }
 	outdated := func(u stock.Use) bool { return !calendars[u.Resource].isIndexed() }
 	if err := slotCounts.eachOf(ctx, q, set, slices.DeleteFunc(slices.Clone(slots), outdated), "calendar_id = ? AND day = ? AND slot_id", ""); err != nil {
@@ -64,7 +64,7 @@ func (s *Store) countPlaces(ctx context.Context, q querier, usage stock.Usage, s
 		_, remembered := usage[u]
 		return remembered
 	})
-	return rest, placeCounts.using(&s.dialect, "bookings_by_slot").eachOf(ctx, q, set, rest, "calendar_id = ? AND day = ? AND "+liveBooking+" AND slot_id", bySlot)
+	return rest, placeCounts.using(d, "bookings_by_slot").eachOf(ctx, q, set, rest, "calendar_id = ? AND day = ? AND "+liveBooking+" AND slot_id", bySlot)
 }
 
 func (d *dialect) slotCountStatements(w Write) []*statement {

@@ -11,6 +11,48 @@ import (
 	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
+type coupons struct{}
+
+func (coupons) kind() stock.Kind          { return stock.KindCoupon }
+func (coupons) shown(e stock.Entry) entry { return entry{Entry: e, ClaimID: e.RecordID} }
+
+func (s *server) addCoupons() {
+	addGoods[coupons, createCoupon, editCoupon](s, "Coupons", func(g []stock.Goods, n httpapi.Next) couponList { return couponList{g, n} })
+	s.addClaims()
+}
+
+type couponList struct {
+	Coupons []stock.Goods `json:"coupons"`
+	httpapi.Next
+}
+
+type createCoupon struct {
+	Keyed
+	Body struct {
+		NewGoods
+		PerUserLimit int64 `json:"per_user_limit" minimum:"1" maximum:"1000000000000"`
+		Category     id    `json:"category,omitempty"`
+	}
+}
+
+func (in createCoupon) command(*server) (stock.Command, error) {
+	return in.Body.create(resourceOf[coupons](in.Body.ID), in.Body.Category, in.Body.PerUserLimit), nil
+}
+
+type editCoupon struct {
+	Keyed
+	Subject
+	Body struct {
+		GoodsEdit
+		PerUserLimit *int64        `json:"per_user_limit,omitempty" minimum:"1" maximum:"1000000000000"`
+		Category     clearable[id] `json:"category,omitzero"`
+	}
+}
+
+func (in editCoupon) command(*server) (stock.Command, error) {
+	return in.Body.edit(resourceOf[coupons](in.ID), (*string)(in.Body.Category.Value), in.Body.PerUserLimit), nil
+}
+
 func (s *server) addClaims() {
 	tags := []string{"Claims"}
 	claim := func(o stock.Outcome) *stock.Claim { return o.Claim }

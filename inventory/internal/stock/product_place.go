@@ -7,20 +7,25 @@ import (
 
 // PlaceOrder buys or holds all of its lines, or none.
 type PlaceOrder struct {
-	ID        string        `json:"-"` // for the order, if one is made
-	UserID    string        `json:"user_id,omitzero"`
-	Reference string        `json:"reference,omitzero"`
-	Lines     []Line        `json:"lines"`
-	Hold      time.Duration `json:"hold,omitzero"` // zero confirms at once
-	ClaimID   string        `json:"claim_id,omitzero"`
+	ID        string // for the order, if one is made
+	UserID    string
+	Reference string
+	Lines     []Line
+	Hold      time.Duration // zero confirms at once
+	ClaimID   string
 
 	// Replaces is the user's held order, which is cancelled if and only if this one
 	// succeeds. Its units and its claim count as available.
-	Replaces string `json:"replaces,omitzero"`
+	Replaces string
+}
+
+func (c PlaceOrder) asAsked() Command {
+	c.ID = ""
+	return c
 }
 
 func (c PlaceOrder) needs() Needs {
-	n := Needs{Orders: ids(c.Replaces), Claims: ids(c.ClaimID)}
+	n := Needs{Records: append(KindProduct.Records(c.Replaces), KindCoupon.Records(c.ClaimID)...)}
 	for _, item := range itemsOf(c.Lines) {
 		use := unitsOf(item, c.UserID)
 		n.Resources = append(n.Resources, use.Resource)

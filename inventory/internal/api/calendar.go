@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,11 +14,14 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/httpapi"
+
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 const defaultHorizonDays = 90
 
 func (s *server) addCalendars() {
+	s.api.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[stock.Zone](), reflect.TypeFor[string]())
 	tags := []string{"Calendars"}
 	calendar := func(o stock.Outcome) *stock.EditedCalendar { return o.Calendar }
 
@@ -47,6 +51,7 @@ func (s *server) addCalendars() {
 		func(ctx context.Context, in *dayQuery) (stock.Day, error) {
 			return s.Store.Day(ctx, string(in.ID), in.Date)
 		})
+	s.addBookings()
 }
 
 type calendarList struct {
@@ -86,7 +91,7 @@ func (e ScheduleEdit) edit(calendar id, zone string, slots []dailySlot) (stock.E
 		cmd.ClosedWeekdays = &e.ClosedWeekdays
 	}
 	if zone != "" {
-		z, err := stock.ParseZone(zone)
+		z, err := format.ParseZone(zone)
 		if err != nil {
 			return cmd, httpapi.Invalid("body.time_zone", err.Error())
 		}

@@ -2,32 +2,10 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
-
-// A DueHold is a hold that has run out.
-type DueHold struct {
-	stock.Hold
-	Resources []stock.Resource // that it hangs on
-	Late      time.Duration
-}
-
-// DueHolds returns the first n holds that have run out, oldest first, from after one that an
-// earlier call returned or, given the zero Hold, from the start.
-func (s *Store) DueHolds(ctx context.Context, after stock.Hold, n int) ([]DueHold, error) {
-	now, err := s.now(ctx, s.writer)
-	if err != nil {
-		return nil, err
-	}
-	// A batch's holds share their millisecond, so the order's id says how far we have come.
-	const next = " WHERE expires_ms BETWEEN ? AND ? AND (expires_ms > ? OR order_id > ?) ORDER BY expires_ms, order_id LIMIT ?"
-	from := after.ExpiresAt.UnixMilli()
-	rows, err := holds.all(ctx, s.writer, fmt.Sprintf(s.useIndex, "holds_by_expiry")+next, from, now.UnixMilli(), from, after.OrderID, n)
-	return project(rows, func(h holdRow) DueHold { return DueHold{h.Hold, h.names(), now.Sub(h.ExpiresAt)} }), err
-}
 
 type answerAge struct {
 	key     []byte

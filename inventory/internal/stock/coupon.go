@@ -23,6 +23,9 @@ type Claim struct {
 	CreatedAt time.Time   `json:"created_at"`
 }
 
+func (d *draft) claim(id string) (Claim, bool) { return latest(d.loaded.Claims, d.Claims, id) }
+func (d *draft) putClaim(c Claim) *Claim       { return put(d.usage, d.loaded.Claims, d.Claims, c.ID, c) }
+
 // Resources returns the one that the claim hangs on.
 func (c Claim) Resources() []Resource { return []Resource{KindCoupon.Resource(c.CouponID)} }
 
@@ -54,10 +57,15 @@ func claimUnavailable(id string) Outcome {
 
 // ClaimCoupon takes one unit of a coupon for a user.
 type ClaimCoupon struct {
-	ID       string `json:"-"` // for the claim, if one is made
-	CouponID string `json:"coupon_id"`
-	UserID   string `json:"user_id"`
-	Category string `json:"category,omitzero"` // if set, the coupon must have it
+	ID       string // for the claim, if one is made
+	CouponID string
+	UserID   string
+	Category string // if set, the coupon must have it
+}
+
+func (c ClaimCoupon) asAsked() Command {
+	c.ID = ""
+	return c
 }
 
 func (c ClaimCoupon) needs() Needs {
@@ -77,17 +85,17 @@ func (c ClaimCoupon) apply(d *draft) Outcome {
 	if code, _, why := coupon.obstacle(d.now, d.usage[use], 1); code != "" {
 		return refuse(code, "%v %s", use.Resource, why)
 	}
-	d.postGoods(coupon, Entry{Resource: use.Resource, Kind: EntryClaimed, Change: Counts{Stock: -1, Sold: 1}, ClaimID: c.ID})
+	d.postGoods(coupon, Entry{Resource: use.Resource, Kind: EntryClaimed, Change: Counts{Stock: -1, Sold: 1}, RecordID: c.ID})
 	return Outcome{Claim: d.putClaim(Claim{ID: c.ID, CouponID: c.CouponID, UserID: c.UserID, Status: ClaimClaimed, CreatedAt: d.now})}
 }
 
 // Redeem spends a claim outside any order.
 type Redeem struct {
-	ClaimID string `json:"claim_id"`
-	UserID  string `json:"user_id"`
+	ClaimID string
+	UserID  string
 }
 
-func (c Redeem) needs() Needs { return Needs{Claims: ids(c.ClaimID)} }
+func (c Redeem) needs() Needs { return Needs{Records: KindCoupon.Records(c.ClaimID)} }
 
 func (c Redeem) apply(d *draft) Outcome {
 	claim, ok := d.claim(c.ClaimID)

@@ -28,10 +28,10 @@ func (o Order) settled(status OrderStatus) Order {
 // Confirm sells a held order's units, even if the sale has since ended or been
 // paused. Repeating it changes nothing.
 type Confirm struct {
-	OrderID string `json:"order_id"`
+	OrderID string
 }
 
-func (c Confirm) needs() Needs { return Needs{Orders: ids(c.OrderID)} }
+func (c Confirm) needs() Needs { return Needs{Records: KindProduct.Records(c.OrderID)} }
 
 func (c Confirm) apply(d *draft) Outcome {
 	switch o, refused := d.liveHold(c.OrderID); {
@@ -47,14 +47,14 @@ func (c Confirm) apply(d *draft) Outcome {
 // Cancel gives back an order's claim, and those of its units that have not been
 // returned. Repeating it changes nothing.
 type Cancel struct {
-	OrderID string `json:"order_id"`
+	OrderID string
 
 	// AllowConfirmed keeps a late cancel of an abandoned basket from reselling
 	// goods that have been paid for.
-	AllowConfirmed bool `json:"allow_confirmed,omitzero"`
+	AllowConfirmed bool
 }
 
-func (c Cancel) needs() Needs { return Needs{Orders: ids(c.OrderID)} }
+func (c Cancel) needs() Needs { return Needs{Records: KindProduct.Records(c.OrderID)} }
 
 func (c Cancel) apply(d *draft) Outcome {
 	switch o, ok := d.order(c.OrderID); {
@@ -73,12 +73,17 @@ func (c Cancel) apply(d *draft) Outcome {
 
 // Extend makes a hold last for Hold from now, but no more than Max from its start.
 type Extend struct {
-	OrderID string        `json:"order_id"`
-	Hold    time.Duration `json:"hold"`
-	Max     time.Duration `json:"-"`
+	OrderID string
+	Hold    time.Duration
+	Max     time.Duration
 }
 
-func (c Extend) needs() Needs { return Needs{Orders: ids(c.OrderID)} }
+func (c Extend) asAsked() Command {
+	c.Max = 0
+	return c
+}
+
+func (c Extend) needs() Needs { return Needs{Records: KindProduct.Records(c.OrderID)} }
 
 func (c Extend) apply(d *draft) Outcome {
 	o, refused := d.liveHold(c.OrderID)
@@ -96,7 +101,9 @@ type Expire struct {
 	Resources []Resource // all that they hang on
 }
 
-func (c Expire) needs() Needs { return Needs{Resources: c.Resources, Orders: c.OrderIDs} }
+func (c Expire) needs() Needs {
+	return Needs{Resources: c.Resources, Records: KindProduct.Records(c.OrderIDs...)}
+}
 
 func (c Expire) apply(d *draft) Outcome {
 	for _, id := range c.OrderIDs {
@@ -123,12 +130,12 @@ func (d *draft) expire(o Order) Outcome {
 
 // Return takes back part of a confirmed order. Without Restock, the units stay sold.
 type Return struct {
-	OrderID string `json:"order_id"`
-	Lines   []Line `json:"lines"`
-	Restock bool   `json:"restock,omitzero"`
+	OrderID string
+	Lines   []Line
+	Restock bool
 }
 
-func (c Return) needs() Needs { return Needs{Orders: ids(c.OrderID)} }
+func (c Return) needs() Needs { return Needs{Records: KindProduct.Records(c.OrderID)} }
 
 func (c Return) apply(d *draft) Outcome {
 	before, ok := d.order(c.OrderID)

@@ -55,6 +55,12 @@ type Review struct {
 	At       time.Time `json:"at,omitzero"`
 }
 
+func (d *draft) booking(id string) (Booking, bool) { return latest(d.loaded.Bookings, d.Bookings, id) }
+
+func (d *draft) putBooking(b Booking) *Booking {
+	return put(d.usage, d.loaded.Bookings, d.Bookings, b.ID, b)
+}
+
 // Resources returns the one that the booking hangs on.
 func (b Booking) Resources() []Resource { return []Resource{KindCalendar.Resource(b.CalendarID)} }
 
@@ -115,7 +121,7 @@ func (b Booking) share() Counts {
 
 func (d *draft) changeBooking(before, after Booking, kind EntryKind) Outcome {
 	if change := after.share().minus(before.share()); change != (Counts{}) {
-		d.postCalendar(d.Calendars[KindCalendar.Resource(after.CalendarID)], Entry{Kind: kind, Change: change, BookingID: after.ID})
+		d.postCalendar(d.Calendars[KindCalendar.Resource(after.CalendarID)], Entry{Kind: kind, Change: change, RecordID: after.ID})
 	}
 	return Outcome{Booking: d.putBooking(after)}
 }
@@ -127,13 +133,13 @@ func NormalKey(key string) string { return strings.ToUpper(strings.TrimSpace(key
 
 // Book takes a place.
 type Book struct {
-	ID         string          `json:"-"` // for the booking, if one is made
-	CalendarID string          `json:"calendar_id"`
-	UserID     string          `json:"user_id"`
-	Date       Date            `json:"date"`
-	SlotID     string          `json:"slot_id"`
-	UniqueKey  string          `json:"unique_key,omitzero"`
-	Details    json.RawMessage `json:"details,omitempty"`
+	ID         string // for the booking, if one is made
+	CalendarID string
+	UserID     string
+	Date       Date
+	SlotID     string
+	UniqueKey  string
+	Details    json.RawMessage
 }
 
 func (c Book) booking() Booking {
@@ -141,6 +147,11 @@ func (c Book) booking() Booking {
 		ID: c.ID, CalendarID: c.CalendarID, UserID: c.UserID, Date: c.Date, SlotID: c.SlotID,
 		Status: BookingPending, UniqueKey: NormalKey(c.UniqueKey), Details: c.Details, Reviews: []Review{},
 	}
+}
+
+func (c Book) asAsked() Command {
+	c.ID = ""
+	return c
 }
 
 func (c Book) needs() Needs {
@@ -185,11 +196,11 @@ func (c Book) apply(d *draft) Outcome {
 
 // ReviewBooking decides a pending booking's next stage.
 type ReviewBooking struct {
-	BookingID string `json:"booking_id"`
-	Review    Review `json:"review"` // without its time
+	BookingID string
+	Review    Review // without its time
 }
 
-func (c ReviewBooking) needs() Needs { return Needs{Bookings: ids(c.BookingID)} }
+func (c ReviewBooking) needs() Needs { return Needs{Records: KindCalendar.Records(c.BookingID)} }
 
 func (c ReviewBooking) apply(d *draft) Outcome {
 	before, ok := d.booking(c.BookingID)
@@ -214,10 +225,10 @@ func (c ReviewBooking) apply(d *draft) Outcome {
 
 // CancelBooking frees a booking's place. Repeating it changes nothing.
 type CancelBooking struct {
-	BookingID string `json:"booking_id"`
+	BookingID string
 }
 
-func (c CancelBooking) needs() Needs { return Needs{Bookings: ids(c.BookingID)} }
+func (c CancelBooking) needs() Needs { return Needs{Records: KindCalendar.Records(c.BookingID)} }
 
 func (c CancelBooking) apply(d *draft) Outcome {
 	before, ok := d.booking(c.BookingID)

@@ -38,9 +38,6 @@ type catchUp struct {
 	reached map[stock.Resource]int64 // versions
 }
 
-// damagedUser is the name in [Loaded.damage] of a user who has an unreadable order.
-func damagedUser(id string) string { return "user/" + id }
-
 func limited(r stock.Resource, g stock.Goods) bool {
 	kind, _ := r.Split()
 	return kind == stock.KindProduct && g.PerUserLimit > 0
@@ -56,7 +53,7 @@ func (l *Loaded) loadUnits(ctx context.Context, q querier, uses []stock.Use) err
 	found := map[string]stock.Order{} // each once, however many ways lead to it
 	add := func(o stock.Order) { found[o.ID] = o }
 	spoil := func(o stock.Order, err error) {
-		l.damage[damagedUser(o.UserID)] = fmt.Errorf("order %q: %w", o.ID, err)
+		l.damage[damagedCount(stock.UnitsOfUser, o.UserID)] = fmt.Errorf("order %q: %w", o.ID, err)
 	}
 	if err := l.followLedgers(ctx, q, add, spoil); err != nil {
 		return err
@@ -102,7 +99,7 @@ func (l *Loaded) followLedgers(ctx context.Context, q querier, add func(stock.Or
 		}
 		list := func(o stock.Order) {
 			if o.UserID != "" && o.Live() {
-				l.catchUp.rows = append(l.catchUp.rows, []any{row.goods.ID, o.UserID, o.ID})
+				l.catchUp.rows = append(l.catchUp.rows, []any{l.Goods[r].ID, o.UserID, o.ID})
 			}
 		}
 		ids, _ := placements(entries)

@@ -39,6 +39,9 @@ type Item struct {
 
 func (i Item) resource() Resource { return KindProduct.Resource(i.ProductID) }
 
+func (d *draft) order(id string) (Order, bool) { return latest(d.loaded.Orders, d.Orders, id) }
+func (d *draft) putOrder(o Order) *Order       { return put(d.usage, d.loaded.Orders, d.Orders, o.ID, o) }
+
 // Resources returns those that the order hangs on.
 func (o Order) Resources() []Resource {
 	var resources []Resource
@@ -106,6 +109,26 @@ func (o Order) AddTo(usage Usage, n int64) {
 	}
 }
 
+// UnitsToCount returns the users' units that a batch needs counted. Most products have
+// no per-user limit, and a sale of those should not pay for counting.
+func (s *State) UnitsToCount(requests []Request) []Use {
+	edited := map[Resource]bool{}
+	for _, req := range requests {
+		if edit, ok := req.Command.(EditGoods); ok {
+			edited[edit.Resource] = true
+		}
+	}
+	var uses []Use
+	for _, req := range requests {
+		for _, u := range req.Uses {
+			if u.Measure == UnitsOfUser && (s.Goods[u.Resource].PerUserLimit > 0 || edited[u.Resource]) {
+				uses = append(uses, u)
+			}
+		}
+	}
+	return uses
+}
+
 func unitsOf(item Item, userID string) Use {
 	return Use{Resource: item.resource(), Measure: UnitsOfUser, Of: userID}
 }
@@ -123,7 +146,7 @@ func (d *draft) move(item Item, change Counts, kind EntryKind, orderID string) {
 	// The ledger is also the index of a product's orders, so it gets every new one.
 	if change != (Counts{}) || kind == EntryOrdered {
 		r := item.resource()
-		d.postGoods(d.Goods[r], Entry{Resource: r, Kind: kind, Change: change, OrderID: orderID})
+		d.postGoods(d.Goods[r], Entry{Resource: r, Kind: kind, Change: change, RecordID: orderID})
 	}
 }
 
@@ -136,8 +159,8 @@ func (d *draft) recordOrder(o Order) *Order {
 
 // A Line asks for a quantity of a product.
 type Line struct {
-	ProductID string `json:"product_id"`
-	Quantity  int64  `json:"quantity"`
+	ProductID string
+	Quantity  int64
 }
 
 // itemsOf adds up the lines for each product.

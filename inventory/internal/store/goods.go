@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store/format"
+)
+
+var goodsRows = resourcesAs(goodsOf)
+
+func goodsOf(r resourceRow) (stock.Goods, error) {
+	_, id := r.name.Split()
+	g := stock.Goods{ID: id, Counts: r.counts, Version: r.version, CreatedAt: r.created}
+	err := format.Unmarshal(r.settings, &g.Settings)
+	return g, unreadable(err)
+}
+
+// goods is the part of a [kind] that products and coupons share.
+type goods struct{}
+
+func (goods) read(row resourceRow, into *stock.Records) error {
+	g, err := goodsOf(row)
+	if err == nil {
+		into.Goods[row.name] = g
+	}
+	return err
+}
+
+func (goods) written(w Write, r stock.Resource) (resourceRow, driver.Valuer) {
+	g := w.Changes.Goods[r]
+	row := resourceRow{version: g.Version, counts: g.Counts, created: g.CreatedAt, indexed: w.indexedAfter(r)}
+	return row, amended(w.Loaded.rows[r].settings, w.Loaded.Goods[r].Settings, g.Settings)
+}
+
+// Goods returns a product or a coupon, or [ErrNotFound].
+func (s *Store) Goods(ctx context.Context, r stock.Resource) (stock.Goods, error) {
+	return resource(ctx, s.reader, goodsRows, r)
+}
+
+// ListGoods lists products or coupons in order of id.
+func (s *Store) ListGoods(ctx context.Context, kind stock.Kind, by ResourceFilter, page Page) (found []stock.Goods, next string, err error) {
+	return resourcePage(ctx, s.reader, goodsRows, kind, by, func(g stock.Goods) string { return g.ID }, page)
+}
