@@ -7,14 +7,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
-)
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/lockstock/lockstock/tests/must"
+)
 
 func selling(perSecond ...float64) (s series) {
 	for _, orders := range perSecond {
@@ -53,7 +48,7 @@ func TestTablesShowMediansAgainstTheFastestBaseline(t *testing.T) {
 
 func TestBarsAreInProportionAndInTheirRows(t *testing.T) {
 	svg, err := drawChart(madeUp())
-	check(t, err)
+	must.OK(t, err)
 	var chart struct {
 		Bars []struct {
 			Rect struct {
@@ -62,7 +57,7 @@ func TestBarsAreInProportionAndInTheirRows(t *testing.T) {
 			Text string `xml:"text"`
 		} `xml:"g"`
 	}
-	check(t, xml.Unmarshal([]byte(svg), &chart))
+	must.OK(t, xml.Unmarshal([]byte(svg), &chart))
 	panel := len(baselines) + 2*len(strategies)
 	if len(chart.Bars) != 2*panel {
 		t.Fatalf("got %d bars, want %d", len(chart.Bars), 2*panel)
@@ -105,17 +100,17 @@ func TestEachTargetIsMissedJustPastItsBound(t *testing.T) {
 
 func TestWritingASectionChangesNothingElse(t *testing.T) {
 	text, err := os.ReadFile("../../docs/performance.md")
-	check(t, err)
+	must.OK(t, err)
 	for _, s := range sections {
 		path := filepath.Join(t.TempDir(), "page.md")
-		check(t, os.WriteFile(path, text, 0o600))
-		check(t, page(path).write(s.name, figures{text: "old\n", chart: "<svg/>"}))
-		check(t, page(path).write(s.name, figures{text: "new\n"}))
+		must.OK(t, os.WriteFile(path, text, 0o600))
+		must.OK(t, page(path).write(s.name, figures{text: "old\n", chart: "<svg/>"}))
+		must.OK(t, page(path).write(s.name, figures{text: "new\n"}))
 
 		before, _, _ := strings.Cut(string(text), "<!-- bench:"+s.name)
 		_, after, _ := strings.Cut(string(text), "<!-- /bench:"+s.name)
 		got, err := os.ReadFile(path)
-		check(t, err)
+		must.OK(t, err)
 		if string(got) != before+"<!-- bench:"+s.name+" -->\n\nnew\n\n<!-- /bench:"+s.name+after {
 			t.Errorf("after writing %s:\n%s", s.name, got)
 		}
@@ -131,7 +126,7 @@ func TestWritingASectionChangesNothingElse(t *testing.T) {
 func TestRoundsGoBackAndForth(t *testing.T) {
 	var order []int
 	step := func(n int) func() error { return func() error { order = append(order, n); return nil } }
-	check(t, alternate(3, step(1), step(2)))
+	must.OK(t, alternate(3, step(1), step(2)))
 	if !slices.Equal(order, []int{1, 2, 2, 1, 1, 2}) {
 		t.Errorf("got %v", order)
 	}

@@ -2,15 +2,14 @@ package main
 
 import (
 	"context"
-	"database/sql"
 	"fmt"
-	"net"
 	"strconv"
-	"strings"
 
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/shop"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 const (
@@ -56,6 +55,7 @@ func (c contender) String() string {
 type deployment struct {
 	contender
 	replicas cluster.Group
+	server   *cluster.SQLServer
 	dsn      string
 }
 
@@ -69,7 +69,7 @@ func (r *rig) deploy(ctx context.Context, server *cluster.SQLServer, c contender
 	if c.textbook() {
 		start = r.startTextbook
 	}
-	d := &deployment{contender: c, dsn: dsn}
+	d := &deployment{contender: c, server: server, dsn: dsn}
 	if d.replicas, err = start(ctx, c, dsn); err != nil {
 		return nil, fmt.Errorf("%v: %w", c, err)
 	}
@@ -78,32 +78,25 @@ func (r *rig) deploy(ctx context.Context, server *cluster.SQLServer, c contender
 }
 
 func (r *rig) startInventory(ctx context.Context, c contender, dsn string) (cluster.Group, error) {
-	dir, err := r.cluster.TempDir() // shared, for file locks
+	plan := stack.Plan{Replicas: replicas, Strategy: c.strategy, DSN: dsn, Backend: c.backend}
+	if c.unbatched {
+		plan.Flags = []string{"--batch-max", "1"}
+	}
+	if c.backend != "" && c.backend != "lockd" { // so as not to wait for the leases of the last, which was killed
+		plan.Flags = append(plan.Flags, "--lock-namespace", fmt.Sprint("bench", len(r.cluster.Processes())))
+	}
+	var err error
+	if plan.Endpoints, err = r.store(ctx, c.backend); err != nil {
+		return nil, err
+	}
+	if c.strategy == "queue" || c.strategy == "preload" {
+		plan.RedisAddr = plan.Endpoints[0]
+	}
+	s, err := stack.Start(ctx, r.cluster, plan)
 	if err != nil {
 		return nil, err
 	}
-	flags := []string{"--strategy", c.strategy, "--db-driver", "mysql", "--db-dsn", dsn, "--data-dir", dir}
-	if c.unbatched {
-		flags = append(flags, "--batch-max", "1")
-	}
-	if c.backend != "" {
-		flags = append(flags, "--lock-backend", c.backend)
-	}
-	if c.backend != "" && c.backend != "lockd" { // so as not to wait for the leases of the last, which was killed
-		r.deployed++
-		flags = append(flags, "--lock-namespace", fmt.Sprint("bench", r.deployed))
-	}
-	if c.backend != "" && c.backend != "file" {
-		addrs, err := r.store(ctx, c.backend)
-		if err != nil {
-			return nil, err
-		}
-		flags = append(flags, "--lock-endpoints", strings.Join(addrs, ","))
-		if c.strategy == "queue" || c.strategy == "preload" {
-			flags = append(flags, "--redis-url", "redis://"+addrs[0])
-		}
-	}
-	return r.cluster.Inventory(ctx, replicas, flags...)
+	return s.Replicas, nil
 }
 
 func (r *rig) startTextbook(ctx context.Context, c contender, dsn string) (cluster.Group, error) {
@@ -116,11 +109,8 @@ func (r *rig) startTextbook(ctx context.Context, c contender, dsn string) (clust
 		group[i], err = r.cluster.Prepare(cluster.Command{
 			Addr: addr, Argv: []string{"textbook", "-listen", addr, "-dsn", dsn, "-pool", strconv.Itoa(c.pool)},
 			Probe: func(ctx context.Context) error {
-				conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
-				if err != nil {
-					return err
-				}
-				return conn.Close()
+				_, err := shop.Ask(ctx, addr, "GET /", "") // any answer will do
+				return err
 			},
 		})
 		if err != nil {
@@ -139,13 +129,7 @@ func (d *deployment) remove(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	db, err := sql.Open("mysql", d.dsn)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	_, err = db.ExecContext(ctx, "DROP DATABASE "+config.DBName)
-	return err
+	return d.server.Run(ctx, "DROP DATABASE "+config.DBName)
 }
 
 // peakMiB returns the most that any replica has had resident.

@@ -15,7 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/lockstock/lockstock/pkg/lock"
-	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // A mutex is one client's handle on a lock, with connections of its own.
@@ -40,7 +40,7 @@ var libraries = []library{
 
 func ours(store string) func([]string, string) (mutex, error) {
 	return func(addrs []string, name string) (mutex, error) {
-		locker, err := backend.Open(backend.Config{Backend: store, Endpoints: addrs, Namespace: backend.DefaultNamespace, TTL: 8 * time.Second})
+		locker, err := stack.OpenLocker(store, 8*time.Second, addrs...)
 		if err != nil {
 			return mutex{}, err
 		}

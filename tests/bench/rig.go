@@ -2,13 +2,12 @@ package main
 
 import (
 	"context"
-	"database/sql"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // A rig is one section's servers.
@@ -17,7 +16,6 @@ type rig struct {
 	cluster  *cluster.Cluster
 	stores   map[string][]string // the addresses of each lock backend that has been started
 	versions map[string]string
-	deployed int
 }
 
 func newRig(c *cluster.Cluster, o options) *rig {
@@ -39,13 +37,8 @@ func (r *rig) startMySQL(ctx context.Context) (*cluster.SQLServer, error) {
 	if err != nil {
 		return nil, err
 	}
-	db, err := sql.Open("mysql", "root@tcp("+server.Addr+")/")
-	if err != nil {
-		return nil, err
-	}
-	defer db.Close()
 	var version string
-	err = db.QueryRowContext(ctx, "SELECT VERSION()").Scan(&version)
+	err = server.Get(ctx, "SELECT VERSION()", &version)
 	r.versions["MySQL"] = version // MariaDB's has its name in it
 	return server, err
 }
@@ -56,27 +49,18 @@ func (r *rig) store(ctx context.Context, backend string) (addrs []string, err er
 	if addrs, ok := r.stores[backend]; ok {
 		return addrs, nil
 	}
-	var group cluster.Group
-	switch backend {
-	case "redis":
-		if group, err = r.cluster.Redis(ctx, 3); err == nil {
-			r.versions["Redis"], err = ask(ctx, group[0].Addr, "INFO server\r\nQUIT\r\n", `redis_version:([\d.]+)`)
-		}
-	case "etcd":
-		group, err = r.cluster.Etcd(ctx, 1)
-		r.versions["etcd"] = moduleVersion("go.etcd.io/etcd/client/v3") // the server is built from the same release
-	case "zookeeper":
-		if group, err = r.cluster.ZooKeeper(ctx, 1); err == nil {
-			r.versions["ZooKeeper"], err = ask(ctx, group[0].Addr, "srvr", `version: ([\d.]+)`)
-		}
-	case "lockd":
-		group, err = r.cluster.Lockd(ctx, 1)
-	default:
-		err = fmt.Errorf("%s has no server", backend)
-	}
+	group, err := stack.StartLocks(ctx, r.cluster, backend)
 	if err != nil {
 		return nil, err
 	}
+	switch backend {
+	case "redis":
+		r.versions["Redis"], err = ask(ctx, group[0].Addr, "INFO server\r\nQUIT\r\n", `redis_version:([\d.]+)`)
+	case "etcd":
+		r.versions["etcd"] = moduleVersion("go.etcd.io/etcd/client/v3") // the server is built from the same release
+	case "zookeeper":
+		r.versions["ZooKeeper"], err = ask(ctx, group[0].Addr, "srvr", `version: ([\d.]+)`)
+	}
 	r.stores[backend] = group.Addrs()
-	return group.Addrs(), nil
+	return group.Addrs(), err
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstock/lockstock/tests/check"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // A sample of `make chaos`. It wants sales to resume, but not by any time.
@@ -24,7 +25,7 @@ func TestFaultsBreakNoPromiseAndTheControlIsCaught(t *testing.T) {
 	for _, s := range schedule(scenarios(regexp.MustCompile(sample)), seed) {
 		t.Run(s.String(), func(t *testing.T) {
 			res, err := r.run(t.Context(), s, seed)
-			must(t, err)
+			must.OK(t, err)
 			if !res.passed() {
 				t.Errorf("with SEED=%d, saved in %s:\n%s", seed, res.saved, strings.Join(res.complaints(), "\n"))
 			}
@@ -39,7 +40,7 @@ func TestAFaultThatMissesFailsItsRoundAndLeavesEvidence(t *testing.T) {
 		return err
 	}
 	res, err := newRunner(t, t.TempDir()).run(t.Context(), s, 1)
-	must(t, err)
+	must.OK(t, err)
 	if res.passed() || !res.Broke(check.FaultMissed) {
 		t.Fatalf("the complaints are %q, want %q", res.complaints(), check.FaultMissed)
 	}
@@ -53,9 +54,9 @@ func TestAFaultThatMissesFailsItsRoundAndLeavesEvidence(t *testing.T) {
 func TestOnlyTheChaosBuildHasFailpoints(t *testing.T) {
 	for want, build := range map[bool]func() (string, error){false: cluster.InventoryBinary, true: cluster.FailpointsBinary} {
 		path, err := build()
-		must(t, err)
+		must.OK(t, err)
 		binary, err := os.ReadFile(path)
-		must(t, err)
+		must.OK(t, err)
 		if has := bytes.Contains(binary, []byte("LOCKSTOCK_FAILPOINTS")); has != want {
 			t.Errorf("%s looks for traps: %t, want %t", path, has, want)
 		}
@@ -64,13 +65,6 @@ func TestOnlyTheChaosBuildHasFailpoints(t *testing.T) {
 
 func newRunner(t *testing.T, artifacts string) *runner {
 	r := &runner{artifacts: artifacts}
-	t.Cleanup(func() { must(t, r.close()) })
+	t.Cleanup(func() { must.OK(t, r.close()) })
 	return r
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

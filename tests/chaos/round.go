@@ -104,7 +104,7 @@ func (r *round) awaitSales(ctx context.Context, since time.Time, within time.Dur
 func (r *round) awaitRegulars(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := r.traffic.AwaitRegulars(ctx, r.ReplicaURLs()); err != nil {
+	if err := r.traffic.AwaitRegulars(ctx, r.ReplicaAddrs); err != nil {
 		return violated(check.ThinTraffic, "%v", err)
 	}
 	r.note("the regulars have bought, cancelled and returned through every replica")

@@ -33,17 +33,17 @@ func (s scenario) String() string {
 type workload func(context.Context, *rig.Rig) (traffic.Workload, error)
 
 func shop(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
-	return &traffic.Shop{URL: r.URL, DB: r.DB}, nil
+	return &traffic.Shop{Addr: r.Addr, DB: r.DB}, nil
 }
 
 // plainShop makes sure that a stale holder has something to write.
 func plainShop(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
-	return &traffic.Shop{URL: r.URL, DB: r.DB, Plain: true}, nil
+	return &traffic.Shop{Addr: r.Addr, DB: r.DB, Plain: true}, nil
 }
 
 // shopWithRegulars has users whose orders go from one replica to another.
 func shopWithRegulars(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
-	return &traffic.Shop{URL: r.URL, DB: r.DB, Replicas: r.ReplicaURLs()}, nil
+	return &traffic.Shop{Addr: r.Addr, DB: r.DB, Replicas: r.ReplicaAddrs}, nil
 }
 
 func counter(unfenced bool) workload {

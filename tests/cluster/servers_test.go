@@ -17,19 +17,13 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func startRedis(t *testing.T) (*cluster.Process, *redis.Client) {
 	t.Helper()
 	nodes, err := cluster.ForTest(t).Redis(t.Context(), 1)
-	check(t, err)
+	must.OK(t, err)
 	client := redis.NewClient(&redis.Options{Addr: nodes[0].Addr, ContextTimeoutEnabled: true})
 	t.Cleanup(func() { client.Close() })
 	return nodes[0], client
@@ -38,13 +32,13 @@ func startRedis(t *testing.T) (*cluster.Process, *redis.Client) {
 func TestARestartKeepsTheAddressAndDataUnlessEmptied(t *testing.T) {
 	t.Parallel()
 	node, client := startRedis(t)
-	check(t, client.Set(t.Context(), "key", "kept", 0).Err())
+	must.OK(t, client.Set(t.Context(), "key", "kept", 0).Err())
 
-	check(t, node.Restart(t.Context()))
+	must.OK(t, node.Restart(t.Context()))
 	if got, err := client.Get(t.Context(), "key").Result(); got != "kept" {
 		t.Errorf("after a restart: %q, %v; want kept", got, err)
 	}
-	check(t, node.RestartEmpty(t.Context()))
+	must.OK(t, node.RestartEmpty(t.Context()))
 	if got, err := client.Get(t.Context(), "key").Result(); !errors.Is(err, redis.Nil) {
 		t.Errorf("after an empty restart: %q, %v; want no key", got, err)
 	}
@@ -56,15 +50,15 @@ func TestARestartKeepsTheAddressAndDataUnlessEmptied(t *testing.T) {
 func TestAFrozenProcessAnswersNothingUntilThawed(t *testing.T) {
 	t.Parallel()
 	node, client := startRedis(t)
-	check(t, node.Freeze())
-	check(t, node.Freeze())
+	must.OK(t, node.Freeze())
+	must.OK(t, node.Freeze())
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
 	if client.Ping(ctx).Err() == nil {
 		t.Error("a frozen node answered")
 	}
-	check(t, node.Thaw())
-	check(t, client.Ping(t.Context()).Err())
+	must.OK(t, node.Thaw())
+	must.OK(t, client.Ping(t.Context()).Err())
 }
 
 func TestAFailedStartShowsTheLog(t *testing.T) {
@@ -78,11 +72,11 @@ func TestAFailedStartShowsTheLog(t *testing.T) {
 func TestEtcdRegainsItsQuorumAfterAllMembersDie(t *testing.T) {
 	t.Parallel()
 	members, err := cluster.ForTest(t).Etcd(t.Context(), 3)
-	check(t, err)
+	must.OK(t, err)
 	for _, member := range members {
 		member.Kill()
 	}
-	check(t, members[:2].Start(t.Context()))
+	must.OK(t, members[:2].Start(t.Context()))
 	if health := get(t, members[0].Addr+"/health"); !strings.Contains(health, `"health":"true"`) {
 		t.Errorf("health is %s", health)
 	}
@@ -91,25 +85,25 @@ func TestEtcdRegainsItsQuorumAfterAllMembersDie(t *testing.T) {
 func TestEachFlavorGivesSeparateDatabases(t *testing.T) {
 	t.Parallel()
 	flavors, err := cluster.Flavors()
-	check(t, err)
+	must.OK(t, err)
 	for _, flavor := range flavors {
 		t.Run(string(flavor), func(t *testing.T) {
 			t.Parallel()
 			server, err := cluster.ForTest(t).SQL(t.Context(), flavor)
-			check(t, err)
+			must.OK(t, err)
 			for range 2 {
 				dsn, err := server.NewDatabase(t.Context())
-				check(t, err)
+				must.OK(t, err)
 				db, err := sql.Open("mysql", dsn)
-				check(t, err)
+				must.OK(t, err)
 				_, err = db.ExecContext(t.Context(), "CREATE TABLE same_name (id INT)")
-				check(t, err)
+				must.OK(t, err)
 				var version string
-				check(t, db.QueryRowContext(t.Context(), "SELECT VERSION()").Scan(&version))
+				must.OK(t, db.QueryRowContext(t.Context(), "SELECT VERSION()").Scan(&version))
 				if strings.Contains(version, "MariaDB") != (flavor == cluster.MariaDB) {
 					t.Errorf("the server is %s", version)
 				}
-				check(t, db.Close())
+				must.OK(t, db.Close())
 			}
 		})
 	}
@@ -124,7 +118,7 @@ func TestNginxTakesTurns(t *testing.T) {
 		upstreams = append(upstreams, server.Listener.Addr().String())
 	}
 	nginx, err := cluster.ForTest(t).Nginx(t.Context(), upstreams...)
-	check(t, err)
+	must.OK(t, err)
 	if got := get(t, nginx.Addr) + get(t, nginx.Addr) + get(t, nginx.Addr); got != "012" {
 		t.Errorf("answers came from %s, want 012", got)
 	}
@@ -133,11 +127,11 @@ func TestNginxTakesTurns(t *testing.T) {
 func get(t *testing.T, target string) string {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+target, http.NoBody)
-	check(t, err)
+	must.OK(t, err)
 	res, err := http.DefaultClient.Do(req)
-	check(t, err)
+	must.OK(t, err)
 	defer res.Body.Close()
 	body, err := io.ReadAll(res.Body)
-	check(t, err)
+	must.OK(t, err)
 	return string(body)
 }

@@ -12,10 +12,14 @@ func (c *Cluster) Inventory(ctx context.Context, n int, flags ...string) (Group,
 	return c.service(ctx, "inventory", InventoryBinary, n, nil, "/readyz", flags)
 }
 
-// UnreadyInventory is [Cluster.Inventory] for a replica that may never be able to
-// work. It waits only for /healthz.
-func (c *Cluster) UnreadyInventory(ctx context.Context, flags ...string) (Group, error) {
-	return c.service(ctx, "inventory", InventoryBinary, 1, nil, "/healthz", flags)
+// Unready starts one replica of "inventory" or "lockd" that may never be able to work.
+// It waits only for /healthz.
+func (c *Cluster) Unready(ctx context.Context, name string, flags ...string) (*Process, error) {
+	replicas, err := c.service(ctx, name, commands[name], 1, nil, "/healthz", flags)
+	if err != nil {
+		return nil, err
+	}
+	return replicas[0], nil
 }
 
 // Lockd is [Cluster.Inventory] for `lockd serve`.

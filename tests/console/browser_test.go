@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const (
@@ -25,19 +26,12 @@ type browser struct {
 	ctx context.Context //nolint:containedctx // It is chromedp's handle on the tab.
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // open shows a replica's console in a new browser. chromedp's defaults turn off
 // background networking, and the sandbox only for root.
 func open(t *testing.T, replica *cluster.Process, fragment string) browser {
 	t.Helper()
 	path, err := cluster.Chromium()
-	check(t, err)
+	must.OK(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 5*patience)
 	t.Cleanup(cancel)
 	ctx, stop := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
@@ -56,14 +50,14 @@ func open(t *testing.T, replica *cluster.Process, fragment string) browser {
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	check(b.t, chromedp.Do(b.ctx, steps...))
+	must.OK(b.t, chromedp.Do(b.ctx, steps...))
 }
 
 // is evaluates a condition in JavaScript.
 func (b browser) is(format string, args ...any) bool {
 	b.t.Helper()
 	holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+fmt.Sprintf(format, args...)+")"))
-	check(b.t, err)
+	must.OK(b.t, err)
 	return holds
 }
 

@@ -15,6 +15,9 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 const (
@@ -23,43 +26,39 @@ const (
 	markup         = `<script>document.title="run"</script><img src=x>`
 )
 
-// A shop is replicas on one database, with 100 kettles. Its client calls the last
+// A site is replicas on one database, with 100 kettles. Its client calls the last
 // replica, and browsers the first.
-type shop struct {
-	*inventory.Client
+type site struct {
+	*shop.Client
 	t        *testing.T
 	replicas cluster.Group
 	dir      string
 }
 
-func newShop(t *testing.T, replicas int, flags ...string) shop {
+func newSite(t *testing.T, replicas int, flags ...string) site {
 	t.Helper()
-	s := shop{t: t, dir: t.TempDir()}
-	var err error
-	s.replicas, err = cluster.ForTest(t).Inventory(t.Context(), replicas, append(flags, "--data-dir", s.dir)...)
-	check(t, err)
-	s.Client, err = inventory.New(inventory.Config{URLs: []string{"http://" + s.replicas[replicas-1].Addr}, APIKey: adminSecret})
-	check(t, err)
+	started := stack.ForTest(t, stack.Plan{Replicas: replicas, Flags: flags})
+	s := site{shop.NewClientAs(adminSecret, started.Addrs[replicas-1]), t, started.Replicas, started.Dir}
 	s.add("kettle", "Kettle")
 	return s
 }
 
-func (s shop) add(id, name string) {
+func (s site) add(id, name string) {
 	s.t.Helper()
 	_, err := s.Products().Create(s.t.Context(), inventory.NewGoods{ID: id, Name: name, Stock: 100})
-	check(s.t, err)
+	must.OK(s.t, err)
 }
 
-func (s shop) sell(orders int) {
+func (s site) sell(orders int) {
 	s.t.Helper()
 	for range orders {
 		_, err := s.PlaceOrder(s.t.Context(), inventory.NewOrder{Items: []inventory.Line{{ProductID: "kettle", Quantity: 1}}})
-		check(s.t, err)
+		must.OK(s.t, err)
 	}
 }
 
 func TestASaleOnAnotherReplicaMovesTheNumbers(t *testing.T) {
-	s := newShop(t, 2)
+	s := newSite(t, 2)
 	b := open(t, s.replicas[0], "")
 	b.sees(cell("kettle", "Available"), "100")
 	b.sees(".stat", "Last minute0")
@@ -82,7 +81,7 @@ func TestASaleOnAnotherReplicaMovesTheNumbers(t *testing.T) {
 }
 
 func TestAnAdminRestocksAndPausesByKeyboardDuringASale(t *testing.T) {
-	s := newShop(t, 1)
+	s := newSite(t, 1)
 	b := open(t, s.replicas[0], "")
 
 	b.press(labelled("Restock kettle"))
@@ -109,7 +108,7 @@ func TestAnAdminRestocksAndPausesByKeyboardDuringASale(t *testing.T) {
 }
 
 func TestARestockWhoseAnswerIsLostAppliesOnceAndAnOutageShows(t *testing.T) {
-	s := newShop(t, 1, "--strategy", "optimistic")
+	s := newSite(t, 1, "--strategy", "optimistic")
 	b := open(t, s.replicas[0], "")
 	b.sees(".empty p", "The optimistic strategy takes no distributed locks.")
 
@@ -135,13 +134,13 @@ func TestARestockWhoseAnswerIsLostAppliesOnceAndAnOutageShows(t *testing.T) {
 	s.replicas[0].Kill()
 	b.sees("#link", "Offline")
 	b.sees(".stale "+cell("kettle", "Available"), "105")
-	check(t, s.replicas[0].Start(t.Context()))
+	must.OK(t, s.replicas[0].Start(t.Context()))
 	b.sees("#link", "Live")
 	b.counts(".stale, .problem", 0)
 }
 
 func TestProductsArePagedSearchedAndShownAsTextOnAPhone(t *testing.T) {
-	s := newShop(t, 1)
+	s := newSite(t, 1)
 	for i := range 25 {
 		s.add(fmt.Sprintf("cup-%02d", i), "Cup")
 	}
@@ -174,32 +173,32 @@ func TestProductsArePagedSearchedAndShownAsTextOnAPhone(t *testing.T) {
 }
 
 func TestTheHolderOfALockAndItsWaiterAreShown(t *testing.T) {
-	s := newShop(t, 1, "--request-timeout", patience.String())
+	s := newSite(t, 1, "--request-timeout", patience.String())
 	locker, err := backend.Open(backend.Config{Backend: "file", Dir: s.dir + "/locks", Namespace: backend.DefaultNamespace, TTL: time.Minute})
-	check(t, err)
+	must.OK(t, err)
 	defer locker.Close()
 	lease, err := locker.AcquireRequest(t.Context(), lock.Request{Names: []string{"product/kettle"}, Owner: "stocktake", Wait: patience})
-	check(t, err)
+	must.OK(t, err)
 	b := open(t, s.replicas[0], "")
 	b.sees(`[data-key="product/kettle"] .good + .owner`, "stocktake")
 
 	b.press(labelled("Restock kettle"))
 	b.types("1" + kb.Enter)
 	b.sees(`[data-key="product/kettle"] .plain`, "Waits")
-	check(t, lease.Release(t.Context()))
+	must.OK(t, lease.Release(t.Context()))
 	b.sees(".empty strong", "No lock is held right now")
 }
 
 func TestAReviewerSignsInAndDecidesBookings(t *testing.T) {
-	s := newShop(t, 1, "--api-keys", "boss "+adminSecret+" admin, clerk "+reviewerSecret+" reviewer")
+	s := newSite(t, 1, "--api-keys", "boss "+adminSecret+" admin, clerk "+reviewerSecret+" reviewer")
 	_, err := s.CreateCalendar(t.Context(), "clinic", inventory.Schedule{
 		TimeZone: "UTC", ReviewStages: new(1), Slots: []inventory.Slot{{ID: "am", Start: "09:00", End: "12:00", Capacity: 3}},
 	})
-	check(t, err)
+	must.OK(t, err)
 	date, bookings := time.Now().UTC().AddDate(0, 0, 2).Format(time.DateOnly), map[inventory.Status]string{}
 	for user, status := range map[string]inventory.Status{"ada": inventory.Approved, "lin": inventory.Rejected} {
 		booking, err := s.Book(t.Context(), "clinic", inventory.NewBooking{UserID: user, Date: date, SlotID: "am", Details: json.RawMessage(map[string]string{"ada": `"<b>x</b>"`, "lin": "110101199003071237"}[user])})
-		check(t, err)
+		must.OK(t, err)
 		bookings[status] = booking.ID
 	}
 	b := open(t, s.replicas[0], "")

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
@@ -95,11 +96,11 @@ func TestTheDemoShowsAnOversellAndThenAnExactSale(t *testing.T) {
 func TestAWrongSaleFailsTheDemo(t *testing.T) {
 	undersold := result{
 		Tally: shop.Tally{Confirmed: units - 1, SoldOut: buyers - units + 1},
-		Books: shop.Books{Promised: units - 1, Product: shop.Product{Stock: 1, Sold: units - 1}, Audit: shop.Audit{OK: true}},
+		Books: shop.Books{Promised: units - 1, Product: shop.Product{Stock: 1, Sold: units - 1}, Audit: inventoryclient.Audit{OK: true}},
 	}
 	lost := result{
 		Tally: shop.Tally{Confirmed: units, SoldOut: buyers - units},
-		Books: shop.Books{Promised: units, Product: shop.Product{Sold: units}, Audit: shop.Audit{OK: true}, Lost: 1},
+		Books: shop.Books{Promised: units, Product: shop.Product{Sold: units}, Audit: inventoryclient.Audit{OK: true}, Lost: 1},
 	}
 	for _, r := range []result{undersold, lost} {
 		if r.check() == nil {

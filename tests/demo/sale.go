@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lockstock/lockstock/pkg/lock"
-	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/tests/shop"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 const (
@@ -39,7 +39,6 @@ func compare(ctx context.Context, s *stage, out screen) error {
 	if err != nil {
 		return err
 	}
-	defer d.Close()
 	unsafe, err := sell(ctx, d, out, nil)
 	if err != nil {
 		return err
@@ -49,8 +48,7 @@ func compare(ctx context.Context, s *stage, out screen) error {
 	if d, err = s.deploySafe(ctx); err != nil {
 		return err
 	}
-	defer d.Close()
-	locker, err := backend.Open(backend.Config{Backend: "etcd", Endpoints: []string{s.etcd}, Namespace: backend.DefaultNamespace, TTL: lockTTL})
+	locker, err := stack.OpenLocker("etcd", lockTTL, s.etcd)
 	if err != nil {
 		return err
 	}
@@ -77,11 +75,10 @@ func (r result) check() error {
 }
 
 // sell runs the sale. Given the replicas' locker, it kills a holder on the way.
-func sell(ctx context.Context, d *deployment, out screen, locker *lock.Locker) (result, error) {
+func sell(ctx context.Context, d *stack.Stack, out screen, locker *lock.Locker) (result, error) {
 	var r result
-	client := shop.NewClient(d.Addr().String())
-	defer client.Close()
-	if err := client.CreateProduct(ctx, product, units); err != nil {
+	defer d.Client.Close()
+	if err := d.Client.CreateProduct(ctx, product, units); err != nil {
 		return r, err
 	}
 
@@ -89,10 +86,10 @@ func sell(ctx context.Context, d *deployment, out screen, locker *lock.Locker) (
 	work, running := errgroup.WithContext(ctx)
 	selling, saleOver := context.WithCancelCause(running)
 	defer saleOver(nil)
-	sale := &shop.Sale{Client: client}
+	sale := &shop.Sale{Client: d.Client}
 	strike := sync.OnceFunc(func() {
 		work.Go(func() error {
-			holder, err := d.replicas.FreezeHolder(selling, locker, "product/"+product)
+			holder, err := d.Replicas.FreezeHolder(selling, locker, "product/"+product)
 			if err != nil {
 				return errors.Join(err, context.Cause(selling))
 			}
@@ -114,7 +111,7 @@ func sell(ctx context.Context, d *deployment, out screen, locker *lock.Locker) (
 	}
 	work.Go(func() error {
 		defer saleOver(errors.New("the sale ended before a holder was caught"))
-		return sale.Run(running, atOnce, shop.Buyers(buyers, shop.Item{ProductID: product, Quantity: 1}))
+		return sale.Run(running, atOnce, shop.Buyers(buyers, shop.One(product)))
 	})
 	err := work.Wait()
 	if err != nil {

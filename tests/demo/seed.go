@@ -3,25 +3,17 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"time"
 
 	inventory "github.com/lockstock/lockstock/pkg/inventoryclient"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 // exampleStock is that of the product in the printed examples.
 const exampleStock = 10
 
-// seed gives the console something to show.
-func seed(ctx context.Context, url string) error {
-	client, err := inventory.New(inventory.Config{URLs: []string{url}})
-	if err != nil {
-		return err
-	}
-	return errors.Join(seedGoods(ctx, client), seedCalendar(ctx, client))
-}
-
-func seedGoods(ctx context.Context, client *inventory.Client) error {
+// seedGoods and seedCalendar give the console something to show.
+func seedGoods(ctx context.Context, client *shop.Client) error {
 	for _, goods := range []inventory.NewGoods{
 		{ID: product, Name: "Limited sneakers", Stock: exampleStock},
 		{ID: "backpack", Name: "Waxed canvas backpack", Stock: 240},
@@ -45,7 +37,7 @@ func seedGoods(ctx context.Context, client *inventory.Client) error {
 	return err
 }
 
-func seedCalendar(ctx context.Context, client *inventory.Client) error {
+func seedCalendar(ctx context.Context, client *shop.Client) error {
 	const calendar = "fittings"
 	_, err := client.CreateCalendar(ctx, calendar, inventory.Schedule{
 		TimeZone: "UTC", LeadDays: new(1), ReviewStages: new(1),

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 
 	"github.com/lockstock/lockstock/tests/cluster"
 )
@@ -41,9 +42,8 @@ func serve(ctx context.Context, s *stage, out screen) error {
 	if err != nil {
 		return err
 	}
-	defer d.Close()
-	url := "http://" + d.Addr().String()
-	if err := seed(ctx, url); err != nil {
+	url := "http://" + d.Addrs[0]
+	if err := errors.Join(seedGoods(ctx, d.Client), seedCalendar(ctx, d.Client)); err != nil {
 		return err
 	}
 	binary, err := cluster.InventoryBinary()
@@ -52,7 +52,7 @@ func serve(ctx context.Context, s *stage, out screen) error {
 	}
 
 	out.printf("\n%s\n\n", out.paint(bold, "Lockstock is up at "+url))
-	for _, replica := range d.replicas {
+	for _, replica := range d.Replicas {
 		out.printf("  replica  %s  pid %d\n", replica.Addr, replica.PID())
 	}
 	out.printf("  etcd     %s\n", s.etcd)

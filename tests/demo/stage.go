@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 const (
@@ -18,29 +19,12 @@ type stage struct {
 	etcd    string // its endpoint
 }
 
-// A deployment is replicas on one SQLite database, behind a load balancer.
-type deployment struct {
-	*balancer
-	replicas cluster.Group
+// deploySafe starts replicas that share one SQLite database, and their locks in etcd.
+func (s *stage) deploySafe(ctx context.Context) (*stack.Stack, error) {
+	return stack.Start(ctx, s.cluster, stack.Plan{Replicas: replicaCount, Front: stack.Balancer, Backend: "etcd", Endpoints: []string{s.etcd}, TTL: lockTTL})
 }
 
-func (s *stage) deploySafe(ctx context.Context) (*deployment, error) {
-	return s.deploy(ctx, "--lock-backend", "etcd", "--lock-endpoints", s.etcd, "--lock-ttl", lockTTL.String())
-}
-
-func (s *stage) deployUnsafe(ctx context.Context) (*deployment, error) {
-	return s.deploy(ctx, "--strategy", "unsafe-local", "--allow-unsafe")
-}
-
-func (s *stage) deploy(ctx context.Context, flags ...string) (*deployment, error) {
-	dir, err := s.cluster.TempDir()
-	if err != nil {
-		return nil, err
-	}
-	replicas, err := s.cluster.Inventory(ctx, replicaCount, append(flags, "--data-dir", dir)...)
-	if err != nil {
-		return nil, err
-	}
-	b, err := startBalancer(replicas.Addrs())
-	return &deployment{balancer: b, replicas: replicas}, err
+// deployUnsafe starts replicas that share one SQLite database, but no lock.
+func (s *stage) deployUnsafe(ctx context.Context) (*stack.Stack, error) {
+	return stack.Start(ctx, s.cluster, stack.Plan{Replicas: replicaCount, Front: stack.Balancer, Strategy: "unsafe-local", Flags: []string{"--allow-unsafe"}})
 }

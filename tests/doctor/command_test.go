@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestDoctorTakesEveryFlagOfServe(t *testing.T) {
@@ -41,7 +42,7 @@ func TestABadFlagDoesNotPassForAFinding(t *testing.T) {
 func TestAStoreThatCannotBeReachedIsStatus2(t *testing.T) {
 	t.Parallel()
 	nobody, err := cluster.ForTest(t).ReserveAddr()
-	check(t, err)
+	must.OK(t, err)
 	down := diagnosis{unreachable: 1, says: []string{nobody}}
 	for _, backend := range []string{"redis", "etcd", "zookeeper"} {
 		inventory.doctor(t, down, "--lock-backend", backend, "--lock-endpoints", nobody)

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 const (
@@ -32,9 +34,9 @@ type fault struct{ variable, bad, good, code string }
 func tryFaults(t *testing.T, s *cluster.SQLServer, flags []string, faults ...fault) {
 	t.Helper()
 	for _, f := range faults {
-		check(t, s.Run(t.Context(), "SET GLOBAL "+f.variable+" = "+f.bad))
+		must.OK(t, s.Run(t.Context(), "SET GLOBAL "+f.variable+" = "+f.bad))
 		inventory.doctor(t, finds(f.code, f.variable), flags...)
-		check(t, s.Run(t.Context(), "SET GLOBAL "+f.variable+" = "+f.good))
+		must.OK(t, s.Run(t.Context(), "SET GLOBAL "+f.variable+" = "+f.good))
 	}
 	inventory.doctor(t, healthy, flags...)
 }
@@ -51,11 +53,11 @@ func TestMySQLWithAReplica(t *testing.T) {
 	t.Parallel()
 	c := cluster.ForTest(t)
 	pair, err := c.SemiSyncPair(t.Context())
-	check(t, err)
+	must.OK(t, err)
 	s := pair.Primary
 	run := func(t *testing.T, script string) {
 		t.Helper()
-		check(t, s.Run(t.Context(), script))
+		must.OK(t, s.Run(t.Context(), script))
 	}
 	run(t, createShop)
 
@@ -74,7 +76,7 @@ func TestMySQLWithAReplica(t *testing.T) {
 	t.Run("doctor migrates nothing", func(t *testing.T) {
 		var tables int
 		inventory.doctor(t, healthy, asRoot(s)...)
-		check(t, s.Get(t.Context(), "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = 'shop'", &tables))
+		must.OK(t, s.Get(t.Context(), "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = 'shop'", &tables))
 		if tables != 0 {
 			t.Errorf("the database has %d tables", tables)
 		}
@@ -88,9 +90,9 @@ func TestMySQLWithAReplica(t *testing.T) {
 		run(t, "SET GLOBAL sync_binlog = 0")
 		p := serve(t, c, "inventory", strict(asShop(s))...)
 		awaitLog(t, p, "a store has a finding", notDurable, s.Addr)
-		await(t, "it to serve", func() bool {
-			status, _, err := send(t.Context(), p.Addr, "GET /v1/products", "")
-			return err == nil && status == 200
+		must.Await(t, "it to serve", func() bool {
+			answer, err := shop.Ask(t.Context(), p.Addr, "GET /v1/products", "")
+			return err == nil && answer.Status == 200
 		})
 		if ready(t, p) {
 			t.Error("it is ready on a server that is not durable")
@@ -101,15 +103,15 @@ func TestMySQLWithAReplica(t *testing.T) {
 	})
 
 	t.Run("a primary that has fallen back is lossy, whatever its timeout is now", func(t *testing.T) {
-		check(t, pair.Replica.Run(t.Context(), "STOP REPLICA"))
+		must.OK(t, pair.Replica.Run(t.Context(), "STOP REPLICA"))
 		run(t, "SET GLOBAL rpl_semi_sync_source_timeout = 1; CREATE DATABASE alone; SET GLOBAL rpl_semi_sync_source_timeout = 3600000")
 		inventory.doctor(t, finds(lossy, "fallen back"), asShop(s)...)
-		check(t, pair.Replica.Run(t.Context(), "START REPLICA"))
+		must.OK(t, pair.Replica.Run(t.Context(), "START REPLICA"))
 	})
 
 	t.Run("an asynchronous replica is lossy, if the login may see it", func(t *testing.T) {
 		run(t, "SET GLOBAL rpl_semi_sync_source_enabled = OFF")
-		await(t, "the replica to connect", func() bool {
+		must.Await(t, "the replica to connect", func() bool {
 			return s.Get(t.Context(), "SHOW REPLICAS", new(int), new(string), new(int), new(int), new(string)) == nil
 		})
 		inventory.doctor(t, finds(lossy, "before any of its replicas"), asRoot(s)...)
@@ -117,7 +119,7 @@ func TestMySQLWithAReplica(t *testing.T) {
 	})
 
 	t.Run("a server without replicas has no finding", func(t *testing.T) {
-		check(t, pair.Promote(t.Context()))
+		must.OK(t, pair.Promote(t.Context()))
 		inventory.doctor(t, healthy, asRoot(pair.Primary)...)
 	})
 }
@@ -125,11 +127,11 @@ func TestMySQLWithAReplica(t *testing.T) {
 func TestGroupReplicationNeedsOnePrimaryThatCatchesUpFirst(t *testing.T) {
 	t.Parallel()
 	group, err := cluster.ForTest(t).SQLGroup(t.Context(), 1)
-	check(t, err)
+	must.OK(t, err)
 	s := group.Members[0]
-	check(t, s.Run(t.Context(), createShop))
+	must.OK(t, s.Run(t.Context(), createShop))
 	tryFaults(t, s, asShop(s), fault{"group_replication_consistency", "EVENTUAL", "BEFORE_ON_PRIMARY_FAILOVER", lossy})
-	check(t, s.Run(t.Context(), "SELECT group_replication_switch_to_multi_primary_mode()"))
+	must.OK(t, s.Run(t.Context(), "SELECT group_replication_switch_to_multi_primary_mode()"))
 	inventory.doctor(t, finds(lossy, "several primaries"), asShop(s)...)
 }
 
@@ -137,38 +139,38 @@ func TestMariaDBWithAReplica(t *testing.T) {
 	t.Parallel()
 	c := cluster.ForTest(t)
 	s, err := c.SQL(t.Context(), cluster.MariaDB, "--log-bin=log", "--sync-binlog=1", "--server-id=1")
-	check(t, err)
-	check(t, s.Run(t.Context(), createShop))
+	must.OK(t, err)
+	must.OK(t, s.Run(t.Context(), createShop))
 	tryFaults(t, s, asShop(s), faultsOfAnyServer...)
 
 	// Debian has no older MariaDB, so this one only says that it is.
 	replica, err := c.SQL(t.Context(), cluster.MariaDB, "--server-id=2", "--rpl-semi-sync-slave-enabled", "--version=10.6.4-MariaDB")
-	check(t, err)
+	must.OK(t, err)
 	host, port, _ := strings.Cut(s.Addr, ":")
-	check(t, replica.Run(t.Context(), fmt.Sprintf("CHANGE MASTER TO MASTER_HOST = '%s', MASTER_PORT = %s, MASTER_USER = 'root'; START SLAVE", host, port)))
-	await(t, "the replica to follow", func() bool { return replica.Run(t.Context(), "USE shop") == nil })
+	must.OK(t, replica.Run(t.Context(), fmt.Sprintf("CHANGE MASTER TO MASTER_HOST = '%s', MASTER_PORT = %s, MASTER_USER = 'root'; START SLAVE", host, port)))
+	must.Await(t, "the replica to follow", func() bool { return replica.Run(t.Context(), "USE shop") == nil })
 	inventory.doctor(t, finds("unsupported_store", "MariaDB 10.11 or later"), asRoot(replica)...) // and with no binary log, sync_binlog = 0 is none
 	inventory.doctor(t, finds(lossy, "before any of its replicas"), asShop(s)...)
 
-	check(t, s.Run(t.Context(), "SET GLOBAL rpl_semi_sync_master_enabled = ON"))
+	must.OK(t, s.Run(t.Context(), "SET GLOBAL rpl_semi_sync_master_enabled = ON"))
 	inventory.doctor(t, finds(lossy, "AFTER_COMMIT", "10000 ms"), asShop(s)...) // its defaults
-	check(t, s.Run(t.Context(), "SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC, GLOBAL rpl_semi_sync_master_timeout = 18446744073709551615"))
+	must.OK(t, s.Run(t.Context(), "SET GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC, GLOBAL rpl_semi_sync_master_timeout = 18446744073709551615"))
 	tryFaults(t, s, asShop(s), fault{"rpl_semi_sync_master_wait_no_slave", "OFF", "ON", lossy})
 }
 
 func TestGaleraMustCatchUpBeforeReadsAndKeepItsQuorum(t *testing.T) {
 	t.Parallel()
 	s, err := cluster.ForTest(t).Galera(t.Context())
-	check(t, err)
-	check(t, s.Run(t.Context(), createShop))
+	must.OK(t, err)
+	must.OK(t, s.Run(t.Context(), createShop))
 	want := func(d diagnosis) {
 		t.Helper()
 		d.unchecked = []string{lossy} // whether there is one writer
 		inventory.doctor(t, d, asShop(s)...)
 	}
 	want(finds(lossy, "wsrep_sync_wait"))
-	check(t, s.Run(t.Context(), "SET GLOBAL wsrep_sync_wait = 1"))
+	must.OK(t, s.Run(t.Context(), "SET GLOBAL wsrep_sync_wait = 1"))
 	want(healthy)
-	check(t, s.Run(t.Context(), "SET GLOBAL wsrep_provider_options = 'pc.ignore_sb=true'"))
+	must.OK(t, s.Run(t.Context(), "SET GLOBAL wsrep_provider_options = 'pc.ignore_sb=true'"))
 	want(finds(lossy, "pc.ignore_sb"))
 }

@@ -13,18 +13,16 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // startRedis starts nodes that are set well, but for the flags.
 func startRedis(t *testing.T, c *cluster.Cluster, n int, flags ...string) cluster.Group {
 	t.Helper()
 	nodes, err := c.Redis(t.Context(), n, append([]string{"--appendfsync", "always"}, flags...)...)
-	check(t, err)
+	must.OK(t, err)
 	return nodes
-}
-
-func onRedis(endpoints ...string) []string {
-	return []string{"--lock-backend", "redis", "--lock-endpoints", strings.Join(endpoints, ",")}
 }
 
 func tell(t *testing.T, node *cluster.Process, command ...any) any {
@@ -32,7 +30,7 @@ func tell(t *testing.T, node *cluster.Process, command ...any) any {
 	client := redis.NewClient(&redis.Options{Addr: node.Addr, Protocol: 2})
 	defer client.Close()
 	reply, err := client.Do(t.Context(), command...).Result()
-	check(t, err)
+	must.OK(t, err)
 	return reply
 }
 
@@ -47,7 +45,7 @@ func startReplicated(t *testing.T, c *cluster.Cluster) (primary, replica *cluste
 	primary = startRedis(t, c, 1, "--repl-diskless-sync-delay", "0")[0]
 	host, port, _ := strings.Cut(primary.Addr, ":")
 	replica = startRedis(t, c, 1, "--replicaof", host, port)[0]
-	await(t, "the replica to connect", func() bool {
+	must.Await(t, "the replica to connect", func() bool {
 		info, _ := tell(t, replica, "INFO").(string)
 		return containsAll(info, []string{"master_link_status:up", "aof_enabled:1"})
 	})
@@ -58,7 +56,7 @@ func TestWellSetRedisNodesHaveNoFindingAndAreNotChanged(t *testing.T) {
 	t.Parallel()
 	nodes := startRedis(t, cluster.ForTest(t), 3, "--maxmemory", "128mb")
 	for _, p := range programs {
-		p.doctor(t, healthy, onRedis(nodes.Addrs()...)...)
+		p.doctor(t, healthy, stack.LockFlags("redis", nodes.Addrs()...)...)
 	}
 	for _, node := range nodes {
 		if info, _ := tell(t, node, "INFO").(string); !containsAll(info, []string{"rdb_changes_since_last_save:0\r", "number_of_cached_scripts:0\r"}) {
@@ -93,7 +91,7 @@ func TestEachSettingOfALockNodeIsJudged(t *testing.T) {
 	} {
 		t.Run(flags, func(t *testing.T) {
 			node := startRedis(t, cluster.ForTest(t), 1, strings.Fields(flags)...)[0]
-			lockd.doctor(t, want, onRedis(node.Addr)...)
+			lockd.doctor(t, want, stack.LockFlags("redis", node.Addr)...)
 		})
 	}
 }
@@ -102,9 +100,9 @@ func TestAFindingIsPrintedAsTheManualShows(t *testing.T) {
 	t.Parallel()
 	nodes := startRedis(t, cluster.ForTest(t), 3)
 	tell(t, nodes[1], "CONFIG", "SET", "appendfsync", "everysec")
-	flags := onRedis(nodes.Addrs()...)
+	flags := stack.LockFlags("redis", nodes.Addrs()...)
 	page, err := os.ReadFile("../../docs/doctor.md")
-	check(t, err)
+	must.OK(t, err)
 	shown := regexp.MustCompile("(?s)\\$ lockd doctor.*?\n(.+?)```").FindSubmatch(page)[1]
 	for _, p := range programs {
 		p.run(t, append([]string{"doctor"}, flags...)...).want(t, 1, strings.ReplaceAll(string(shown), "redis-2:6379", nodes[1].Addr))
@@ -118,10 +116,10 @@ func TestAFindingIsPrintedAsTheManualShows(t *testing.T) {
 func TestBothSidesOfAReplicatedRedisAreFindings(t *testing.T) {
 	t.Parallel()
 	primary, replica := startReplicated(t, cluster.ForTest(t))
-	inventory.doctor(t, finds("redis_replicated", "has replicas"), onRedis(primary.Addr)...)
-	lockd.doctor(t, finds("redis_replicated", "is a replica"), onRedis(replica.Addr)...)
+	inventory.doctor(t, finds("redis_replicated", "has replicas"), stack.LockFlags("redis", primary.Addr)...)
+	lockd.doctor(t, finds("redis_replicated", "is a replica"), stack.LockFlags("redis", replica.Addr)...)
 	// They are two servers all the same.
-	lockd.doctor(t, diagnosis{findings: []string{"redis_replicated", "redis_replicated"}}, onRedis(primary.Addr, replica.Addr)...)
+	lockd.doctor(t, diagnosis{findings: []string{"redis_replicated", "redis_replicated"}}, stack.LockFlags("redis", primary.Addr, replica.Addr)...)
 }
 
 func TestTheRedisOfAStrategyOnlyHasToWork(t *testing.T) {
@@ -132,7 +130,7 @@ func TestTheRedisOfAStrategyOnlyHasToWork(t *testing.T) {
 		tell(t, primary, "CONFIG", "SET", name, value)
 	}
 	sentinel, err := c.Sentinel(t.Context())
-	check(t, err)
+	must.OK(t, err)
 	inventory.doctor(t, healthy, "--strategy", "queue", "--redis-url", "redis://"+primary.Addr)
 	inventory.doctor(t, finds("unsupported_store", "replica"), "--strategy", "queue", "--redis-url", "redis://"+replica.Addr)
 	inventory.doctor(t, finds("unsupported_store", "Sentinel"), "--strategy", "preload", "--redis-url", "redis://"+sentinel.Addr+"/2")
@@ -143,14 +141,14 @@ func TestOneRedisUnderTwoNamesIsAFinding(t *testing.T) {
 	nodes := startRedis(t, cluster.ForTest(t), 2)
 	a, b := nodes[0], nodes[1]
 	same := finds("redis_same_node", a.Addr)
-	lockd.doctor(t, same, onRedis(a.Addr, b.Addr, alias(a))...)
-	inventory.doctor(t, same, onRedis("redis://"+a.Addr+"/0", "redis://"+a.Addr+"/1", b.Addr)...)
-	inventory.doctor(t, same, onRedis("redis://"+a.Addr+"/0", "redis://"+alias(a)+"/1", b.Addr)...)
+	lockd.doctor(t, same, stack.LockFlags("redis", a.Addr, b.Addr, alias(a))...)
+	inventory.doctor(t, same, stack.LockFlags("redis", "redis://"+a.Addr+"/0", "redis://"+a.Addr+"/1", b.Addr)...)
+	inventory.doctor(t, same, stack.LockFlags("redis", "redis://"+a.Addr+"/0", "redis://"+alias(a)+"/1", b.Addr)...)
 
 	// It takes neither INFO nor CONFIG to tell.
 	hidden := slices.Repeat([]string{"redis_replicated", "redis_evicts", "redis_not_durable"}, 2)
 	tell(t, a, "ACL", "SETUSER", "locks", "on", ">"+secret, "~lockstock*", "&lockstock*", "+@all", "-@dangerous")
-	flags := append(onRedis(a.Addr, alias(a)), "--lock-username", "locks", "--lock-password", secret)
+	flags := append(stack.LockFlags("redis", a.Addr, alias(a)), "--lock-username", "locks", "--lock-password", secret)
 	lockd.doctor(t, diagnosis{findings: same.findings, unchecked: hidden}, flags...)
 	tell(t, a, "ACL", "SETUSER", "locks", "-pubsub")
 	lockd.doctor(t, diagnosis{unchecked: append(hidden, "redis_same_node")}, flags...)
@@ -160,11 +158,11 @@ func TestSentinelAndClusterAreNamedInPlaceOfTheirRawErrors(t *testing.T) {
 	t.Parallel()
 	c := cluster.ForTest(t)
 	sentinel, err := c.Sentinel(t.Context())
-	check(t, err)
+	must.OK(t, err)
 	member, err := c.RedisClusterNode(t.Context())
-	check(t, err)
+	must.OK(t, err)
 	for kind, server := range map[string]*cluster.Process{"Redis Sentinel": sentinel, "Redis Cluster": member} {
-		flags := onRedis(server.Addr)
+		flags := stack.LockFlags("redis", server.Addr)
 		inventory.doctor(t, finds("unsupported_store", kind), flags...)
 		lockd.run(t, append([]string{"ls"}, flags...)...).want(t, 1, "unsupported_store", kind)
 		lockd.run(t, slices.Concat([]string{"run", "job"}, flags, []string{"--", "true"})...).want(t, 125, "unsupported_store", kind)
@@ -179,8 +177,8 @@ func TestSentinelAndClusterAreNamedInPlaceOfTheirRawErrors(t *testing.T) {
 		slots = append(slots, slot)
 	}
 	tell(t, member, slots...)
-	await(t, "a lock on a cluster of one shard", func() bool {
-		return lockd.run(t, slices.Concat([]string{"run", "job"}, onRedis(member.Addr), []string{"--", "true"})...).status == 0
+	must.Await(t, "a lock on a cluster of one shard", func() bool {
+		return lockd.run(t, slices.Concat([]string{"run", "job"}, stack.LockFlags("redis", member.Addr), []string{"--", "true"})...).status == 0
 	})
 }
 
@@ -188,12 +186,12 @@ func TestARefusedRedisLoginIsStatus2(t *testing.T) {
 	t.Parallel()
 	c := cluster.ForTest(t)
 	node := startRedis(t, c, 1, "--requirepass", secret)[0]
-	lockd.doctor(t, healthy, onRedis("redis://:"+secret+"@"+node.Addr+"/3")...)
-	lockd.doctor(t, diagnosis{unreachable: 1, says: []string{"NOAUTH"}}, onRedis(node.Addr)...)
-	lockd.doctor(t, diagnosis{unreachable: 1, says: []string{"WRONGPASS"}}, onRedis("redis://:not-"+secret+"@"+node.Addr)...)
-	lockd.doctor(t, diagnosis{unreachable: 1, says: []string{"DB index"}}, onRedis("redis://:"+secret+"@"+node.Addr+"/99")...)
+	lockd.doctor(t, healthy, stack.LockFlags("redis", "redis://:"+secret+"@"+node.Addr+"/3")...)
+	lockd.doctor(t, diagnosis{unreachable: 1, says: []string{"NOAUTH"}}, stack.LockFlags("redis", node.Addr)...)
+	lockd.doctor(t, diagnosis{unreachable: 1, says: []string{"WRONGPASS"}}, stack.LockFlags("redis", "redis://:not-"+secret+"@"+node.Addr)...)
+	lockd.doctor(t, diagnosis{unreachable: 1, says: []string{"DB index"}}, stack.LockFlags("redis", "redis://:"+secret+"@"+node.Addr+"/99")...)
 
 	// This one quotes the command that it does not know, with the password.
 	node = startRedis(t, c, 1, "--rename-command", "AUTH", "a", "--rename-command", "HELLO", "h")[0]
-	lockd.doctor(t, diagnosis{unreachable: 1, says: []string{"unknown command"}}, onRedis("redis://:"+secret+"@"+node.Addr)...)
+	lockd.doctor(t, diagnosis{unreachable: 1, says: []string{"unknown command"}}, stack.LockFlags("redis", "redis://:"+secret+"@"+node.Addr)...)
 }

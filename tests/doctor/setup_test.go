@@ -2,10 +2,8 @@ package doctor
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -15,28 +13,14 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 const (
 	patience = time.Minute
 	secret   = "hunter2" // every password has it, and no output may
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func await(t *testing.T, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(25 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
 
 // A program builds itself, and returns its path.
 type program func() (string, error)
@@ -58,7 +42,7 @@ type outcome struct {
 func (p program) run(t *testing.T, args ...string) outcome {
 	t.Helper()
 	binary, err := p()
-	check(t, err)
+	must.OK(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
@@ -66,11 +50,11 @@ func (p program) run(t *testing.T, args ...string) outcome {
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), &stdout, &stderr
 	cmd.Env = append(os.Environ(), "GORACE=atexit_sleep_ms=0")
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
-		check(t, err)
+		must.OK(t, err)
 	}
 	o := outcome{status: cmd.ProcessState.ExitCode(), stdout: stdout.String(), stderr: stderr.String()}
 	o.files, err = os.ReadDir(cmd.Dir)
-	check(t, err)
+	must.OK(t, err)
 	if strings.Contains(o.stdout+o.stderr, secret) {
 		t.Errorf("%v showed a password:\n%s%s", args, o.stdout, o.stderr)
 	}
@@ -144,54 +128,28 @@ func (p program) doctor(t *testing.T, want diagnosis, flags ...string) {
 // serve starts a replica, and waits only until it is alive.
 func serve(t *testing.T, c *cluster.Cluster, name string, flags ...string) *cluster.Process {
 	t.Helper()
-	addr, err := c.ReserveAddr()
-	check(t, err)
-	p, err := c.Prepare(cluster.Command{
-		Addr: addr, Argv: append([]string{name, "serve", "--listen", addr}, flags...),
-		Probe: func(ctx context.Context) error {
-			_, _, err := send(ctx, addr, "GET /healthz", "")
-			return err
-		},
-	})
-	check(t, err)
-	check(t, p.Start(t.Context()))
+	p, err := c.Unready(t.Context(), name, flags...)
+	must.OK(t, err)
 	return p
-}
-
-func send(ctx context.Context, addr, route, body string) (status int, answer string, err error) {
-	method, path, _ := strings.Cut(route, " ")
-	req, err := http.NewRequestWithContext(ctx, method, "http://"+addr+path, strings.NewReader(body))
-	if err != nil {
-		return 0, "", err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("Idempotency-Key", rand.Text())
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return 0, "", err
-	}
-	defer res.Body.Close()
-	text, err := io.ReadAll(res.Body)
-	return res.StatusCode, string(text), err
 }
 
 func ready(t *testing.T, p *cluster.Process) bool {
 	t.Helper()
-	status, _, err := send(t.Context(), p.Addr, "GET /readyz", "")
-	check(t, err)
-	return status == http.StatusOK
+	answer, err := shop.Ask(t.Context(), p.Addr, "GET /readyz", "")
+	must.OK(t, err)
+	return answer.Status == http.StatusOK
 }
 
 func awaitReady(t *testing.T, p *cluster.Process, want bool) {
 	t.Helper()
-	await(t, "a change in the readiness of "+p.String(), func() bool { return ready(t, p) == want })
+	must.Await(t, "a change in the readiness of "+p.String(), func() bool { return ready(t, p) == want })
 }
 
 // logged counts the lines of the log that have each fragment.
 func logged(t *testing.T, p *cluster.Process, fragments ...string) (lines int) {
 	t.Helper()
 	log, err := p.Log()
-	check(t, err)
+	must.OK(t, err)
 	if strings.Contains(log, secret) {
 		t.Fatalf("%v logged a password", p)
 	}
@@ -205,5 +163,5 @@ func logged(t *testing.T, p *cluster.Process, fragments ...string) (lines int) {
 
 func awaitLog(t *testing.T, p *cluster.Process, fragments ...string) {
 	t.Helper()
-	await(t, "the log to say "+strings.Join(fragments, ", "), func() bool { return logged(t, p, fragments...) > 0 })
+	must.Await(t, "the log to say "+strings.Join(fragments, ", "), func() bool { return logged(t, p, fragments...) > 0 })
 }

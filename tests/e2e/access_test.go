@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"errors"
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -14,6 +13,8 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 func secretOf(name string) string { return "a-secret-that-is-" + name + "s" }
@@ -25,29 +26,23 @@ func keysFile(t *testing.T, namesAndGrants ...string) string {
 		text.WriteString(key[0] + " " + secretOf(key[0]) + " " + key[1] + "\n")
 	}
 	path := filepath.Join(t.TempDir(), "keys")
-	check(t, os.WriteFile(path, []byte(text.String()), 0o600))
+	must.OK(t, os.WriteFile(path, []byte(text.String()), 0o600))
 	return path
 }
 
 // ask sends "METHOD /path" with the secret of a name, unless that is empty. If
 // nothing answers, the status is 0 and the answer says why.
 func ask(t *testing.T, p *cluster.Process, name, route, body string) (status int, answer string) {
-	t.Helper()
-	method, path, _ := strings.Cut(route, " ")
-	req, err := http.NewRequestWithContext(t.Context(), method, "http://"+p.Addr+path, strings.NewReader(body))
-	check(t, err)
-	req.Header.Set("Content-Type", "application/json")
+	client := shop.NewClient(p.Addr)
 	if name != "" {
-		req.Header.Set("Authorization", "Bearer "+secretOf(name))
+		client = shop.NewClientAs(secretOf(name), p.Addr)
 	}
-	res, err := http.DefaultClient.Do(req)
+	defer client.Close()
+	got, err := client.Send(t.Context(), shop.Route(route, body))
 	if err != nil {
 		return 0, err.Error()
 	}
-	defer res.Body.Close()
-	text, err := io.ReadAll(res.Body)
-	check(t, err)
-	return res.StatusCode, string(text)
+	return got.Status, got.Body
 }
 
 // walkRoutes tries every route of the OpenAPI document with no key, a wrong key and
@@ -57,7 +52,7 @@ func walkRoutes(t *testing.T, p *cluster.Process, allowed map[string]string) {
 		Paths map[string]map[string]struct{ Security []json.RawMessage }
 	}
 	_, text := ask(t, p, "", "GET /openapi.json", "")
-	check(t, json.Unmarshal([]byte(text), &doc))
+	must.OK(t, json.Unmarshal([]byte(text), &doc))
 	if len(doc.Paths) < 5 {
 		t.Fatalf("the document has only %v", doc.Paths)
 	}
@@ -83,7 +78,7 @@ func walkRoutes(t *testing.T, p *cluster.Process, allowed map[string]string) {
 		}
 	}
 	log, err := p.Log()
-	check(t, err)
+	must.OK(t, err)
 	if strings.Contains(log, "a-secret") {
 		t.Errorf("a secret was logged:\n%s", log)
 	}
@@ -104,7 +99,7 @@ func access(status int, answer string) string {
 func TestEveryInventoryRouteNeedsItsRole(t *testing.T) {
 	keys := keysFile(t, "admin", "admin", "shop", "checkout", "clerk", "reviewer")
 	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1, "--api-keys-file", keys)
-	check(t, err)
+	must.OK(t, err)
 	walkRoutes(t, replicas[0], map[string]string{
 		"shop": `GET /v1/(products|coupons|calendars|orders|claims|bookings)(/1)?|GET /v1/calendars/1/slots|` +
 			`POST /v1/(orders|orders/1/(confirm|cancel|extend|returns)|coupons/1/claims|claims/1/redeem|calendars/1/bookings|bookings/1/cancel)`,
@@ -120,7 +115,7 @@ func TestEveryInventoryRouteNeedsItsRole(t *testing.T) {
 func TestEveryLockdRouteNeedsAKeyAndEveryNameItsPrefix(t *testing.T) {
 	keys := keysFile(t, "admin", "admin", "cron", "prefix=jobs/ prefix=night%20shift", "mail", "prefix=mail/")
 	replicas, err := cluster.ForTest(t).Lockd(t.Context(), 1, "--api-keys-file", keys, "--lock-ttl", "10m")
-	check(t, err)
+	must.OK(t, err)
 	p := replicas[0]
 	walkRoutes(t, p, map[string]string{"cron": `POST /v1/leases(/1/renew)?|DELETE /v1/leases/1|GET /v1/locks`})
 
@@ -144,7 +139,7 @@ func TestEveryLockdRouteNeedsAKeyAndEveryNameItsPrefix(t *testing.T) {
 	} {
 		var list struct{ Locks []struct{ Name string } }
 		_, answer := ask(t, p, name, "GET /v1/locks", "")
-		check(t, json.Unmarshal([]byte(answer), &list))
+		must.OK(t, json.Unmarshal([]byte(answer), &list))
 		if !slices.EqualFunc(list.Locks, want, func(l struct{ Name string }, name string) bool { return l.Name == name }) {
 			t.Errorf("%s sees %v, want %v", name, list.Locks, want)
 		}
@@ -154,20 +149,19 @@ func TestEveryLockdRouteNeedsAKeyAndEveryNameItsPrefix(t *testing.T) {
 func TestIdempotencyKeysBelongToACallerAndOutliveItsSecret(t *testing.T) {
 	keys := "shop " + secretOf("old") + " admin, shop " + secretOf("new") + " checkout, till " + secretOf("till") + " checkout"
 	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1, "--api-keys", keys)
-	check(t, err)
+	must.OK(t, err)
 	if status, answer := ask(t, replicas[0], "old", "POST /v1/products", `{"id": "a", "name": "A", "stock": 9}`); status != http.StatusCreated {
 		t.Fatal(answer)
 	}
 	order := func(name string) (*inventoryclient.Order, error) {
-		client, err := inventoryclient.New(inventoryclient.Config{URLs: []string{"http://" + replicas[0].Addr}, APIKey: secretOf(name)})
-		check(t, err)
+		client := shop.NewClientAs(secretOf(name), replicas[0].Addr)
 		basket := inventoryclient.NewOrder{Items: []inventoryclient.Line{{ProductID: "a", Quantity: 1}}}
 		return client.PlaceOrder(t.Context(), basket, inventoryclient.WithKey("basket-1"))
 	}
 	var ids []string
 	for _, name := range []string{"old", "new", "till"} {
 		placed, err := order(name)
-		check(t, err)
+		must.OK(t, err)
 		ids = append(ids, placed.ID)
 	}
 	if ids[0] != ids[1] || ids[0] == ids[2] {

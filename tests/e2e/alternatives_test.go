@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
@@ -17,33 +18,33 @@ func TestEveryStrategyKeepsTheSamePromises(t *testing.T) {
 		"preload": slices.Concat(lockedHolds, []promise{{"without Redis it sells", preloadOutlivesRedis}}),
 	}
 	for _, p := range alternatives {
-		t.Run(p.strategy, func(t *testing.T) {
-			deploy(t, p).keeps(t, slices.Concat(everyKind, everyStrategy, own[p.strategy]))
+		t.Run(p.Strategy, func(t *testing.T) {
+			deploy(t, p).keeps(t, slices.Concat(everyKind, everyStrategy, own[p.Strategy]))
 		})
 	}
 }
 
 func queueOutlivesRedis(t *testing.T, d *deployment) {
 	duringASale(t, d, func(_ *shop.Sale, id string) {
-		d.redis.Kill()
-		for _, replica := range d.replicas {
+		d.Redis.Kill()
+		for _, replica := range d.Replicas {
 			wantUnready(t, replica)
 			order := `{"items": [{"product_id": "` + id + `", "quantity": 1}]}`
 			if status, answer := ask(t, replica, "", "POST /v1/orders", order); status != http.StatusServiceUnavailable {
 				t.Errorf("an order got %d %s, want 503", status, answer)
 			}
 		}
-		check(t, d.redis.RestartEmpty(t.Context()))
+		must.OK(t, d.Redis.RestartEmpty(t.Context()))
 	})
 }
 
 func preloadOutlivesRedis(t *testing.T, d *deployment) {
-	sale := duringASale(t, d, func(*shop.Sale, string) { d.redis.Kill() })
+	sale := duringASale(t, d, func(*shop.Sale, string) { d.Redis.Kill() })
 	if failed := sale.Tally().Retries; failed > 0 {
 		t.Errorf("%d requests failed", failed)
 	}
-	for _, replica := range d.replicas {
+	for _, replica := range d.Replicas {
 		awaitOK(t, replica, "GET /readyz")
 	}
-	check(t, d.redis.Start(t.Context()))
+	must.OK(t, d.Redis.Start(t.Context()))
 }

@@ -9,27 +9,27 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // A limit on the size of the process's files stands for the disk, since filling a real one takes root.
 func TestADiskThatTakesNoWritesIsNamedAndFailsReadinessButNotReads(t *testing.T) {
 	for _, locks := range []string{"file", "memory"} { // with the first, the disk fails the lock before the commit
-		t.Run(locks, func(t *testing.T) { fillTheDisk(t, "--lock-backend", locks) })
+		t.Run(locks, func(t *testing.T) { fillTheDisk(t, locks) })
 	}
 }
 
-func fillTheDisk(t *testing.T, flags ...string) {
-	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1, flags...)
-	check(t, err)
-	inventory, client := replicas[0], newClient(t, replicas.Addrs()...)
+func fillTheDisk(t *testing.T, locks string) {
+	s := stack.ForTest(t, stack.Plan{Backend: locks})
+	inventory, client := s.Replicas[0], s.Client
 	id := newProduct(t, client, 5)
 	limitFiles := func(bytes uint64) {
 		var limit unix.Rlimit
-		check(t, unix.Prlimit(inventory.PID(), unix.RLIMIT_FSIZE, nil, &limit))
+		must.OK(t, unix.Prlimit(inventory.PID(), unix.RLIMIT_FSIZE, nil, &limit))
 		limit.Cur = min(bytes, limit.Max)
-		check(t, unix.Prlimit(inventory.PID(), unix.RLIMIT_FSIZE, &limit, nil))
+		must.OK(t, unix.Prlimit(inventory.PID(), unix.RLIMIT_FSIZE, &limit, nil))
 	}
 	order := func() (int, string) {
 		return ask(t, inventory, "", "POST /v1/orders", `{"items":[{"product_id":"`+id+`","quantity":1}]}`)
@@ -39,7 +39,7 @@ func fillTheDisk(t *testing.T, flags ...string) {
 	if status, answer := order(); status != http.StatusServiceUnavailable {
 		t.Fatalf("an order got %d %s, want 503", status, answer)
 	}
-	await(t, "/readyz to fail", func() bool {
+	must.Await(t, "/readyz to fail", func() bool {
 		status, _ := ask(t, inventory, "", "GET /readyz", "")
 		return status == http.StatusServiceUnavailable
 	})
@@ -51,6 +51,6 @@ func fillTheDisk(t *testing.T, flags ...string) {
 	limitFiles(unix.RLIM_INFINITY)
 	awaitOK(t, inventory, "GET /readyz")
 	sale := &shop.Sale{Client: client}
-	check(t, sale.Buy(t.Context(), one(id)))
+	must.OK(t, sale.Buy(t.Context(), shop.One(id)))
 	wantBalancedBooks(t, sale, id, 5)
 }

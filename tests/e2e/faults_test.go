@@ -5,7 +5,6 @@ package e2e
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
@@ -20,19 +20,13 @@ import (
 func duringASale(t *testing.T, d *deployment, fault func(sale *shop.Sale, productID string)) *shop.Sale {
 	t.Helper()
 	const plenty, atOnce = 1_000_000, 48
-	sale, id := &shop.Sale{Client: d.client}, newProduct(t, d.client, plenty)
-	var closed atomic.Bool
+	sale, id := &shop.Sale{Client: d.Client}, newProduct(t, d.Client, plenty)
+	open, closeShop := context.WithCancel(t.Context())
 	var buyers errgroup.Group
-	buyers.Go(func() error {
-		return sale.Run(t.Context(), atOnce, func(yield func([]shop.Item) bool) {
-			for more := true; more && !closed.Load(); {
-				more = yield([]shop.Item{one(id)})
-			}
-		})
-	})
+	buyers.Go(func() error { return sale.Run(t.Context(), atOnce, shop.BuyersUntil(open, shop.One(id))) })
 	defer func() {
-		closed.Store(true)
-		check(t, buyers.Wait())
+		closeShop()
+		must.OK(t, buyers.Wait())
 		if soldOut := sale.Tally().SoldOut; soldOut > 0 {
 			t.Errorf("%d buyers were told sold_out while there was plenty", soldOut)
 		}
@@ -41,7 +35,7 @@ func duringASale(t *testing.T, d *deployment, fault func(sale *shop.Sale, produc
 
 	awaitOrders := func() {
 		before := sale.Tally().Confirmed
-		await(t, "more orders", func() bool { return sale.Tally().Confirmed >= before+2*atOnce })
+		must.Await(t, "more orders", func() bool { return sale.Tally().Confirmed >= before+2*atOnce })
 	}
 	awaitOrders()
 	fault(sale, id)
@@ -51,32 +45,32 @@ func duringASale(t *testing.T, d *deployment, fault func(sale *shop.Sale, produc
 
 func killedHolderLosesNothing(t *testing.T, d *deployment) {
 	duringASale(t, d, func(sale *shop.Sale, id string) {
-		holder, err := d.replicas.FreezeHolder(t.Context(), d.locker, "product/"+id)
-		check(t, err)
+		holder, err := d.Replicas.FreezeHolder(t.Context(), d.locker, "product/"+id)
+		must.OK(t, err)
 		holder.Kill()
 		killed := time.Now()
 
-		check(t, sale.Buy(t.Context(), one(id)))
+		must.OK(t, sale.Buy(t.Context(), shop.One(id)))
 		pause := time.Since(killed)
 		t.Logf("a new order was answered %v after the kill", pause)
 		if limit := lockTTL + 3*time.Second; pause > limit {
 			t.Errorf("sales resumed after %v, want at most %v", pause, limit)
 		}
-		check(t, holder.Start(t.Context()))
-		await(t, "the dead replica's buyers to retry", func() bool { return sale.Tally().Retries > 0 })
+		must.OK(t, holder.Start(t.Context()))
+		must.Await(t, "the dead replica's buyers to retry", func() bool { return sale.Tally().Retries > 0 })
 	})
 }
 
 // nginx does not watch readiness, and sends no POST twice.
 func rollingUpdateFailsNoRequest(t *testing.T, d *deployment) {
 	sale := duringASale(t, d, func(*shop.Sale, string) {
-		for _, replica := range d.replicas {
+		for _, replica := range d.Replicas {
 			status, err := replica.Stop(t.Context())
-			check(t, err)
+			must.OK(t, err)
 			if status != 0 {
 				t.Errorf("the exit status is %d, want 0", status)
 			}
-			check(t, replica.Start(t.Context()))
+			must.OK(t, replica.Start(t.Context()))
 		}
 	})
 	if failed := sale.Tally().Retries; failed > 0 {
@@ -85,17 +79,17 @@ func rollingUpdateFailsNoRequest(t *testing.T, d *deployment) {
 }
 
 func blockedProductStallsNoOther(t *testing.T, d *deployment) {
-	a, b := newProduct(t, d.client, 100), newProduct(t, d.client, 100)
+	a, b := newProduct(t, d.Client, 100), newProduct(t, d.Client, 100)
 	outside, err := d.locker.Acquire(t.Context(), "product/"+a)
-	check(t, err)
+	must.OK(t, err)
 
-	sale := &shop.Sale{Client: d.client}
+	sale := &shop.Sale{Client: d.Client}
 	var blocked errgroup.Group
-	blocked.Go(func() error { return sale.Run(t.Context(), 12, shop.Buyers(12, one(a), one(b))) })
-	await(t, "every replica to wait for A", func() bool {
+	blocked.Go(func() error { return sale.Run(t.Context(), 12, shop.Buyers(12, shop.One(a), shop.One(b))) })
+	must.Await(t, "every replica to wait for A", func() bool {
 		locks, err := d.locker.List(t.Context(), "product/"+a)
-		check(t, err)
-		return len(locks) == 1 && !slices.ContainsFunc(d.replicas, func(p *cluster.Process) bool {
+		must.OK(t, err)
+		return len(locks) == 1 && !slices.ContainsFunc(d.Replicas, func(p *cluster.Process) bool {
 			return !slices.ContainsFunc(locks[0].Waiters, func(w lock.Waiter) bool { return p.Owns(w.Owner) })
 		})
 	})
@@ -103,18 +97,18 @@ func blockedProductStallsNoOther(t *testing.T, d *deployment) {
 	// The blocked orders wait for the request timeout, and B must not wait with them.
 	for range 30 {
 		ctx, cancel := context.WithTimeout(t.Context(), requestTimeout/2)
-		err := sale.Buy(ctx, one(b))
+		err := sale.Buy(ctx, shop.One(b))
 		cancel()
-		check(t, err)
+		must.OK(t, err)
 	}
 	if got := sale.Tally(); got != (shop.Tally{Confirmed: 30}) {
 		t.Errorf("while A was locked, buyers were told %+v, want B's 30 confirmed at the first attempt", got)
 	}
-	wantProduct(t, d.client, a, shop.Product{Stock: 100, Version: 1})
-	wantProduct(t, d.client, b, shop.Product{Stock: 70, Sold: 30, Version: 31})
+	wantProduct(t, d.Client, a, shop.Product{Stock: 100, Version: 1})
+	wantProduct(t, d.Client, b, shop.Product{Stock: 70, Sold: 30, Version: 31})
 
-	check(t, outside.Release(t.Context()))
-	check(t, blocked.Wait())
+	must.OK(t, outside.Release(t.Context()))
+	must.OK(t, blocked.Wait())
 	wantTally(t, sale, 42, 0)
 	wantBalancedBooks(t, sale, a, 100)
 	wantBalancedBooks(t, sale, b, 100)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	inventory "github.com/lockstock/lockstock/pkg/inventoryclient"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // everyKind is what holds, coupons and bookings promise.
@@ -63,7 +64,7 @@ func wantWinners[T any](t *testing.T, n, winners int, refusal inventory.Code, ca
 
 func wantCleanAudit(t *testing.T, d *deployment) {
 	t.Helper()
-	if audit, err := d.api.Audit(t.Context()); err != nil || !audit.OK {
+	if audit, err := d.Client.Audit(t.Context()); err != nil || !audit.OK {
 		t.Errorf("audit: %+v, %v", audit, err)
 	}
 }
@@ -71,27 +72,27 @@ func wantCleanAudit(t *testing.T, d *deployment) {
 func counts(t *testing.T, shelf inventory.Shelf, id string) inventory.Counts {
 	t.Helper()
 	goods, err := shelf.Get(t.Context(), id)
-	check(t, err)
+	must.OK(t, err)
 	return goods.Counts
 }
 
 func hold(t *testing.T, d *deployment, productID string, seconds int64) (*inventory.Order, error) {
 	t.Helper()
-	return d.api.PlaceOrder(t.Context(), inventory.NewOrder{Items: []inventory.Line{{ProductID: productID, Quantity: 1}}, HoldSeconds: seconds})
+	return d.Client.PlaceOrder(t.Context(), inventory.NewOrder{Items: []inventory.Line{{ProductID: productID, Quantity: 1}}, HoldSeconds: seconds})
 }
 
 func racedHoldsEndOnce(t *testing.T, d *deployment) {
 	const holds = 90
-	id := newProduct(t, d.client, holds)
+	id := newProduct(t, d.Client, holds)
 	orders := wantWinners(t, holds, holds, "", func(int) (*inventory.Order, error) { return hold(t, d, id, 3) })
 
 	// Each order gets two confirms and two cancels, at a moment from well before its
 	// end to just after. The sweeps of three replicas are the expiry.
 	told := make([]inventory.Status, 4*holds)
 	race(t, len(told), func(i int) (*inventory.Order, error) {
-		order, send := orders[i/4], d.api.ConfirmOrder
+		order, send := orders[i/4], d.Client.ConfirmOrder
 		if (i+i/4)%2 == 0 {
-			send = d.api.CancelHold
+			send = d.Client.CancelHold
 		}
 		time.Sleep(time.Until(order.ExpiresAt.Add(time.Duration(i/4-holds*9/10) * 25 * time.Millisecond)))
 		answer, err := send(t.Context(), order.ID)
@@ -108,8 +109,8 @@ func racedHoldsEndOnce(t *testing.T, d *deployment) {
 
 	ended := map[inventory.Status]int64{}
 	for i, order := range orders {
-		final, err := d.api.Order(t.Context(), order.ID)
-		check(t, err)
+		final, err := d.Client.Order(t.Context(), order.ID)
+		must.OK(t, err)
 		ended[final.Status]++
 		agreeing := 0
 		for _, status := range told[4*i : 4*i+4] {
@@ -128,69 +129,69 @@ func racedHoldsEndOnce(t *testing.T, d *deployment) {
 	if sold == 0 || ended[inventory.Cancelled] == 0 || ended[inventory.Expired] == 0 || ended[inventory.Held] > 0 {
 		t.Errorf("the holds ended as %v, want some in each of the three ways", ended)
 	}
-	if got, want := counts(t, d.api.Products(), id), (inventory.Counts{Stock: holds - sold, Sold: sold}); got != want {
+	if got, want := counts(t, d.Client.Products(), id), (inventory.Counts{Stock: holds - sold, Sold: sold}); got != want {
 		t.Errorf("the product has %+v, want %+v", got, want)
 	}
 	wantCleanAudit(t, d)
 }
 
 func holdsExpire(t *testing.T, d *deployment) {
-	blocked, free := newProduct(t, d.client, 1), newProduct(t, d.client, 1)
+	blocked, free := newProduct(t, d.Client, 1), newProduct(t, d.Client, 1)
 	_, err := hold(t, d, blocked, 2)
-	check(t, err)
+	must.OK(t, err)
 	release := func(context.Context) error { return nil }
 	if d.locker != nil {
 		outside, err := d.locker.Acquire(t.Context(), "product/"+blocked)
-		check(t, err)
+		must.OK(t, err)
 		release = outside.Release
 	}
 	order, err := hold(t, d, free, 2)
-	check(t, err)
-	for _, replica := range d.replicas {
+	must.OK(t, err)
+	for _, replica := range d.Replicas {
 		_, err := replica.Stop(t.Context())
-		check(t, err)
+		must.OK(t, err)
 	}
-	check(t, d.replicas.Start(t.Context()))
+	must.OK(t, d.Replicas.Start(t.Context()))
 
 	time.Sleep(time.Until(order.ExpiresAt))
 	wantPromptExpiry(t, d, free, time.Now())
-	check(t, release(t.Context()))
+	must.OK(t, release(t.Context()))
 	wantPromptExpiry(t, d, blocked, time.Now())
 	wantCleanAudit(t, d)
 }
 
 func manyBlockedHoldsDelayNoOther(t *testing.T, d *deployment) {
 	const baskets = 600
-	gift, free := newProduct(t, d.client, baskets), newProduct(t, d.client, 1)
+	gift, free := newProduct(t, d.Client, baskets), newProduct(t, d.Client, 1)
 	ends := time.Now().Add(10 * time.Second)
 	wantWinners(t, baskets, baskets, "", func(int) (*inventory.Order, error) {
-		own, err := d.api.Products().Create(t.Context(), inventory.NewGoods{ID: rand.Text(), Name: "x", Stock: 1})
+		own, err := d.Client.Products().Create(t.Context(), inventory.NewGoods{ID: rand.Text(), Name: "x", Stock: 1})
 		if err != nil {
 			return nil, err
 		}
-		return d.api.PlaceOrder(t.Context(), inventory.NewOrder{
+		return d.Client.PlaceOrder(t.Context(), inventory.NewOrder{
 			Items: []inventory.Line{{ProductID: gift, Quantity: 1}, {ProductID: own.ID, Quantity: 1}}, HoldSeconds: max(int64(time.Until(ends).Seconds()), 1),
 		})
 	})
 	outside, err := d.locker.Acquire(t.Context(), "product/"+gift)
-	check(t, err)
+	must.OK(t, err)
 	time.Sleep(time.Until(ends))
 
 	order, err := hold(t, d, free, 2)
-	check(t, err)
+	must.OK(t, err)
 	wantPromptExpiry(t, d, free, order.ExpiresAt)
-	check(t, outside.Release(t.Context()))
-	await(t, "the blocked holds to expire", func() bool { return counts(t, d.api.Products(), gift).Held == 0 })
+	must.OK(t, outside.Release(t.Context()))
+	must.Await(t, "the blocked holds to expire", func() bool { return counts(t, d.Client.Products(), gift).Held == 0 })
 	wantCleanAudit(t, d)
 }
 
 // wantPromptExpiry waits for the one unit of a product to be on sale again.
 func wantPromptExpiry(t *testing.T, d *deployment, id string, due time.Time) {
 	t.Helper()
-	await(t, "the hold to expire", func() bool { return counts(t, d.api.Products(), id) == inventory.Counts{Stock: 1} })
+	must.Await(t, "the hold to expire", func() bool { return counts(t, d.Client.Products(), id) == inventory.Counts{Stock: 1} })
 	// The ledger has the moment itself, without the time that it took to look.
-	for entry, err := range d.api.Products().Ledger(t.Context(), id) {
-		check(t, err)
+	for entry, err := range d.Client.Products().Ledger(t.Context(), id) {
+		must.OK(t, err)
 		if late := entry.At.Sub(due); late > 2*time.Second {
 			t.Errorf("a hold was %s %v late", entry.Kind, late)
 		}
@@ -199,29 +200,29 @@ func wantPromptExpiry(t *testing.T, d *deployment, id string, due time.Time) {
 
 func couponsKeepTheirLimits(t *testing.T, d *deployment) {
 	newCoupon := func() string {
-		coupon, err := d.api.Coupons().Create(t.Context(), inventory.NewGoods{ID: rand.Text(), Name: "x", Stock: 100, PerUserLimit: 1})
-		check(t, err)
+		coupon, err := d.Client.Coupons().Create(t.Context(), inventory.NewGoods{ID: rand.Text(), Name: "x", Stock: 100, PerUserLimit: 1})
+		must.OK(t, err)
 		return coupon.ID
 	}
 	coupon, user := newCoupon(), rand.Text()
 	claim := wantWinners(t, 100, 1, inventory.ErrLimitReached, func(int) (*inventory.Claim, error) {
-		return d.api.ClaimCoupon(t.Context(), coupon, inventory.NewClaim{UserID: user})
+		return d.Client.ClaimCoupon(t.Context(), coupon, inventory.NewClaim{UserID: user})
 	})[0]
 
 	// The two baskets share no product, so only the coupon's lock is between them.
-	products := []string{newProduct(t, d.client, 1), newProduct(t, d.client, 1)}
+	products := []string{newProduct(t, d.Client, 1), newProduct(t, d.Client, 1)}
 	order := wantWinners(t, 2, 1, inventory.ErrClaimUnavailable, func(i int) (*inventory.Order, error) {
-		return d.api.PlaceOrder(t.Context(), inventory.NewOrder{UserID: user, ClaimID: claim.ID, Items: []inventory.Line{{ProductID: products[i], Quantity: 1}}})
+		return d.Client.PlaceOrder(t.Context(), inventory.NewOrder{UserID: user, ClaimID: claim.ID, Items: []inventory.Line{{ProductID: products[i], Quantity: 1}}})
 	})[0]
-	if spent, err := d.api.Claim(t.Context(), claim.ID); err != nil || spent.Status != inventory.Redeemed || spent.OrderID != order.ID {
+	if spent, err := d.Client.Claim(t.Context(), claim.ID); err != nil || spent.Status != inventory.Redeemed || spent.OrderID != order.ID {
 		t.Errorf("the claim is %+v (%v), want it redeemed by order %s", spent, err, order.ID)
 	}
 
 	coupon = newCoupon()
 	wantWinners(t, 2000, 100, inventory.ErrSoldOut, func(i int) (*inventory.Claim, error) {
-		return d.api.ClaimCoupon(t.Context(), coupon, inventory.NewClaim{UserID: fmt.Sprint("user", i)})
+		return d.Client.ClaimCoupon(t.Context(), coupon, inventory.NewClaim{UserID: fmt.Sprint("user", i)})
 	})
-	if got := counts(t, d.api.Coupons(), coupon); got != (inventory.Counts{Sold: 100}) {
+	if got := counts(t, d.Client.Coupons(), coupon); got != (inventory.Counts{Sold: 100}) {
 		t.Errorf("the coupon has %+v", got)
 	}
 	wantCleanAudit(t, d)
@@ -238,8 +239,8 @@ func newOffice(t *testing.T, d *deployment) (id string, week []string) {
 	for hour := 10; hour < 15; hour++ {
 		schedule.Slots = append(schedule.Slots, inventory.Slot{ID: fmt.Sprint(hour), Start: fmt.Sprint(hour, ":00"), End: fmt.Sprint(hour+1, ":00"), Capacity: 50})
 	}
-	office, err := d.api.CreateCalendar(t.Context(), rand.Text(), schedule)
-	check(t, err)
+	office, err := d.Client.CreateCalendar(t.Context(), rand.Text(), schedule)
+	must.OK(t, err)
 
 	today := time.Now()
 	for day := range 7 {
@@ -250,8 +251,8 @@ func newOffice(t *testing.T, d *deployment) (id string, week []string) {
 		if strings.HasPrefix(week[2], fmt.Sprint(year)) {
 			holidays.Days[0] = inventory.Holiday{Name: "holiday", Date: week[2], IsOffDay: true}
 		}
-		_, err := d.api.SetHolidays(t.Context(), office.ID, holidays)
-		check(t, err)
+		_, err := d.Client.SetHolidays(t.Context(), office.ID, holidays)
+		must.OK(t, err)
 	}
 	return office.ID, week
 }
@@ -259,7 +260,7 @@ func newOffice(t *testing.T, d *deployment) (id string, week []string) {
 func officeKeepsItsLimits(t *testing.T, d *deployment) {
 	office, week := newOffice(t, d)
 	book := func(user, date string, hour int, vin string) (*inventory.Booking, error) {
-		return d.api.Book(t.Context(), office, inventory.NewBooking{UserID: user, Date: date, SlotID: fmt.Sprint(hour), UniqueKey: vin})
+		return d.Client.Book(t.Context(), office, inventory.NewBooking{UserID: user, Date: date, SlotID: fmt.Sprint(hour), UniqueKey: vin})
 	}
 	wantWinners(t, 3, 0, inventory.ErrClosed, func(i int) (*inventory.Booking, error) { return book("early", week[[]int{2, 5, 6}[i]], 10, "") })
 	booked := wantWinners(t, 300, 50, inventory.ErrSoldOut, func(i int) (*inventory.Booking, error) {
@@ -275,10 +276,10 @@ func officeKeepsItsLimits(t *testing.T, d *deployment) {
 
 	for stage, decision := range []inventory.Decision{inventory.Approve, inventory.Reject} {
 		wantWinners(t, 6, 1, inventory.ErrInvalidState, func(i int) (*inventory.Booking, error) {
-			return d.api.ReviewBooking(t.Context(), booked[0].ID, inventory.Review{Stage: stage + 1, Decision: decision, Reviewer: fmt.Sprint("desk", i)})
+			return d.Client.ReviewBooking(t.Context(), booked[0].ID, inventory.Review{Stage: stage + 1, Decision: decision, Reviewer: fmt.Sprint("desk", i)})
 		})
 	}
-	wantWinners(t, 6, 6, "", func(int) (*inventory.Booking, error) { return d.api.CancelBooking(t.Context(), booked[1].ID) })
+	wantWinners(t, 6, 6, "", func(int) (*inventory.Booking, error) { return d.Client.CancelBooking(t.Context(), booked[1].ID) })
 	wantWinners(t, 20, 2, inventory.ErrSoldOut, func(i int) (*inventory.Booking, error) { return book(fmt.Sprint("late", i), week[0], 10, "") })
 	wantCleanAudit(t, d)
 }

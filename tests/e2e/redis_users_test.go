@@ -15,6 +15,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // wantNoRuin checks that a login can neither wipe nor reconfigure its server, and that
@@ -23,7 +24,7 @@ func wantNoRuin(t *testing.T, addr string, login cluster.Login, further ...strin
 	t.Helper()
 	client := redis.NewClient(&redis.Options{Addr: addr, Username: login.Username, Password: login.Password})
 	defer client.Close()
-	check(t, client.Info(t.Context()).Err())
+	must.OK(t, client.Info(t.Context()).Err())
 	for _, command := range append(further,
 		"FLUSHALL", "FLUSHDB", "SWAPDB 0 1", "KEYS *", "CONFIG SET maxmemory 1", "REPLICAOF NO ONE", "ACL SETUSER other", "CLIENT KILL TYPE pubsub",
 	) {
@@ -38,7 +39,7 @@ func wantNoRuin(t *testing.T, addr string, login cluster.Login, further ...strin
 
 	// Nor through a script, whose error each version words differently.
 	const key = "lockstock:shop:preload:kept"
-	check(t, client.Set(t.Context(), key, 1, 0).Err())
+	must.OK(t, client.Set(t.Context(), key, 1, 0).Err())
 	flush := redis.NewScript("return redis.call('FLUSHALL')")
 	_ = flush.Load(t.Context(), client) // a user without SCRIPT LOAD has EVAL
 	if err := flush.Run(t.Context(), client, nil).Err(); err == nil || client.Get(t.Context(), key).Val() != "1" {
@@ -53,14 +54,14 @@ func wantLeaseOutlivesRestart(t *testing.T, node *cluster.Process, login cluster
 		Backend: "redis", Endpoints: []string{node.Addr}, Namespace: backend.DefaultNamespace, TTL: lock.MaxTTL,
 		Username: login.Username, Password: login.Password,
 	})
-	check(t, err)
+	must.OK(t, err)
 	defer locker.Close()
 	grant, err := locker.Grant(t.Context(), lock.Request{Names: []string{"kept"}})
-	check(t, err)
-	check(t, node.Restart(t.Context()))
-	await(t, "the node to be back", func() bool { return locker.Ping(t.Context()) == nil })
+	must.OK(t, err)
+	must.OK(t, node.Restart(t.Context()))
+	must.Await(t, "the node to be back", func() bool { return locker.Ping(t.Context()) == nil })
 	_, err = locker.Renew(t.Context(), grant.ID)
-	check(t, err)
+	must.OK(t, err)
 }
 
 func TestRedisUsersInTheDocsCanSellAndDoNoMore(t *testing.T) {
@@ -72,11 +73,11 @@ func TestRedisUsersInTheDocsCanSellAndDoNoMore(t *testing.T) {
 	flags := []string{"--requirepass", admin.Password}
 	for _, login := range []cluster.Login{locks, strategies} {
 		user, err := cluster.RedisUser(login.Username, login, backend.DefaultNamespace)
-		check(t, err)
+		must.OK(t, err)
 		flags = append(flags, user...)
 	}
 	nodes, err := s.Redis(t.Context(), 1, flags...)
-	check(t, err)
+	must.OK(t, err)
 	admin.Addr = nodes[0].Addr
 
 	for _, strategy := range []string{"queue", "preload"} {
@@ -87,7 +88,7 @@ func TestRedisUsersInTheDocsCanSellAndDoNoMore(t *testing.T) {
 	client := redis.NewClient(admin)
 	defer client.Close()
 	refusals, err := client.ACLLog(t.Context(), 100).Result()
-	check(t, err)
+	must.OK(t, err)
 	for _, r := range refusals {
 		if r.Reason != "auth" && !strings.HasPrefix(r.Object, "config") && r.Username != "default" {
 			t.Errorf("%s was refused the %s %s", r.Username, r.Reason, r.Object)
@@ -104,8 +105,8 @@ func TestRedisUsersInDeployCannotFlush(t *testing.T) {
 	t.Parallel()
 	read := func(file string, into any) {
 		text, err := os.ReadFile("../../deploy/" + file)
-		check(t, err)
-		check(t, yaml.Unmarshal(text, into))
+		must.OK(t, err)
+		must.OK(t, yaml.Unmarshal(text, into))
 	}
 	var compose struct {
 		Services map[string]struct{ Command []string }
@@ -129,7 +130,7 @@ func TestRedisUsersInDeployCannotFlush(t *testing.T) {
 			}
 			login := cluster.Login{Password: args[password][1:]}
 			nodes, err := cluster.ForTest(t).Redis(t.Context(), 1, args[user:]...)
-			check(t, err)
+			must.OK(t, err)
 			wantNoRuin(t, nodes[0].Addr, login)
 			wantLeaseOutlivesRestart(t, nodes[0], login)
 

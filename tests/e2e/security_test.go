@@ -17,6 +17,8 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // secretMark begins every password, right or wrong, so that one search finds any.
@@ -52,9 +54,9 @@ func newSite(t *testing.T) *site {
 	t.Helper()
 	c := cluster.ForTest(t)
 	certs, err := c.NewCerts()
-	check(t, err)
+	must.OK(t, err)
 	stranger, err := c.NewCerts()
-	check(t, err)
+	must.OK(t, err)
 	login := cluster.Login{Username: "shop", Password: secretMark + "@:/," + rand.Text()}
 	return &site{Cluster: c, certs: certs, right: credentials{login, certs.Client}, strangerCA: stranger.Client.CA}
 }
@@ -88,7 +90,7 @@ func TestSecureRedis(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	nodes, err := s.SecureRedis(t.Context(), s.certs, s.right.Login, backend.DefaultNamespace)
-	check(t, err)
+	must.OK(t, err)
 	s.checkLockStore(t, "redis", nodes[0], s.wrongPassword("WRONGPASS"), s.wrongCA(), s.noClientCertificate())
 
 	// The login can also be in the URL.
@@ -100,7 +102,7 @@ func TestSecureEtcd(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	members, err := s.SecureEtcd(t.Context(), s.certs, s.right.Login, backend.DefaultNamespace)
-	check(t, err)
+	must.OK(t, err)
 	s.checkLockStore(t, "etcd", members[0], s.wrongPassword("invalid user ID or password"), s.wrongCA(), s.noClientCertificate())
 }
 
@@ -109,7 +111,7 @@ func TestSecureLockd(t *testing.T) {
 	s := newSite(t)
 	s.right.Login = cluster.Login{Password: secretMark + rand.Text()}
 	replicas, err := s.SecureLockd(t.Context(), s.certs, s.right.Password)
-	check(t, err)
+	must.OK(t, err)
 	s.checkLockStore(t, "lockd", replicas[0], s.wrongPassword("API key"), s.wrongCA(), s.noClientCertificate())
 }
 
@@ -119,7 +121,7 @@ func TestSecureZooKeeper(t *testing.T) {
 	s := newSite(t)
 	s.right.tls = tlsconfig.Files{}
 	servers, err := s.ZooKeeper(t.Context(), 1)
-	check(t, err)
+	must.OK(t, err)
 	s.checkLockStore(t, "zookeeper", servers[0], s.wrongPassword("not authenticated"), mistake{name: "no login", cause: "not authenticated"})
 }
 
@@ -128,11 +130,11 @@ func TestSecureURLsTrustTheSystemsCAs(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	lockd, err := cluster.LockdBinary()
-	check(t, err)
+	must.OK(t, err)
 	nodes, err := s.SecureRedis(t.Context(), s.certs, s.right.Login, backend.DefaultNamespace)
-	check(t, err)
+	must.OK(t, err)
 	members, err := s.SecureEtcd(t.Context(), s.certs, s.right.Login, backend.DefaultNamespace)
-	check(t, err)
+	must.OK(t, err)
 	for store, endpoint := range map[string]string{"redis": "rediss://" + nodes[0].Addr, "etcd": "https://" + members[0].Addr} {
 		list := func(files tlsconfig.Files, systemCA string) (string, error) {
 			cmd := exec.CommandContext(t.Context(), lockd, append([]string{"ls"}, credentials{s.right.Login, files}.lockFlags(store, endpoint)...)...)
@@ -158,13 +160,13 @@ func TestSecureURLsTrustTheSystemsCAs(t *testing.T) {
 func TestSecureMySQL(t *testing.T) {
 	t.Parallel()
 	flavors, err := cluster.Flavors()
-	check(t, err)
+	must.OK(t, err)
 	for _, flavor := range flavors {
 		t.Run(string(flavor), func(t *testing.T) {
 			t.Parallel()
 			s := newSite(t)
 			server, err := s.SecureSQL(t.Context(), flavor, s.certs, s.right.Login)
-			check(t, err)
+			must.OK(t, err)
 			s.wantSale(t, mysqlFlags(s.right, server.Addr))
 			for _, m := range []mistake{s.wrongPassword("password is wrong"), s.wrongCA(), s.noClientCertificate()} {
 				t.Run(m.name, func(t *testing.T) { wantNoStart(t, mysqlFlags(m.credentials, server.Addr), m.cause) })
@@ -174,7 +176,9 @@ func TestSecureMySQL(t *testing.T) {
 			})
 			t.Run("no fallback to plain text", func(t *testing.T) {
 				// The shared server lets root in without TLS. MySQL makes itself a certificate, and MariaDB has none.
-				flags := append(s.right.tlsFlags("--db"), "--db-driver", "mysql", "--db-dsn", newDatabase(t, flavor), "--lock-backend", "memory")
+				dsn, err := sqlServer(t, flavor).NewDatabase(t.Context())
+				must.OK(t, err)
+				flags := stack.Plan{DSN: dsn, Backend: "memory", Flags: s.right.tlsFlags("--db")}.ServeFlags()
 				wantNoStart(t, flags, "failed to verify certificate|server does not support TLS")
 			})
 			wantNoSecretLogged(t, server.Process)
@@ -184,7 +188,7 @@ func TestSecureMySQL(t *testing.T) {
 
 func mysqlFlags(c credentials, addr string) []string {
 	dsn := fmt.Sprintf("%[1]s:%[2]s@tcp(%[3]s)/%[1]s", c.Username, c.Password, addr)
-	return append(c.tlsFlags("--db"), "--db-driver", "mysql", "--db-dsn", dsn, "--lock-backend", "memory")
+	return stack.Plan{DSN: dsn, Backend: "memory", Flags: c.tlsFlags("--db")}.ServeFlags()
 }
 
 // checkLockStore sells with the right credentials, and then makes each mistake. A
@@ -196,29 +200,34 @@ func (s *site) checkLockStore(t *testing.T, store string, server *cluster.Proces
 	for _, m := range mistakes {
 		t.Run(m.name, func(t *testing.T) {
 			t.Parallel()
-			replica, err := s.UnreadyInventory(t.Context(), m.lockFlags(store, server.Addr)...)
-			check(t, err)
-			defer replica[0].Kill()
-			var log string
-			await(t, "the cause to be logged", func() bool {
-				wantUnready(t, replica[0])
-				log, err = replica[0].Log()
-				check(t, err)
-				return strings.Contains(log, `"level":"ERROR"`)
-			})
-			wantCauseAndNoSecret(t, log, m.cause)
+			s.wantOutage(t, m.lockFlags(store, server.Addr), `"level":"ERROR"`, m.cause)
 		})
 	}
+}
+
+// wantOutage starts a replica that must stay unready. Once its log has the report, the
+// log must name the cause.
+func (s *site) wantOutage(t *testing.T, flags []string, report, cause string) {
+	t.Helper()
+	replica, err := s.Unready(t.Context(), "inventory", flags...)
+	must.OK(t, err)
+	defer replica.Kill()
+	var log string
+	must.Await(t, "the outage to be logged", func() bool {
+		wantUnready(t, replica)
+		log, err = replica.Log()
+		must.OK(t, err)
+		return strings.Contains(log, report)
+	})
+	wantCauseAndNoSecret(t, log, cause)
 }
 
 func (s *site) wantSale(t *testing.T, flags []string) {
 	t.Helper()
 	replica, err := s.Inventory(t.Context(), 1, flags...)
-	check(t, err)
+	must.OK(t, err)
 	defer replica[0].Kill()
-	sale, id := flashSale(t, newClient(t, replica[0].Addr), 3, 5)
-	wantTally(t, sale, 3, 2)
-	wantBalancedBooks(t, sale, id, 3)
+	wantSellOut(t, newClient(t, replica[0].Addr), 3, 5)
 	wantNoSecretLogged(t, replica[0])
 }
 
@@ -232,7 +241,7 @@ func wantUnready(t *testing.T, replica *cluster.Process) {
 func wantNoStart(t *testing.T, flags []string, cause string) {
 	t.Helper()
 	binary, err := cluster.InventoryBinary()
-	check(t, err)
+	must.OK(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 2*requestTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, binary, slices.Concat([]string{"serve", "--listen", "127.0.0.1:0"}, flags)...)
@@ -253,7 +262,7 @@ func wantCauseAndNoSecret(t *testing.T, output, cause string) {
 func wantNoSecretLogged(t *testing.T, p *cluster.Process) {
 	t.Helper()
 	log, err := p.Log()
-	check(t, err)
+	must.OK(t, err)
 	if strings.Contains(log, secretMark) {
 		t.Errorf("%v logged a secret:\n%s", p, log)
 	}

@@ -8,24 +8,9 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func await(t *testing.T, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
 
 func newClient(t *testing.T, addrs ...string) *shop.Client {
 	t.Helper()
@@ -38,18 +23,24 @@ func newClient(t *testing.T, addrs ...string) *shop.Client {
 func newProduct(t *testing.T, client *shop.Client, stock int) string {
 	t.Helper()
 	id := rand.Text()
-	check(t, client.CreateProduct(t.Context(), id, stock))
+	must.OK(t, client.CreateProduct(t.Context(), id, stock))
 	return id
 }
-
-func one(productID string) shop.Item { return shop.Item{ProductID: productID, Quantity: 1} }
 
 // flashSale sends all the buyers at once, each for one unit of a new product.
 func flashSale(t *testing.T, client *shop.Client, units, buyers int) (sale *shop.Sale, productID string) {
 	t.Helper()
 	sale, productID = &shop.Sale{Client: client}, newProduct(t, client, units)
-	check(t, sale.Run(t.Context(), buyers, shop.Buyers(buyers, one(productID))))
+	must.OK(t, sale.Run(t.Context(), buyers, shop.Buyers(buyers, shop.One(productID))))
 	return sale, productID
+}
+
+// wantSellOut runs a flash sale, and checks that it sold exactly the stock.
+func wantSellOut(t *testing.T, client *shop.Client, units, buyers int) {
+	t.Helper()
+	sale, id := flashSale(t, client, units, buyers)
+	wantTally(t, sale, units, buyers-units)
+	wantBalancedBooks(t, sale, id, units)
 }
 
 func wantTally(t *testing.T, sale *shop.Sale, confirmed, soldOut int) {
@@ -62,7 +53,7 @@ func wantTally(t *testing.T, sale *shop.Sale, confirmed, soldOut int) {
 func wantProduct(t *testing.T, client *shop.Client, id string, want shop.Product) {
 	t.Helper()
 	got, err := client.Product(t.Context(), id)
-	check(t, err)
+	must.OK(t, err)
 	if got != want {
 		t.Errorf("the product is %+v, want %+v", got, want)
 	}
@@ -73,7 +64,7 @@ func wantProduct(t *testing.T, client *shop.Client, id string, want shop.Product
 func wantBalancedBooks(t *testing.T, sale *shop.Sale, productID string, units int) {
 	t.Helper()
 	books, err := sale.Books(t.Context(), productID)
-	check(t, err)
+	must.OK(t, err)
 	if err := books.Check(units); err != nil {
 		t.Error(err)
 	}
@@ -82,7 +73,7 @@ func wantBalancedBooks(t *testing.T, sale *shop.Sale, productID string, units in
 func wantJSONLog(t *testing.T, p *cluster.Process) {
 	t.Helper()
 	log, err := p.Log()
-	check(t, err)
+	must.OK(t, err)
 	if log == "" {
 		t.Errorf("%v logged nothing", p)
 	}

@@ -10,12 +10,13 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
 func TestWithNoFlagsItRunsAndKeepsItsData(t *testing.T) {
 	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1)
-	check(t, err)
+	must.OK(t, err)
 	inventory, client := replicas[0], newClient(t, replicas.Addrs()...)
 	sale, id := flashSale(t, client, 3, 5)
 	wantTally(t, sale, 3, 2)
@@ -24,8 +25,8 @@ func TestWithNoFlagsItRunsAndKeepsItsData(t *testing.T) {
 		t.Fatalf("after SIGTERM: exit status %d, %v; want 0", status, err)
 	}
 	_, err = os.Stat(filepath.Join(inventory.Dir, "inventory-data"))
-	check(t, err)
-	check(t, inventory.Start(t.Context()))
+	must.OK(t, err)
+	must.OK(t, inventory.Start(t.Context()))
 	wantProduct(t, client, id, shop.Product{Sold: 3, Version: 4})
 	wantBalancedBooks(t, sale, id, 3)
 	wantJSONLog(t, inventory)
@@ -34,18 +35,16 @@ func TestWithNoFlagsItRunsAndKeepsItsData(t *testing.T) {
 func TestProcessesStartedAtOnceOnOneDataDirSellExactlyTheStock(t *testing.T) {
 	c := cluster.ForTest(t)
 	dir, err := c.TempDir()
-	check(t, err)
+	must.OK(t, err)
 	replicas, err := c.Inventory(t.Context(), 4, "--data-dir", filepath.Join(dir, "new"))
-	check(t, err)
+	must.OK(t, err)
 
-	sale, id := flashSale(t, newClient(t, replicas.Addrs()...), 200, 600)
-	wantTally(t, sale, 200, 400)
-	wantBalancedBooks(t, sale, id, 200)
+	wantSellOut(t, newClient(t, replicas.Addrs()...), 200, 600)
 }
 
 func TestUnsafeStrategiesStartOnlyWhenAllowed(t *testing.T) {
 	binary, err := cluster.InventoryBinary()
-	check(t, err)
+	must.OK(t, err)
 	for _, strategy := range []string{"unsafe-local", "unsafe-none"} {
 		t.Run(strategy, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)

@@ -4,54 +4,53 @@ package e2e
 
 import (
 	"net/http"
-	"slices"
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 func TestServicesStartedBeforeTheirStoresWaitForThem(t *testing.T) {
 	c := cluster.ForTest(t)
 	db, err := c.SQL(t.Context(), cluster.Preferred)
-	check(t, err)
+	must.OK(t, err)
 	dsn, err := db.NewDatabase(t.Context())
-	check(t, err)
+	must.OK(t, err)
 	etcd, err := c.Etcd(t.Context(), 1)
-	check(t, err)
+	must.OK(t, err)
 	lockFlags := []string{"--lock-backend", "etcd", "--lock-endpoints", etcd[0].Addr, "--request-timeout", "2s"}
 	lockd, err := c.Lockd(t.Context(), 1, lockFlags...)
-	check(t, err)
+	must.OK(t, err)
 	lockd[0].Kill()
 	etcd[0].Kill()
 	db.Kill()
 
-	flags := slices.Concat(lockFlags, []string{"--db-driver", "mysql", "--db-dsn", dsn})
+	flags := stack.Plan{DSN: dsn, Flags: lockFlags}.ServeFlags()
 	wantNoStart(t, append(flags, "--db-wait", "1s"), "does not answer")
-	inventory, err := c.UnreadyInventory(t.Context(), flags...)
-	check(t, err)
+	inventory, err := c.Unready(t.Context(), "inventory", flags...)
+	must.OK(t, err)
 	lockdReady := make(chan error, 1)
 	go func() { lockdReady <- lockd.Start(t.Context()) }()
 	wantAliveButUnready := func() {
-		for _, p := range slices.Concat(inventory, lockd) {
+		for _, p := range []*cluster.Process{inventory, lockd[0]} {
 			awaitOK(t, p, "GET /healthz")
 			wantUnready(t, p)
 		}
 	}
 
 	wantAliveButUnready()
-	check(t, db.Start(t.Context()))
-	awaitOK(t, inventory[0], "GET /v1/products")
+	must.OK(t, db.Start(t.Context()))
+	awaitOK(t, inventory, "GET /v1/products")
 	wantAliveButUnready()
-	check(t, etcd.Start(t.Context()))
-	check(t, <-lockdReady)
-	sale, id := flashSale(t, newClient(t, inventory[0].Addr), 3, 5)
-	wantTally(t, sale, 3, 2)
-	wantBalancedBooks(t, sale, id, 3)
+	must.OK(t, etcd.Start(t.Context()))
+	must.OK(t, <-lockdReady)
+	wantSellOut(t, newClient(t, inventory.Addr), 3, 5)
 }
 
 func awaitOK(t *testing.T, p *cluster.Process, route string) {
 	t.Helper()
-	await(t, p.String()+" to answer "+route, func() bool {
+	must.Await(t, p.String()+" to answer "+route, func() bool {
 		status, _ := ask(t, p, "", route, "")
 		return status == http.StatusOK
 	})

@@ -8,7 +8,9 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // A promise is checked on a deployment that it shares, one promise at a time. It
@@ -46,13 +48,13 @@ var lockStrategy = slices.Concat([]promise{
 func TestThreeReplicasBehindNginx(t *testing.T) {
 	for _, suite := range []struct {
 		name     string
-		plan     plan
+		plan     stack.Plan
 		promises []promise
 	}{
-		{"redis", plan{replicas: 3, backend: "redis"}, slices.Concat(everyKind, lockedHolds, lockStrategy)},
-		{"etcd", plan{replicas: 3, backend: "etcd"}, slices.Concat(everyKind, lockedHolds, lockStrategy)},
-		{"zookeeper", plan{replicas: 3, backend: "zookeeper"}, lockStrategy},
-		{"lockd", plan{replicas: 3, backend: "lockd"}, lockStrategy},
+		{"redis", stack.Plan{Replicas: 3, Backend: "redis"}, slices.Concat(everyKind, lockedHolds, lockStrategy)},
+		{"etcd", stack.Plan{Replicas: 3, Backend: "etcd"}, slices.Concat(everyKind, lockedHolds, lockStrategy)},
+		{"zookeeper", stack.Plan{Replicas: 3, Backend: "zookeeper"}, lockStrategy},
+		{"lockd", stack.Plan{Replicas: 3, Backend: "lockd"}, lockStrategy},
 	} {
 		t.Run(suite.name, func(t *testing.T) { deploy(t, suite.plan).keeps(t, suite.promises) })
 	}
@@ -68,12 +70,12 @@ func TestUnsafeStrategiesAreSeenToOversell(t *testing.T) {
 		{"unsafe-none", 1, 500},
 	} {
 		t.Run(control.strategy, func(t *testing.T) {
-			d := deploy(t, plan{replicas: control.replicas, strategy: control.strategy, flags: []string{"--allow-unsafe"}})
+			d := deploy(t, stack.Plan{Replicas: control.replicas, Strategy: control.strategy, Flags: []string{"--allow-unsafe"}})
 			// A race can come out right by luck, but not time after time.
 			for range 5 {
-				sale, id := flashSale(t, d.client, flashUnits, control.buyers)
+				sale, id := flashSale(t, d.Client, flashUnits, control.buyers)
 				books, err := sale.Books(t.Context(), id)
-				check(t, err)
+				must.OK(t, err)
 				t.Logf("sold %d of %d units", books.Promised, flashUnits)
 				if errors.Is(books.Check(flashUnits), shop.ErrOversold) {
 					if books.Audit.OK {
@@ -89,13 +91,11 @@ func TestUnsafeStrategiesAreSeenToOversell(t *testing.T) {
 
 func TestReplicasStartedAtOnceMigrateSafely(t *testing.T) {
 	flavors, err := cluster.Flavors()
-	check(t, err)
+	must.OK(t, err)
 	for _, flavor := range flavors {
 		t.Run(string(flavor), func(t *testing.T) {
-			d := deploy(t, plan{replicas: 5, flavor: flavor, backend: "redis"})
-			sale, id := flashSale(t, d.client, 20, 50)
-			wantTally(t, sale, 20, 30)
-			wantBalancedBooks(t, sale, id, 20)
+			d := deploy(t, stack.Plan{Replicas: 5, SQL: sqlServer(t, flavor), Backend: "redis"})
+			wantSellOut(t, d.Client, 20, 50)
 		})
 	}
 }

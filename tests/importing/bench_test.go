@@ -16,6 +16,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const (
@@ -33,8 +34,8 @@ func BenchmarkImport(b *testing.B) {
 	databases := map[string]func(*testing.B) []string{
 		"sqlite": func(*testing.B) []string { return nil },
 		"mysql": func(b *testing.B) []string {
-			server := must(cluster.ForTest(b).SQL(b.Context(), cluster.Preferred))
-			return []string{"--db-driver", "mysql", "--db-dsn", must(server.NewDatabase(b.Context())), "--lock-backend", "file"}
+			server := must.Get(cluster.ForTest(b).SQL(b.Context(), cluster.Preferred))
+			return []string{"--db-driver", "mysql", "--db-dsn", must.Get(server.NewDatabase(b.Context())), "--lock-backend", "file"}
 		},
 	}
 	for _, database := range []string{"sqlite", "mysql"} {
@@ -86,7 +87,7 @@ func BenchmarkRefusal(b *testing.B) {
 
 // saveCatalog keeps the workbook's text in a shared table, as Excel does.
 func saveCatalog(stem string) {
-	file, book := must(os.Create(stem+".csv")), excelize.NewFile()
+	file, book := must.Get(os.Create(stem+".csv")), excelize.NewFile()
 	defer file.Close()
 	text := csv.NewWriter(file)
 	for i := range products + 1 {
@@ -94,16 +95,16 @@ func saveCatalog(stem string) {
 		if i == 0 {
 			row = []any{"Handle", "Title", "Option1 Name", "Option1 Value", "SKU", "Location", "Committed (not editable)", "Available (not editable)", "On hand (current)"}
 		}
-		must(0, book.SetSheetRow(sheetName, fmt.Sprint("A", i+1), &row))
+		must.Get(0, book.SetSheetRow(sheetName, fmt.Sprint("A", i+1), &row))
 		var fields []string
 		for _, value := range row {
 			fields = append(fields, fmt.Sprint(value))
 		}
-		must(0, text.Write(fields))
+		must.Get(0, text.Write(fields))
 	}
 	text.Flush()
-	must(0, text.Error())
-	must(0, book.SaveAs(stem+".xlsx"))
+	must.Get(0, text.Error())
+	must.Get(0, book.SaveAs(stem+".xlsx"))
 }
 
 // peakMiB runs a command, and watches Linux's high-water mark of its resident memory.
@@ -111,14 +112,14 @@ func saveCatalog(stem string) {
 func peakMiB(cmd *exec.Cmd) (_ float64, printed string, _ error) {
 	var out strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &out
-	must(0, cmd.Start())
+	must.Get(0, cmd.Start())
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
 	var kib float64
 	for {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
 		if _, peak, alive := strings.Cut(string(status), "VmHWM:"); alive {
-			must(fmt.Sscan(peak, &kib))
+			must.Get(fmt.Sscan(peak, &kib))
 		}
 		select {
 		case <-time.After(5 * time.Millisecond):

@@ -20,14 +20,9 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/stack"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 type shop struct {
 	testing.TB
@@ -36,13 +31,13 @@ type shop struct {
 }
 
 func newShop(tb testing.TB, flags ...string) *shop {
-	address := "http://" + must(cluster.ForTest(tb).Inventory(tb.Context(), 1, flags...))[0].Addr
-	return &shop{tb, address, must(inventoryclient.New(inventoryclient.Config{URLs: []string{address}}))}
+	s := stack.ForTest(tb, stack.Plan{Flags: flags})
+	return &shop{tb, "http://" + s.Addrs[0], s.Client.Client}
 }
 
 // beforeWrites has the importer's writes wait for do.
 func (s *shop) beforeWrites(do func()) {
-	pass := httputil.NewSingleHostReverseProxy(must(url.Parse(s.url)))
+	pass := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(s.url)))
 	pass.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
@@ -56,12 +51,12 @@ func (s *shop) beforeWrites(do func()) {
 
 func (s *shop) save(rows string) string {
 	path := filepath.Join(s.TempDir(), "stock.csv")
-	must(0, os.WriteFile(path, []byte("id,name,stock\n"+rows), 0o600))
+	must.Get(0, os.WriteFile(path, []byte("id,name,stock\n"+rows), 0o600))
 	return path
 }
 
 func (s *shop) command(args ...string) *exec.Cmd {
-	return exec.CommandContext(s.Context(), must(cluster.InventoryBinary()), append([]string{"import", "--server", s.url}, args...)...)
+	return exec.CommandContext(s.Context(), must.Get(cluster.InventoryBinary()), append([]string{"import", "--server", s.url}, args...)...)
 }
 
 func (s *shop) wantImport(exit int, printed string, args ...string) {
@@ -75,7 +70,7 @@ func (s *shop) wantImport(exit int, printed string, args ...string) {
 func (s *shop) stock() map[string]int64 {
 	stock := map[string]int64{}
 	for goods, err := range s.client.Products().List(s.Context()) {
-		stock[goods.ID] = must(goods, err).Stock
+		stock[goods.ID] = must.Get(goods, err).Stock
 	}
 	return stock
 }
@@ -88,7 +83,7 @@ func (s *shop) wantStock(want map[string]int64) {
 }
 
 func (s *shop) sell(id string) {
-	must(s.client.PlaceOrder(s.Context(), inventoryclient.NewOrder{Items: []inventoryclient.Line{{ProductID: id, Quantity: 1}}}))
+	must.Get(s.client.PlaceOrder(s.Context(), inventoryclient.NewOrder{Items: []inventoryclient.Line{{ProductID: id, Quantity: 1}}}))
 }
 
 func TestNothingIsWrittenByADryRunOrBesideAnInvalidRow(t *testing.T) {
@@ -107,7 +102,7 @@ func TestTheServiceTakesAShortenedIDAndAReplacementCharacter(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	file, handle := filepath.Join(t.TempDir(), "stock.csv"), strings.Repeat("long-", 50)
-	must(0, os.WriteFile(file, []byte("Handle,Title,Option1 Value,SKU,Available\n"+handle+",Cr\ufffdme,S,,3\n"+handle+",,L,,8\n"), 0o600))
+	must.Get(0, os.WriteFile(file, []byte("Handle,Title,Option1 Value,SKU,Available\n"+handle+",Cr\ufffdme,S,,3\n"+handle+",,L,,8\n"), 0o600))
 	s.wantImport(0, "2 created", file)
 	s.wantImport(0, "0 created, 0 updated, 2 unchanged", file)
 }
@@ -128,7 +123,7 @@ func TestImportingAgainNeverPutsSoldUnitsBack(t *testing.T) {
 	s.wantStock(map[string]int64{"a": 9, "b": 0})
 	var last inventoryclient.Entry
 	for entry, err := range s.client.Products().Ledger(t.Context(), "b") {
-		last = must(entry, err)
+		last = must.Get(entry, err)
 	}
 	if last.Change.Stock != -5 || last.Reason != `import of "stock.csv"` {
 		t.Errorf("the ledger ends with %+v", last)
@@ -140,9 +135,9 @@ func TestAnOldFileUndoesNoAdjustmentAndAFutureOneIsRefused(t *testing.T) {
 	s := newShop(t)
 	file := s.save("a,A,10\n")
 	s.wantImport(0, "1 created", file)
-	must(s.client.Products().Adjust(t.Context(), "a", inventoryclient.Adjustment{Delta: -6, Reason: "sold in the shop"}))
+	must.Get(s.client.Products().Adjust(t.Context(), "a", inventoryclient.Adjustment{Delta: -6, Reason: "sold in the shop"}))
 	s.wantImport(1, "1 in conflict", file, "--update-stock")
-	must(0, os.Chtimes(file, time.Time{}, time.Now().Add(8*time.Hour)))
+	must.Get(0, os.Chtimes(file, time.Time{}, time.Now().Add(8*time.Hour)))
 	s.wantImport(1, "in the future", file, "--update-stock")
 	s.wantStock(map[string]int64{"a": 4})
 }
@@ -176,7 +171,7 @@ func TestAnInterruptedImportIsFinishedByRunningItAgain(t *testing.T) {
 		}
 	})
 	first := s.command(file)
-	must(0, first.Start())
+	must.Get(0, first.Start())
 	ended := make(chan error)
 	go func() { ended <- first.Wait() }()
 	select {
@@ -184,7 +179,7 @@ func TestAnInterruptedImportIsFinishedByRunningItAgain(t *testing.T) {
 	case err := <-ended:
 		t.Fatalf("it ended early: %v", err)
 	}
-	must(0, first.Process.Signal(os.Interrupt))
+	must.Get(0, first.Process.Signal(os.Interrupt))
 	if <-ended == nil {
 		t.Error("an interrupted import exited 0")
 	}
@@ -197,12 +192,12 @@ func TestATerminalGetsABarAndNoneOfTheFilesControlCodes(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	terminal, tty, err := pty.Open()
-	must(0, err)
+	must.Get(0, err)
 	defer terminal.Close()
 	cmd := s.command("-", "--skip-invalid")
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader("id,stock\na,1\nb,2\nc,\x1b[31m\n"), tty, tty
-	must(0, cmd.Start())
-	must(0, tty.Close())
+	must.Get(0, cmd.Start())
+	must.Get(0, tty.Close())
 	out, _ := io.ReadAll(terminal) // Linux ends a terminal with an error
 	if err := cmd.Wait(); err != nil || !strings.Contains(string(out), "/2)") || strings.Contains(string(out), "\x1b[31m") {
 		t.Errorf("%v, after %q", err, out)

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const mib = 1 << 20
@@ -25,15 +27,15 @@ type run struct {
 
 func (r run) write(w io.Writer, times int) {
 	out := bufio.NewWriterSize(w, mib)
-	must(out.WriteString(r.before))
+	must.Get(out.WriteString(r.before))
 	head, tail, numbered := strings.Cut(r.unit, "#")
 	for i := range r.n * times {
-		if must(out.WriteString(head)); numbered {
-			must(fmt.Fprint(out, i+1, tail))
+		if must.Get(out.WriteString(head)); numbered {
+			must.Get(fmt.Fprint(out, i+1, tail))
 		}
 	}
-	must(out.WriteString(r.after))
-	must(0, out.Flush())
+	must.Get(out.WriteString(r.after))
+	must.Get(0, out.Flush())
 }
 
 const (
@@ -85,7 +87,7 @@ func (s swollen) save(tb testing.TB, times int) string {
 		binary.LittleEndian.PutUint32(size, uint32(len(frames[sheet][0])))
 	}
 	path := filepath.Join(tb.TempDir(), "stock")
-	must(0, os.WriteFile(path, file.Bytes(), 0o600))
+	must.Get(0, os.WriteFile(path, file.Bytes(), 0o600))
 	return path
 }
 
@@ -95,12 +97,12 @@ func (s swollen) pack(w io.Writer, times int) {
 	for name, frame := range frames {
 		more := s.parts[name]
 		more.before, more.after = frame[0]+more.before, more.after+frame[1]
-		more.write(must(archive.Create(name)), times)
+		more.write(must.Get(archive.Create(name)), times)
 	}
 	for i := range s.moreParts * times {
-		must(archive.CreateRaw(&zip.FileHeader{Name: fmt.Sprintf("%x", i)}))
+		must.Get(archive.CreateRaw(&zip.FileHeader{Name: fmt.Sprintf("%x", i)}))
 	}
-	must(0, archive.Close())
+	must.Get(0, archive.Close())
 }
 
 var (

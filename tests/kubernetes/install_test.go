@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // An operator has a copy of the manifests, and a shell whose kubectl knows only a
@@ -27,10 +27,10 @@ type operator struct {
 func newOperator(t *testing.T) *operator {
 	c, dir := cluster.ForTest(t), t.TempDir()
 	plane, err := c.Kubernetes(t.Context())
-	check(t, err)
-	check(t, os.CopyFS(filepath.Join(dir, "deploy/k8s"), os.DirFS("../../deploy/k8s")))
+	must.OK(t, err)
+	must.OK(t, os.CopyFS(filepath.Join(dir, "deploy/k8s"), os.DirFS("../../deploy/k8s")))
 	_, err = os.Stat(plane.Kubectl) // or the shell would find another
-	check(t, err)
+	must.OK(t, err)
 	path := filepath.Dir(plane.Kubectl) + string(filepath.ListSeparator) + os.Getenv("PATH")
 	return &operator{t, c, dir, []string{"PATH=" + path, "HOME=" + dir, "KUBECONFIG=" + plane.Kubeconfig}}
 }
@@ -50,7 +50,7 @@ func (o *operator) try(script string) (string, error) {
 func (o *operator) run(script string) string {
 	o.Helper()
 	stdout, err := o.try(script)
-	check(o.T, err)
+	must.OK(o.T, err)
 	return stdout
 }
 
@@ -58,7 +58,7 @@ func (o *operator) run(script string) string {
 func (o *operator) follow(headings ...string) {
 	o.Helper()
 	page, err := os.ReadFile("../../docs/deploy.md")
-	check(o.T, err)
+	must.OK(o.T, err)
 	for _, heading := range headings {
 		_, section, _ := strings.Cut(string(page), "# "+heading+"\n")
 		section, _, _ = strings.Cut(section, "\n##")
@@ -74,25 +74,6 @@ func (o *operator) follow(headings ...string) {
 func list[T any](o *operator, kind string) []T {
 	o.Helper()
 	var all struct{ Items []T }
-	check(o.T, json.Unmarshal([]byte(o.run("kubectl -n lockstock get -o json "+kind)), &all))
+	must.OK(o.T, json.Unmarshal([]byte(o.run("kubectl -n lockstock get -o json "+kind)), &all))
 	return all.Items
-}
-
-// eventually waits for a condition to return nil.
-func eventually(t *testing.T, condition func() error) {
-	t.Helper()
-	end := time.Now().Add(time.Minute)
-	for err := condition(); err != nil; err = condition() {
-		if time.Now().After(end) {
-			t.Fatal(err)
-		}
-		time.Sleep(250 * time.Millisecond)
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

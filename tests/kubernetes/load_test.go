@@ -8,13 +8,14 @@ import (
 	"regexp"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // checkLoadJob follows the page, and runs the Job's Pod to its end.
 func (n *node) checkLoadJob() {
 	n.follow("A flash sale")
 	var pods []pod
-	eventually(n.T, func() error {
+	must.Eventually(n.T, func() error {
 		if pods = list[pod](n.operator, "pods -l job-name=load"); len(pods) != 1 {
 			return fmt.Errorf("the Job has %d Pods\n%s", len(pods), n.run("kubectl -n lockstock get events"))
 		}
@@ -31,7 +32,7 @@ func (n *node) checkLoadJob() {
 	}
 
 	binary, err := cluster.InventoryBinary()
-	check(n.T, err)
+	must.OK(n.T, err)
 	argv, env := n.command(job)
 	cmd := exec.CommandContext(n.Context(), binary, argv[1:]...)
 	cmd.Env = env

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // A network stands in for the cluster's DNS, Services and NetworkPolicies.
@@ -40,7 +42,7 @@ func (n *network) mainAddr(p pod) string { return n.addr(p, p.container().Ports[
 
 func (n *network) unusedAddr() string {
 	addr, err := n.cluster.ReserveAddr()
-	check(n.T, err)
+	must.OK(n.T, err)
 	return addr
 }
 

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 // A node does a kubelet's work, with processes for containers.
@@ -98,7 +100,7 @@ func (n *node) files(v volume) map[string]string {
 // addresses in the Pod's settings into the process's.
 func (n *node) mount(p pod) (localize func(string) string) {
 	root, err := n.cluster.TempDir()
-	check(n.T, err)
+	must.OK(n.T, err)
 	var moves []string
 	for _, m := range p.container().VolumeMounts {
 		moves = append(moves, m.MountPath, filepath.Join(root, m.Name))
@@ -106,9 +108,9 @@ func (n *node) mount(p pod) (localize func(string) string) {
 	paths := strings.NewReplacer(moves...)
 	localize = func(text string) string { return paths.Replace(n.swap(p, text)) }
 	for _, v := range p.Spec.Volumes {
-		check(n.T, os.Mkdir(filepath.Join(root, v.Name), 0o700))
+		must.OK(n.T, os.Mkdir(filepath.Join(root, v.Name), 0o700))
 		for name, text := range n.files(v) {
-			check(n.T, os.WriteFile(filepath.Join(root, v.Name, name), []byte(localize(text)), 0o600))
+			must.OK(n.T, os.WriteFile(filepath.Join(root, v.Name, name), []byte(localize(text)), 0o600))
 		}
 	}
 	return localize
@@ -153,7 +155,7 @@ func (n *node) prepare(p pod) process {
 	cmd.Probe = run.live
 	var err error
 	run.Process, err = n.cluster.Prepare(cmd)
-	check(n.T, err)
+	must.OK(n.T, err)
 	return run
 }
 
@@ -166,7 +168,7 @@ func (n *node) prober(p pod, spec *probe, env []string) func(context.Context) er
 		defer cancel()
 		switch {
 		case spec.HTTPGet != nil:
-			return get(ctx, "http://"+n.addr(p, spec.HTTPGet.Port)+spec.HTTPGet.Path)
+			return get(ctx, n.addr(p, spec.HTTPGet.Port), spec.HTTPGet.Path)
 		case spec.TCPSocket != nil:
 			conn, err := new(net.Dialer).DialContext(ctx, "tcp", n.addr(p, spec.TCPSocket.Port))
 			if err != nil {
@@ -198,18 +200,10 @@ func redisCLI(ctx context.Context, addr string, env []string, argv ...string) (s
 	return string(said), nil
 }
 
-func get(ctx context.Context, url string) error {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
-	if err != nil {
-		return err
+func get(ctx context.Context, addr, path string) error {
+	answer, err := shop.Ask(ctx, addr, "GET "+path, "")
+	if err == nil && answer.Status != http.StatusOK {
+		return fmt.Errorf("GET %s%s: %v", addr, path, answer)
 	}
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return err
-	}
-	defer res.Body.Close()
-	if res.StatusCode != http.StatusOK {
-		return fmt.Errorf("GET %s: %s", url, res.Status)
-	}
-	return nil
+	return err
 }

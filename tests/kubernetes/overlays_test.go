@@ -13,13 +13,14 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const image = "registry.example.com/shop/lockstock:v1"
 
 func TestEachOverlayIsAdmittedAndSellsExactlyTheStock(t *testing.T) {
 	mysql, err := cluster.ForTest(t).SQL(t.Context(), cluster.Preferred)
-	check(t, err)
+	must.OK(t, err)
 
 	t.Run("redis", func(t *testing.T) {
 		n := install(newOperator(t), map[string]int{"redis": 3, "mysql": 1}, "A MySQL to try it with", "With Redis")
@@ -56,7 +57,7 @@ func install(o *operator, stores map[string]int, headings ...string) *node {
 	want := map[string]int{"inventory": 3, "lockd": 2}
 	maps.Copy(want, stores)
 	var pods []pod
-	eventually(o.T, func() error {
+	must.Eventually(o.T, func() error {
 		pods = list[pod](o, "pods")
 		got := map[string]int{}
 		for _, p := range pods {
@@ -72,7 +73,7 @@ func install(o *operator, stores map[string]int, headings ...string) *node {
 	}
 
 	delete(want, "mysql") // which has one Pod, and so no budget
-	eventually(o.T, func() error {
+	must.Eventually(o.T, func() error {
 		got := map[string]int{}
 		for _, b := range list[budget](o, "poddisruptionbudgets") {
 			got[b.Metadata.Name] = b.Status.DesiredHealthy + 1
@@ -89,14 +90,14 @@ func install(o *operator, stores map[string]int, headings ...string) *node {
 // TLS, a client certificate and a login.
 func (o *operator) ownServers(mysql *cluster.SQLServer) {
 	dsn, err := mysql.NewDatabase(o.Context())
-	check(o.T, err)
+	must.OK(o.T, err)
 	certs, err := o.cluster.NewCerts()
-	check(o.T, err)
+	must.OK(o.T, err)
 	login := cluster.Login{Username: "shop", Password: "only-for-this-test"}
 	redis, err := o.cluster.SecureRedis(o.Context(), certs, login, "lockstock")
-	check(o.T, err)
+	must.OK(o.T, err)
 	for name, path := range map[string]string{"ca.pem": certs.Client.CA, "client.pem": certs.Client.Cert, "client.key": certs.Client.Key} {
-		check(o.T, os.Symlink(path, filepath.Join(o.dir, name)))
+		must.OK(o.T, os.Symlink(path, filepath.Join(o.dir, name)))
 	}
 	o.env = append(o.env, "dsn="+dsn, "backend=redis", "endpoints="+redis[0].Addr, "username="+login.Username, "password="+login.Password)
 }
@@ -111,13 +112,13 @@ func (n *node) standInForMySQL(server *cluster.SQLServer) {
 	n.addrs[podPort{p.Metadata.Name, 3306}] = server.Addr
 	env := n.environment(p)
 	db, err := sql.Open("mysql", "root@tcp("+server.Addr+")/?multiStatements=true")
-	check(n.T, err)
+	must.OK(n.T, err)
 	defer db.Close()
 	_, err = db.ExecContext(n.Context(), fmt.Sprintf(`
 		DROP DATABASE IF EXISTS %[1]s; CREATE DATABASE %[1]s;
 		DROP USER IF EXISTS %[2]s; CREATE USER %[2]s IDENTIFIED BY '%[3]s'; GRANT ALL ON %[1]s.* TO %[2]s`,
 		env["MYSQL_DATABASE"], env["MYSQL_USER"], env["MYSQL_PASSWORD"]))
-	check(n.T, err)
+	must.OK(n.T, err)
 
 	if n.connects(n.podsOf("lockd")[0], endpoint{p, 3306}) {
 		n.Error("lockd can reach MySQL")
@@ -139,14 +140,14 @@ func (n *node) startAll() {
 		}
 	}
 	for _, p := range append(n.start(stores), running...) {
-		eventually(n.T, func() error { return p.ready(n.Context()) })
+		must.Eventually(n.T, func() error { return p.ready(n.Context()) })
 	}
 	for _, p := range services {
 		if got := p.container().Image; got != image {
 			n.Errorf("%s has the image %s", p.Metadata.Name, got)
 		}
 		scrape := p.Metadata.Annotations
-		check(n.T, get(n.Context(), "http://"+n.addr(p, scrape["prometheus.io/port"])+scrape["prometheus.io/path"]))
+		must.OK(n.T, get(n.Context(), n.addr(p, scrape["prometheus.io/port"]), scrape["prometheus.io/path"]))
 	}
 }
 
@@ -156,7 +157,7 @@ func (n *node) start(pods []pod) (running []process) {
 		run := n.prepare(p)
 		running, group = append(running, run), append(group, run.Process)
 	}
-	check(n.T, group.Start(n.Context()))
+	must.OK(n.T, group.Start(n.Context()))
 	return running
 }
 

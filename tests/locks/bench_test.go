@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // BenchmarkCrowdedReplica fails if one replica with 10,000 leases and 1,000 waiters
@@ -32,7 +34,7 @@ func BenchmarkCrowdedReplica(b *testing.B) {
 			}
 			ratio := median(crowdedTimes) / median(idleTimes)
 			memory, err := crowded.PeakMiB()
-			check(b, err)
+			must.OK(b, err)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(idleTimes), "ms-idle")
 			b.ReportMetric(median(crowdedTimes), "ms-crowded")
@@ -57,14 +59,14 @@ func crowd(b *testing.B, s *server, leases, waiters int) {
 			return nil
 		})
 	}
-	check(b, clients.Wait())
+	must.OK(b, clients.Wait())
 
 	ctx, leave := context.WithCancel(b.Context())
 	b.Cleanup(leave)
 	for i := range waiters {
 		s.queue(ctx, fmt.Sprintf(`{"names":["held/%d"],"wait_ms":600000}`, 9900+i%100))
 	}
-	await(b, "the waiters", func() bool {
+	must.Await(b, "the waiters", func() bool {
 		waiting := 0
 		for _, l := range s.want(200, "GET /v1/locks?prefix=held/99&limit=1000", "").Locks {
 			waiting += len(l.Waiters)

@@ -19,6 +19,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // An etcd is three members, and a lockd that uses them.
@@ -31,14 +33,14 @@ type etcd struct {
 func startEtcd(t *testing.T) *etcd {
 	t.Helper()
 	members, err := cluster.ForTest(t).Etcd(t.Context(), 3)
-	check(t, err)
-	return &etcd{t, members, startLockd(t, 1, "--lock-backend", "etcd", "--lock-endpoints", strings.Join(members.Addrs(), ","))[0]}
+	must.OK(t, err)
+	return &etcd{t, members, startLockd(t, 1, stack.LockFlags("etcd", members.Addrs()...)...)[0]}
 }
 
 // leader returns the member that leads, and the others.
 func (e *etcd) leader() (leader *cluster.Process, followers cluster.Group) {
 	e.t.Helper()
-	await(e.t, "a leader", func() bool {
+	must.Await(e.t, "a leader", func() bool {
 		leader, _ = cluster.EtcdLeader(e.t.Context(), e.members) // there is none during an election
 		return leader != nil
 	})
@@ -50,12 +52,12 @@ func (e *etcd) changeLeader() {
 	e.t.Helper()
 	leader, followers := e.leader()
 	client, err := clientv3.New(clientv3.Config{Endpoints: []string{leader.Addr}, Logger: zap.NewNop()})
-	check(e.t, err)
+	must.OK(e.t, err)
 	defer client.Close()
 	next, err := client.Status(e.t.Context(), followers[0].Addr)
-	check(e.t, err)
+	must.OK(e.t, err)
 	_, err = client.MoveLeader(e.t.Context(), next.Header.MemberId)
-	check(e.t, err)
+	must.OK(e.t, err)
 	time.Sleep(500 * time.Millisecond)
 }
 
@@ -87,7 +89,7 @@ until etcdctl member add "$name" --peer-urls "$peer_url"; do sleep 1; done
 func (e *etcd) shell(script string, env ...string) string {
 	e.t.Helper()
 	etcdctl, err := cluster.Etcdctl()
-	check(e.t, err)
+	must.OK(e.t, err)
 	ctx, cancel := context.WithTimeout(e.t.Context(), patience)
 	defer cancel()
 	shell := exec.CommandContext(ctx, "sh", "-eu", "-c", script)
@@ -125,7 +127,7 @@ func (e *etcd) keepLocking() (awaitGrant func(when string)) {
 	return func(when string) {
 		e.t.Helper()
 		before := granted.Load()
-		await(e.t, "a grant "+when, func() bool { return granted.Load() > before+1 })
+		must.Await(e.t, "a grant "+when, func() bool { return granted.Load() > before+1 })
 	}
 }
 
@@ -139,13 +141,13 @@ func TestEtcdMemberIsReplacedWhileLocksAreGranted(t *testing.T) {
 	lost, healthy := e.leader()
 	endpoints := "ETCDCTL_ENDPOINTS=" + strings.Join(healthy.Addrs(), ",")
 	listed := strings.Split(e.shell("etcdctl member list | grep -F "+lost.Addr, endpoints), ", ")
-	check(t, lost.Wipe())
+	must.OK(t, lost.Wipe())
 	awaitGrant("with a member lost")
 
 	e.shell(replaceMember, endpoints, "name="+listed[2], "peer_url="+listed[3])
 	awaitGrant("before the new member starts")
 	lost.SetFlags("--initial-cluster-state", "existing")
-	check(t, lost.Start(t.Context()))
+	must.OK(t, lost.Start(t.Context()))
 	e.shell("etcdctl endpoint health --cluster", endpoints)
 
 	// Now there is no quorum without the new member.

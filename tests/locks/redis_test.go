@@ -4,7 +4,6 @@ package locks
 
 import (
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // A roll is the released lockd and this one, on one Redis node.
@@ -26,21 +26,21 @@ func startRoll(t *testing.T) roll {
 	t.Helper()
 	c := cluster.ForTest(t)
 	nodes, err := c.Redis(t.Context(), 1)
-	check(t, err)
+	must.OK(t, err)
 	flags := []string{"--lock-backend", "redis", "--lock-endpoints", nodes[0].Addr, "--lock-ttl", "10m"}
 	released, err := c.ReleasedLockd(t.Context(), 1, flags...)
-	check(t, err)
+	must.OK(t, err)
 	client := redis.NewClient(&redis.Options{Addr: nodes[0].Addr})
-	t.Cleanup(func() { check(t, client.Close()) })
-	return roll{&server{released[0], t, http.DefaultClient}, startLockd(t, 1, flags...)[0], client}
+	t.Cleanup(func() { must.OK(t, client.Close()) })
+	return roll{newServer(t, released[0]), startLockd(t, 1, flags...)[0], client}
 }
 
 // lose deletes the keys that match a pattern, as an eviction would.
 func (r roll) lose(t *testing.T, pattern string) {
 	t.Helper()
 	keys, err := r.redis.Keys(t.Context(), backend.DefaultNamespace+":"+pattern).Result()
-	check(t, err)
-	check(t, r.redis.Del(t.Context(), keys...).Err())
+	must.OK(t, err)
+	must.OK(t, r.redis.Del(t.Context(), keys...).Err())
 }
 
 // listAll reads every page of a list.
@@ -74,13 +74,13 @@ func TestRedisListShowsTheReleasesLocksAndReadsOnlyItsPage(t *testing.T) {
 		}
 	}
 
-	check(t, r.redis.ConfigResetStat(t.Context()).Err())
+	must.OK(t, r.redis.ConfigResetStat(t.Context()).Err())
 	r.current.want(200, "GET /v1/locks?limit=1", "", `"name":"gpu"`)
 	stats, err := r.redis.InfoMap(t.Context(), "commandstats").Result()
-	check(t, err)
+	must.OK(t, err)
 	var reads int
 	_, err = fmt.Sscanf(stats["Commandstats"]["cmdstat_hmget"], "calls=%d", &reads)
-	if check(t, err); reads > leases/4 {
+	if must.OK(t, err); reads > leases/4 {
 		t.Errorf("a page of one lock read %d records", reads)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // announcing is command for one whose standard error is read line by line.
@@ -31,7 +32,7 @@ func TestWaitingSurvivesARestart(t *testing.T) {
 	t.Parallel()
 	s := startLockd(t, 1, "--shutdown-delay", "0s")[0]
 	nginx, err := cluster.ForTest(t).Nginx(t.Context(), s.Addr)
-	check(t, err)
+	must.OK(t, err)
 	routes := []string{s.Addr, nginx.Addr}
 
 	for _, c := range []struct {
@@ -39,7 +40,7 @@ func TestWaitingSurvivesARestart(t *testing.T) {
 		stop func()
 		ttl  string // what a killed lockd leaves in line lasts this long
 	}{
-		{"stopped", func() { _, err := s.Stop(t.Context()); check(t, err) }, "1h"},
+		{"stopped", func() { _, err := s.Stop(t.Context()); must.OK(t, err) }, "1h"},
 		{"killed", s.Kill, "5s"},
 	} {
 		held := s.want(http.StatusCreated, acquire, fmt.Sprintf(`{"names":[%q],"ttl_ms":600000}`, c.name))
@@ -54,7 +55,7 @@ func TestWaitingSurvivesARestart(t *testing.T) {
 			w.wantLine("asking again", routes[i])
 			s.command(t, "run", c.name, "--server", "http://"+routes[i], "--no-wait", "--", "true").start().wantExit(125, "unavailable")
 		}
-		check(t, s.Start(t.Context()))
+		must.OK(t, s.Start(t.Context()))
 		s.want(http.StatusNoContent, release(held), "")
 		for _, w := range waiters {
 			if out := w.wantExit(0); !strings.HasSuffix(out, "ran\n") {
@@ -81,7 +82,7 @@ func TestAskingAgainComesToAnEnd(t *testing.T) {
 	interrupted.wantExit(128 + int(syscall.SIGTERM))
 
 	s.SetFlags("--api-keys", "cron 0123456789abcdef admin")
-	check(t, s.Start(t.Context()))
+	must.OK(t, s.Start(t.Context()))
 	if out := lockedOut.wantExit(125); !strings.Contains(out, "API key") {
 		t.Errorf("a waiter without a key printed %q", out)
 	}

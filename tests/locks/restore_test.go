@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 	"time"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // nextFence takes a lock and gives it back.
@@ -21,17 +23,17 @@ func TestRestoredStoreStartsAboveAFence(t *testing.T) {
 	s := startLockd(t, 1, "--shutdown-delay", "0s")[0]
 	data, backup := filepath.Join(s.Dir, "lockd-data"), t.TempDir()
 	restore := func(flags ...string) {
-		check(t, s.Wipe())
-		check(t, os.CopyFS(data, os.DirFS(backup)))
+		must.OK(t, s.Wipe())
+		must.OK(t, os.CopyFS(data, os.DirFS(backup)))
 		s.SetFlags(flags...)
-		check(t, s.Start(t.Context()))
+		must.OK(t, s.Start(t.Context()))
 	}
 
 	kept := s.want(201, acquire, `{"names":["kept"],"ttl_ms":600000}`)
 	_, err := s.Stop(t.Context())
-	check(t, err)
-	check(t, os.CopyFS(backup, os.DirFS(data)))
-	check(t, s.Start(t.Context()))
+	must.OK(t, err)
+	must.OK(t, os.CopyFS(backup, os.DirFS(data)))
+	must.OK(t, s.Start(t.Context()))
 	s.nextFence()
 	highest := s.nextFence()
 
@@ -60,7 +62,7 @@ func TestFenceAboveOnlyEverRaisesFences(t *testing.T) {
 	last := ofRedis
 	for _, floor := range []int64{0, ofRedis, 7, most, most} {
 		s.SetFlags("--fence-above", fmt.Sprint(floor))
-		check(t, s.Restart(t.Context()))
+		must.OK(t, s.Restart(t.Context()))
 		fence := s.nextFence()
 		if want := max(last, floor) + 1; fence != want {
 			t.Fatalf("above %d, the fence is %d, want %d", floor, fence, want)

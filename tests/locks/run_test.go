@@ -15,6 +15,8 @@ import (
 	"testing"
 
 	"github.com/creack/pty"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // forever is a script's end. Its grandchild keeps the output open until killed.
@@ -90,7 +92,7 @@ func TestLostLeaseStopsTheWholeProcessGroup(t *testing.T) {
 				t.Errorf("release printed %q", got)
 			}
 		},
-		"frozen server": func(t *testing.T, s *server) { t.Helper(); check(t, s.Freeze()) },
+		"frozen server": func(t *testing.T, s *server) { t.Helper(); must.OK(t, s.Freeze()) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -119,10 +121,10 @@ func TestCommandGetsTheCallersDescriptorsAndANewFence(t *testing.T) {
 	t.Parallel()
 	c := prepare(t, t.TempDir(), "run", "a", "--lock-backend", "file", "--", "sh", "-c", "cat <&3; env | grep -c '^LOCKD_FENCE=[1-9]'")
 	extra, feed, err := os.Pipe()
-	check(t, err)
+	must.OK(t, err)
 	defer extra.Close()
 	fmt.Fprintln(feed, "three")
-	check(t, feed.Close())
+	must.OK(t, feed.Close())
 	c.ExtraFiles, c.Env = []*os.File{extra}, append(c.Env, "LOCKD_FENCE=old")
 	if got := c.start().wantExit(0); got != "three\n1\n" {
 		t.Errorf("got output %q", got)
@@ -133,7 +135,7 @@ func TestScriptThatCannotStartGivesItsLockBack(t *testing.T) {
 	t.Parallel()
 	for script, status := range map[string]int{"#!/no/such/shell\n": 127, "\x00": 126} {
 		dir := t.TempDir()
-		check(t, os.WriteFile(dir+"/job", []byte(script), 0o700))
+		must.OK(t, os.WriteFile(dir+"/job", []byte(script), 0o700))
 		prepare(t, dir, "run", "a", "--lock-backend", "file", "--", "./job").start().wantExit(status, "./job")
 		prepare(t, dir, "run", "a", "--lock-backend", "file", "--no-wait", "--", "true").start().wantExit(0)
 	}
@@ -170,7 +172,7 @@ func TestRunOnATerminal(t *testing.T) {
 			shell := exec.CommandContext(ctx, "bash", "-c", c.script, lockd.Path)
 			shell.Dir, shell.Env = lockd.Dir, lockd.Env
 			terminal, err := pty.Start(shell)
-			check(t, err)
+			must.OK(t, err)
 			defer terminal.Close()
 
 			var got []string
@@ -205,7 +207,7 @@ $`)
 		t.Errorf("ls printed\n%s", got)
 	}
 	var listed answer
-	check(t, json.Unmarshal([]byte(s.command(t, "ls", "jo", "--json").start().wantExit(0)), &listed))
+	must.OK(t, json.Unmarshal([]byte(s.command(t, "ls", "jo", "--json").start().wantExit(0)), &listed))
 	if len(listed.Locks) != 1 || listed.Locks[0].Waiters[0].Owner != "bob" {
 		t.Errorf("ls --json gave %+v", listed.Locks)
 	}
@@ -226,7 +228,7 @@ func countTogether(t *testing.T, processes int, flagsOf func(i int) []string) {
 	t.Helper()
 	const script = `n=$(cat count); sleep 0.02; echo $((n + 1)) > count; echo "$LOCKD_FENCE" >> fences`
 	dir := t.TempDir()
-	check(t, os.WriteFile(dir+"/count", []byte("0\n"), 0o600))
+	must.OK(t, os.WriteFile(dir+"/count", []byte("0\n"), 0o600))
 	var all []*command
 	for i := range processes {
 		args := append(append([]string{"run", "count"}, flagsOf(i)...), "--", "sh", "-c", script)
@@ -237,9 +239,9 @@ func countTogether(t *testing.T, processes int, flagsOf func(i int) []string) {
 	}
 
 	count, err := os.ReadFile(dir + "/count")
-	check(t, err)
+	must.OK(t, err)
 	text, err := os.ReadFile(dir + "/fences")
-	check(t, err)
+	must.OK(t, err)
 	fences := strings.Fields(string(text))
 	if string(count) != fmt.Sprintln(processes) || len(fences) != processes {
 		t.Errorf("%d processes counted to %s with fences %v", processes, count, fences)

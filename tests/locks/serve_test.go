@@ -7,13 +7,15 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestEmbeddedStoreKeepsLeasesAndFencesAcrossAKill(t *testing.T) {
 	t.Parallel()
 	s := startLockd(t, 1)[0]
 	before := s.want(201, acquire, `{"names":["a"],"ttl_ms":600000}`)
-	check(t, s.Restart(t.Context()))
+	must.OK(t, s.Restart(t.Context()))
 	s.want(409, acquire, `{"names":["a"]}`, "lock_held")
 	s.want(204, release(before), "")
 	if after := s.want(201, acquire, `{"names":["a"]}`); after.Fence <= before.Fence || after.TTL != 10_000 {
@@ -25,7 +27,7 @@ func TestEmbeddedStoreKeepsLeasesAndFencesAcrossAKill(t *testing.T) {
 		t.Errorf("SIGTERM: status %d, %v", status, err)
 	}
 	log, err := s.Log()
-	check(t, err)
+	must.OK(t, err)
 	if strings.Contains(log, before.ID) {
 		t.Errorf("the log shows a lease's id:\n%s", log)
 	}

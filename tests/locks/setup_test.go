@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -18,43 +17,33 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 const patience = time.Minute
 
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
-func await(tb testing.TB, what string, happened func() bool) {
-	tb.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			tb.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
 // A server is one replica of lockd.
 type server struct {
 	*cluster.Process
-	tb   testing.TB
-	http *http.Client
+	tb     testing.TB
+	client *shop.Client
+}
+
+func newServer(tb testing.TB, p *cluster.Process) *server {
+	s := &server{p, tb, shop.NewClient(p.Addr)}
+	tb.Cleanup(s.client.Close)
+	return s
 }
 
 // startLockd starts replicas. With no flags, each embeds its own store.
 func startLockd(tb testing.TB, replicas int, flags ...string) []*server {
 	tb.Helper()
 	group, err := cluster.ForTest(tb).Lockd(tb.Context(), replicas, flags...)
-	check(tb, err)
-	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64}}
-	tb.Cleanup(client.CloseIdleConnections)
+	must.OK(tb, err)
 	var servers []*server
 	for _, p := range group {
-		servers = append(servers, &server{p, tb, client})
+		servers = append(servers, newServer(tb, p))
 	}
 	return servers
 }
@@ -78,22 +67,11 @@ type answer struct {
 
 // send sends "METHOD /path" with a body.
 func (s *server) send(ctx context.Context, route, body string) (a answer) {
-	method, path, _ := strings.Cut(route, " ")
-	req, err := http.NewRequestWithContext(ctx, method, "http://"+s.Addr+path, strings.NewReader(body))
-	if err != nil {
-		return answer{err: err}
+	got, err := s.client.Send(ctx, shop.Route(route, body))
+	if err == nil && got.Body != "" {
+		err = json.Unmarshal([]byte(got.Body), &a)
 	}
-	req.Header.Set("Content-Type", "application/json")
-	res, err := s.http.Do(req)
-	if err != nil {
-		return answer{err: err}
-	}
-	defer res.Body.Close()
-	text, err := io.ReadAll(res.Body)
-	if err == nil && len(text) > 0 {
-		err = json.Unmarshal(text, &a)
-	}
-	a.Status, a.text, a.err = res.StatusCode, string(text), err
+	a.Status, a.text, a.err = got.Status, got.Body, err
 	return a
 }
 
@@ -127,7 +105,7 @@ func (s *server) queue(ctx context.Context, body string) <-chan answer {
 
 func (s *server) awaitLine(name string, holders, waiters int) {
 	s.tb.Helper()
-	await(s.tb, "the line for "+name, func() bool {
+	must.Await(s.tb, "the line for "+name, func() bool {
 		var status lock.Status
 		if locks := s.want(200, "GET /v1/locks?prefix="+url.QueryEscape(name), "").Locks; len(locks) > 0 {
 			status = locks[0]
@@ -148,7 +126,7 @@ type command struct {
 func prepare(t *testing.T, dir string, args ...string) *command {
 	t.Helper()
 	binary, err := cluster.LockdBinary()
-	check(t, err)
+	must.OK(t, err)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
 	t.Cleanup(cancel)
 	c := &command{Cmd: exec.CommandContext(ctx, binary, args...), t: t}
@@ -168,9 +146,9 @@ func (s *server) command(t *testing.T, args ...string) *command {
 func (c *command) start() *command {
 	c.t.Helper()
 	stdout, err := c.StdoutPipe()
-	check(c.t, err)
+	must.OK(c.t, err)
 	c.stdout = bufio.NewReader(stdout)
-	check(c.t, c.Start())
+	must.OK(c.t, c.Start())
 	return c
 }
 
@@ -191,7 +169,7 @@ func (c *command) wantExit(status int, fragments ...string) string {
 	pipe := time.AfterFunc(patience, func() { c.t.Errorf("%v or its children live on", c.Args) })
 	stdout, err := io.ReadAll(c.stdout)
 	pipe.Stop()
-	check(c.t, err)
+	must.OK(c.t, err)
 	if err := c.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		c.t.Fatal(err)
 	}
@@ -203,5 +181,5 @@ func (c *command) wantExit(status int, fragments ...string) string {
 
 func (c *command) signal(sig syscall.Signal) {
 	c.t.Helper()
-	check(c.t, c.Process.Signal(sig))
+	must.OK(c.t, c.Process.Signal(sig))
 }

@@ -4,10 +4,11 @@ package locks
 
 import (
 	"context"
-	"strings"
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 var servedBackends = []string{"redis", "etcd"}
@@ -15,17 +16,9 @@ var servedBackends = []string{"redis", "etcd"}
 // startStore returns a lock store, and the flags that name it.
 func startStore(tb testing.TB, backend string) (store cluster.Group, flags []string) {
 	tb.Helper()
-	var err error
-	switch c := cluster.ForTest(tb); backend {
-	case "redis":
-		store, err = c.Redis(tb.Context(), 3)
-	case "etcd":
-		store, err = c.Etcd(tb.Context(), 1)
-	default:
-		store, err = c.ZooKeeper(tb.Context(), 1)
-	}
-	check(tb, err)
-	return store, []string{"--lock-backend", backend, "--lock-endpoints", strings.Join(store.Addrs(), ",")}
+	store, err := stack.StartLocks(tb.Context(), cluster.ForTest(tb), backend)
+	must.OK(tb, err)
+	return store, stack.LockFlags(backend, store.Addrs()...)
 }
 
 func TestTwoReplicas(t *testing.T) {
@@ -46,10 +39,10 @@ func TestTwoReplicas(t *testing.T) {
 			t.Run("a lease outlives the replica that granted it", func(t *testing.T) {
 				a, b := start(t)
 				killed := a.want(201, acquire, `{"names":["killed"]}`)
-				check(t, a.Restart(t.Context()))
+				must.OK(t, a.Restart(t.Context()))
 				stopped := a.want(201, acquire, `{"names":["stopped"]}`)
 				_, err := a.Stop(t.Context())
-				check(t, err)
+				must.OK(t, err)
 				for _, lease := range []answer{killed, stopped} {
 					b.want(200, renew(lease), "", `{"ttl_ms":600000}`)
 					b.want(204, release(lease), "")

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const (
@@ -21,8 +23,8 @@ const (
 )
 
 func TestAlertsFireWhenTheyShould(t *testing.T) {
-	check(t, promtool(t, "check", "rules", "--lint-fatal", alertsFile))
-	check(t, promtool(t, "test", "rules", alertTestsFile))
+	must.OK(t, promtool(t, "check", "rules", "--lint-fatal", alertsFile))
+	must.OK(t, promtool(t, "test", "rules", alertTestsFile))
 }
 
 func TestEveryAlertIsTestedAndDocumented(t *testing.T) {
@@ -48,10 +50,10 @@ func TestRunningServices(t *testing.T) {
 		for _, query := range panels {
 			selectors = append(selectors, mentions(query)...)
 		}
-		check(t, answered(t, series, selectors))
+		must.OK(t, answered(t, series, selectors))
 	})
 	t.Run("fill every panel", func(t *testing.T) {
-		check(t, answered(t, series, panels))
+		must.OK(t, answered(t, series, panels))
 	})
 	t.Run("export what is documented, and nothing else", func(t *testing.T) {
 		if exported, documented := metricsIn(strings.Join(series, "\n")), metricsIn(read(t, docsFile)); !slices.Equal(exported, documented) {
@@ -75,7 +77,7 @@ type alert struct{ Alert, Expr string }
 
 func alerts(t *testing.T) (all []alert) {
 	var file struct{ Groups []struct{ Rules []alert } }
-	check(t, yaml.Unmarshal([]byte(read(t, alertsFile)), &file))
+	must.OK(t, yaml.Unmarshal([]byte(read(t, alertsFile)), &file))
 	for _, group := range file.Groups {
 		all = append(all, group.Rules...)
 	}
@@ -90,7 +92,7 @@ func dashboardQueries(t *testing.T) (queries []string) {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	check(t, json.Unmarshal([]byte(read(t, dashboardFile)), &dashboard))
+	must.OK(t, json.Unmarshal([]byte(read(t, dashboardFile)), &dashboard))
 	variables := strings.NewReplacer("$namespace", "shop", "$__rate_interval", "5m")
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
@@ -116,13 +118,6 @@ func metricsIn(text string) (names []string) {
 func read(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	check(t, err)
+	must.OK(t, err)
 	return string(text)
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -13,11 +13,12 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func promtool(t *testing.T, args ...string) error {
 	path, err := cluster.Promtool()
-	check(t, err)
+	must.OK(t, err)
 	if output, err := exec.CommandContext(t.Context(), path, args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("promtool: %w\n%s", err, output)
 	}
@@ -36,9 +37,9 @@ func answered(t *testing.T, series, queries []string) error {
 		tests = append(tests, object{"expr": "absent(" + query + ")", "eval_time": "5m"})
 	}
 	text, err := json.Marshal(object{"tests": []object{{"interval": "1m", "input_series": inputs, "promql_expr_test": tests}}})
-	check(t, err)
+	must.OK(t, err)
 	file := filepath.Join(t.TempDir(), "queries.yaml")
-	check(t, os.WriteFile(file, text, 0o600))
+	must.OK(t, os.WriteFile(file, text, 0o600))
 	return promtool(t, "test", "rules", file)
 }
 

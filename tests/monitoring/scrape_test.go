@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -23,6 +21,8 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 // scrapeEveryOutcome returns the series of an inventory and a lockd that have given
@@ -30,13 +30,13 @@ import (
 func scrapeEveryOutcome(t *testing.T) (series []string) {
 	c, database := cluster.ForTest(t), filepath.Join(t.TempDir(), "inventory.db")
 	redis, err := c.Redis(t.Context(), 1)
-	check(t, err)
+	must.OK(t, err)
 	flags := []string{"--lock-backend=redis", "--lock-endpoints=" + redis[0].Addr, "--request-timeout=1s"}
 	inventories, err := c.Inventory(t.Context(), 1, append(flags, "--db-dsn="+database)...)
-	check(t, err)
+	must.OK(t, err)
 	lockds, err := c.Lockd(t.Context(), 1, append(flags, "--max-waiters=1")...)
-	check(t, err)
-	inventory, lockd := service{t, "http://" + inventories[0].Addr}, service{t, "http://" + lockds[0].Addr}
+	must.OK(t, err)
+	inventory, lockd := service{t, inventories[0].Addr}, service{t, lockds[0].Addr}
 
 	const order = `{"items": [{"product_id": "kettle", "quantity": 1}]}`
 	inventory.provoke("already_exists", "/v1/products", `{"id": "kettle", "name": "Kettle", "stock": 1}`)
@@ -64,10 +64,10 @@ func scrapeEveryOutcome(t *testing.T) (series []string) {
 // blockWrites keeps SQLite's write lock until the test ends.
 func blockWrites(t *testing.T, database string) {
 	db, err := sql.Open("sqlite", "file:"+database+"?_txlock=immediate&_pragma=busy_timeout(60000)")
-	check(t, err)
+	must.OK(t, err)
 	t.Cleanup(func() { db.Close() })
 	_, err = db.BeginTx(t.Context(), nil)
-	check(t, err)
+	must.OK(t, err)
 }
 
 // panicking returns the services' router after a panic, which no request to a real
@@ -77,28 +77,25 @@ func panicking(t *testing.T, name string) service {
 	huma.Post(api, "/v1/panic", func(context.Context, *struct{}) (*struct{}, error) { panic("a bug") })
 	server := httptest.NewServer(api.Adapter())
 	t.Cleanup(server.Close)
-	s := service{t, server.URL}
+	s := service{t, server.Listener.Addr().String()}
 	s.provoke("internal", "/v1/panic", "")
 	return s
 }
 
 type service struct {
-	t   *testing.T
-	url string
+	t    *testing.T
+	addr string
 }
 
 // provoke posts until the answer has the code.
 func (s service) provoke(code, path, body string) {
 	s.t.Helper()
-	for end := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
-		got := s.post(s.t.Context(), path, body)
-		if got == code {
-			return
+	must.Eventually(s.t, func() error {
+		if got := s.post(s.t.Context(), path, body); got != code {
+			return fmt.Errorf("POST %s answers %s, want %s", path, got, code)
 		}
-		if time.Now().After(end) {
-			s.t.Fatalf("POST %s answers %s, want %s", path, got, code)
-		}
-	}
+		return nil
+	})
 }
 
 // crowd sends two waiters to a lockd that has room for one.
@@ -119,34 +116,24 @@ func (s service) crowd(acquire string) {
 
 // post returns the answer's code, or why there is none.
 func (s service) post(ctx context.Context, path, body string) string {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, s.url+path, strings.NewReader(body))
+	answer, err := shop.Ask(ctx, s.addr, "POST "+path, body)
 	if err != nil {
 		return err.Error()
 	}
-	req.Header.Set("Content-Type", "application/json")
-	res, err := http.DefaultClient.Do(req)
-	if err != nil {
-		return err.Error()
+	if answer.Status < http.StatusMultipleChoices {
+		return "ok"
 	}
-	defer res.Body.Close()
-	answer := struct{ Code string }{"ok"}
-	if err := json.NewDecoder(res.Body).Decode(&answer); err != nil {
-		return err.Error()
-	}
-	return answer.Code
+	return cmp.Or(answer.Code, answer.String())
 }
 
 // scrape returns the service's series, with the labels that Prometheus gives a target.
 func (s service) scrape() (series []string) {
-	res, err := http.Get(s.url + "/metrics")
-	check(s.t, err)
-	defer res.Body.Close()
-	text, err := io.ReadAll(res.Body)
-	check(s.t, err)
-	for line := range strings.Lines(string(text)) {
+	metrics, err := shop.Ask(s.t.Context(), s.addr, "GET /metrics", "")
+	must.OK(s.t, err)
+	for line := range strings.Lines(metrics.Body) {
 		if !strings.HasPrefix(line, "#") {
 			name, labels, _ := strings.Cut(line[:strings.LastIndex(line, " ")], "{")
-			series = append(series, fmt.Sprintf(`%s{job="any",namespace="shop",instance=%q,%s`, name, s.url, cmp.Or(labels, "}")))
+			series = append(series, fmt.Sprintf(`%s{job="any",namespace="shop",instance=%q,%s`, name, s.addr, cmp.Or(labels, "}")))
 		}
 	}
 	return series

@@ -3,17 +3,18 @@
 package overload
 
 import (
+	"context"
 	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
@@ -24,28 +25,24 @@ func BenchmarkHoldsFallingDue(b *testing.B) {
 	for _, holds := range []int{10_000, 100_000} {
 		b.Run(strconv.Itoa(holds), func(b *testing.B) {
 			r := deploy(b, 3)
-			var slowest time.Duration
+			sale := shop.Sale{Client: r.Client}
 			for b.Loop() {
 				b.StopTimer()
-				r.create(b, holds, crowd, "/v1/orders", `{"items":[{"product_id":"`+product+`","quantity":1}],"hold_seconds":900}`)
+				r.repeat(b, holds, crowd, http.StatusCreated, "POST /v1/orders", `{"items":[{"product_id":"`+product+`","quantity":1}],"hold_seconds":900}`)
 				time.Sleep(time.Until(r.makeAllHoldsDue(b, holds)))
 				b.StartTimer()
 				for held := holds; held > 0; {
-					began := time.Now()
-					answer, err := r.client.Buy(b.Context(), rand.Text(), shop.Item{ProductID: product, Quantity: 1})
-					check(b, err)
-					check(b, answer.Decode(http.StatusCreated, new(shop.Order)))
-					slowest = max(slowest, time.Since(began))
-					counts, err := r.client.Product(b.Context(), product)
-					check(b, err)
+					must.OK(b, sale.Buy(b.Context(), shop.One(product)))
+					counts, err := r.Client.Product(b.Context(), product)
+					must.OK(b, err)
 					held = counts.Held
 				}
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N), "s-until-on-sale")
-			b.ReportMetric(slowest.Seconds()*1000, "ms-slowest-buyer")
-			if slowest > time.Second {
-				b.Errorf("a buyer waited %v", slowest)
+			b.ReportMetric(sale.Slowest().Seconds()*1000, "ms-slowest-buyer")
+			if sale.Slowest() > time.Second || sale.Tally().SoldOut > 0 {
+				b.Errorf("a buyer waited %v, and buyers were told %+v", sale.Slowest(), sale.Tally())
 			}
 		})
 	}
@@ -53,13 +50,13 @@ func BenchmarkHoldsFallingDue(b *testing.B) {
 
 // makeAllHoldsDue gives every hold the same end, which the API cannot, and returns it.
 func (r deployment) makeAllHoldsDue(b *testing.B, holds int) time.Time {
-	db, err := sql.Open("mysql", r.dsn)
-	check(b, err)
+	db, err := sql.Open("mysql", r.Plan.DSN)
+	must.OK(b, err)
 	defer db.Close()
 	due := time.Now().Add(2*time.Second + time.Duration(holds)*150*time.Microsecond)
 	for _, statement := range []string{"UPDATE orders SET expires_ms = ? WHERE status = 'held'", "UPDATE holds SET expires_ms = ?"} {
 		_, err := db.ExecContext(b.Context(), statement, due.UnixMilli())
-		check(b, err)
+		must.OK(b, err)
 	}
 	if time.Now().After(due) {
 		b.Fatal("the holds fell due while they were being changed")
@@ -77,26 +74,22 @@ func BenchmarkSaleBesideARegular(b *testing.B) {
 	for _, history := range []int{0, 1000, 10_000} {
 		b.Run(strconv.Itoa(history), func(b *testing.B) {
 			r := deploy(b, 3)
-			r.create(b, history, crowd, "/v1/orders", order("regular", product))
-			r.create(b, 1, 1, "/v1/products", `{"id":"drop","name":"Drop","stock":1000000000,"per_user_limit":1000}`)
-			buy := func(user string) error {
-				_, err := r.client.Do(b.Context(), shop.Request{Method: http.MethodPost, Path: "/v1/orders", Body: order(user, "drop")})
+			r.repeat(b, history, crowd, http.StatusCreated, "POST /v1/orders", order("regular", product))
+			r.repeat(b, 1, 1, http.StatusCreated, "POST /v1/products", `{"id":"drop","name":"Drop","stock":1000000000,"per_user_limit":1000}`)
+			var arrived atomic.Int64
+			buy := func(ctx context.Context, product string) error {
+				user := rand.Text()
+				if arrived.Add(1)%(crowd/4) == 0 { // which is about once in a batch
+					user = "regular"
+				}
+				_, err := r.Client.Do(ctx, shop.Route("POST /v1/orders", order(user, product)))
 				return err
 			}
 			for b.Loop() {
-				var buyers errgroup.Group
-				buyers.SetLimit(crowd)
-				for i := range orders {
-					user := rand.Text()
-					if i%(crowd/4) == 0 { // which is about once in a batch
-						user = "regular"
-					}
-					buyers.Go(func() error { return buy(user) })
-				}
-				check(b, buyers.Wait())
+				must.OK(b, shop.Crowd(b.Context(), crowd, shop.Times(orders, "drop"), buy))
 			}
-			counts, err := r.client.Product(b.Context(), "drop")
-			check(b, err)
+			counts, err := r.Client.Product(b.Context(), "drop")
+			must.OK(b, err)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(float64(counts.Sold)/b.Elapsed().Seconds(), "sold/s")
 		})
@@ -112,23 +105,13 @@ func BenchmarkPagesOfLargeBookings(b *testing.B) {
 	for _, bookings := range []int{100, 1000} {
 		b.Run(strconv.Itoa(bookings), func(b *testing.B) {
 			r := deploy(b, 1)
-			r.create(b, 1, 1, "/v1/calendars", `{"id":"k","time_zone":"UTC","slots":[{"id":"all","start":"09:00","end":"17:00","capacity":1000}]}`)
-			r.create(b, bookings, 4, "/v1/calendars/k/bookings", booking)
+			r.repeat(b, 1, 1, http.StatusCreated, "POST /v1/calendars", `{"id":"k","time_zone":"UTC","slots":[{"id":"all","start":"09:00","end":"17:00","capacity":1000}]}`)
+			r.repeat(b, bookings, 4, http.StatusCreated, "POST /v1/calendars/k/bookings", booking)
 			for b.Loop() {
-				var pages errgroup.Group
-				for range readers {
-					pages.Go(func() error {
-						answer, err := r.client.Do(b.Context(), shop.Request{Method: http.MethodGet, Path: "/v1/bookings?limit=1000"})
-						if err != nil {
-							return err
-						}
-						return answer.Decode(http.StatusOK, new(struct{}))
-					})
-				}
-				check(b, pages.Wait())
+				r.repeat(b, readers, readers, http.StatusOK, "GET /v1/bookings?limit=1000", "")
 			}
-			memory, err := r.PeakMiB()
-			check(b, err)
+			memory, err := r.Replicas[0].PeakMiB()
+			must.OK(b, err)
 			b.ReportMetric(memory, "MiB")
 			if memory >= maxMiB {
 				b.Errorf("the replica took %.0f MiB", memory)

@@ -3,90 +3,89 @@
 package overload
 
 import (
+	"context"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 // A load is orders for one product, each sent once, and how long their answers took.
 type load struct {
-	url    string
-	client http.Client
+	b      *testing.B
+	client *shop.Client
 
 	mu         sync.Mutex
 	sold, shed []time.Duration
-	failed     []error
 }
 
 func newLoad(b *testing.B, addr string) *load {
-	l := &load{url: "http://" + addr + "/v1/orders"}
-	l.client = http.Client{Timeout: 3 * requestTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: 1 << 16}}
-	b.Cleanup(l.client.CloseIdleConnections)
+	l := &load{b: b, client: shop.NewClient(addr)}
+	l.client.Transport.MaxIdleConnsPerHost = 1 << 16
+	b.Cleanup(l.client.Close)
 	return l
 }
 
-// atRate sends orders on a schedule, however slowly they are answered.
-func (l *load) atRate(perSecond float64, d time.Duration) {
-	var buyers sync.WaitGroup
+// arrive starts n buyers, evenly over d, however slowly they are answered.
+func (l *load) arrive(n int, d time.Duration, buyer func(context.Context) error) {
 	start := time.Now()
-	for i := range int(perSecond * d.Seconds()) {
-		time.Sleep(time.Until(start.Add(time.Duration(float64(i) / perSecond * float64(time.Second)))))
-		buyers.Go(func() { l.order() })
+	schedule := func(yield func(int) bool) {
+		for i := 0; i < n && yield(i); i++ {
+			time.Sleep(time.Until(start.Add(d * time.Duration(i+1) / time.Duration(n))))
+		}
 	}
-	buyers.Wait()
+	must.OK(l.b, shop.Crowd(l.b.Context(), shop.Unlimited, schedule, func(ctx context.Context, _ int) error { return buyer(ctx) }))
+}
+
+// atRate has each buyer order once.
+func (l *load) atRate(perSecond float64, d time.Duration) {
+	l.arrive(int(perSecond*d.Seconds()), d, func(ctx context.Context) error {
+		_, err := l.order(ctx)
+		return err
+	})
 }
 
 // inCrowd has each buyer order again when it is answered, or when Retry-After says.
 // The buyers arrive over the first second.
 func (l *load) inCrowd(buyers int, d time.Duration) {
-	var crowd sync.WaitGroup
 	end := time.Now().Add(d)
-	for i := range buyers {
-		crowd.Go(func() {
-			time.Sleep(time.Second * time.Duration(i) / time.Duration(buyers))
-			for time.Now().Before(end) {
-				if !l.order() {
-					time.Sleep(time.Second)
-				}
+	l.arrive(buyers, time.Second, func(ctx context.Context) error {
+		for time.Now().Before(end) {
+			if sold, err := l.order(ctx); err != nil {
+				return err
+			} else if !sold {
+				time.Sleep(time.Second)
 			}
-		})
-	}
-	crowd.Wait()
+		}
+		return nil
+	})
 }
 
-func (l *load) order() (sold bool) {
+// order fails unless the answer is a 201 or a 503.
+func (l *load) order(ctx context.Context) (sold bool, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, 3*requestTimeout)
+	defer cancel()
 	start := time.Now()
-	status, err := l.post()
+	answer, err := l.client.Send(ctx, shop.Route("POST /v1/orders", `{"items":[{"product_id":"`+product+`","quantity":1}]}`))
 	took := time.Since(start)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch {
-	case err != nil:
-		l.failed = append(l.failed, err)
-	case status == http.StatusCreated:
+	switch answer.Status {
+	case http.StatusCreated:
 		l.sold = append(l.sold, took)
-	case status == http.StatusServiceUnavailable:
+	case http.StatusServiceUnavailable:
 		l.shed = append(l.shed, took)
 	default:
-		l.failed = append(l.failed, fmt.Errorf("status %d", status))
+		return false, errors.Join(fmt.Errorf("an order got %v, want 201 or 503", answer), err)
 	}
-	return status == http.StatusCreated
-}
-
-func (l *load) post() (status int, err error) {
-	res, err := l.client.Post(l.url, "application/json", strings.NewReader(`{"items":[{"product_id":"`+product+`","quantity":1}]}`))
-	if err != nil {
-		return 0, err
-	}
-	defer res.Body.Close()
-	_, err = io.Copy(io.Discard, res.Body)
-	return res.StatusCode, err
+	return answer.Status == http.StatusCreated, nil
 }
 
 func percentile(times []time.Duration, p int) time.Duration {

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const (
@@ -38,7 +40,7 @@ func TestPublishedModule(t *testing.T) {
 	})
 	t.Run("can be imported to take a lock", func(t *testing.T) {
 		user := shell{t, t.TempDir(), env}
-		check(t, os.CopyFS(user.dir, os.DirFS("testdata")))
+		must.OK(t, os.CopyFS(user.dir, os.DirFS("testdata")))
 		user.run("go", "mod", "init", "example.com/report")
 		user.run("go", "get", module+"/pkg/lock/filelock@"+version)
 		user.expect("held by ann", "go", "run", ".")

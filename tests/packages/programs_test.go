@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
@@ -29,15 +30,10 @@ func programsWork(t *testing.T, bin string) {
 	const units, buyers = 20, 100
 	client := shop.NewClient(user.serve(inventory), user.serve(inventory))
 	defer client.Close()
-	check(t, client.CreateProduct(t.Context(), "kettle", units))
+	must.OK(t, client.CreateProduct(t.Context(), "kettle", units))
 	sale := shop.Sale{Client: client}
-	check(t, sale.Run(t.Context(), buyers, shop.Buyers(buyers, shop.Item{ProductID: "kettle", Quantity: 1})))
-	books, err := sale.Books(t.Context(), "kettle")
-	check(t, err)
-	check(t, books.Check(units))
-	if sold := sale.Tally().Confirmed; sold != units {
-		t.Errorf("sold %d of %d units", sold, units)
-	}
+	must.OK(t, sale.Run(t.Context(), buyers, shop.Buyers(buyers, shop.Item{ProductID: "kettle", Quantity: 1})))
+	must.OK(t, sale.CheckSoldOut(t.Context(), "kettle", units))
 
 	user.env = []string{"LOCKD_SERVER=http://" + user.serve(lockd)}
 	user.expect("the rival exited with 75", lockd, "run", "backup", "--",
@@ -77,32 +73,19 @@ func (s shell) expect(text string, argv ...string) {
 // address once it is ready.
 func (s shell) serve(program string) (addr string) {
 	addr, err := cluster.ForTest(s.t).ReserveAddr()
-	check(s.t, err)
+	must.OK(s.t, err)
 	cmd := s.command(s.t.Context(), program, "serve", "--listen", addr)
 	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(syscall.SIGTERM) }, time.Minute
-	check(s.t, cmd.Start())
+	must.OK(s.t, cmd.Start())
 	s.t.Cleanup(func() {
 		if err := cmd.Wait(); !cmd.ProcessState.Success() {
 			s.t.Errorf("%s: %v", program, err)
 		}
 	})
 
-	probe := http.Client{Timeout: 10 * time.Second}
-	for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(25 * time.Millisecond) {
-		if res, err := probe.Get("http://" + addr + "/readyz"); err == nil {
-			res.Body.Close()
-			if res.StatusCode == http.StatusOK {
-				return addr
-			}
-		}
-	}
-	s.t.Fatalf("%s was never ready", program)
-	return ""
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.Await(s.t, program+" to be ready", func() bool {
+		answer, err := shop.Ask(s.t.Context(), addr, "GET /readyz", "")
+		return err == nil && answer.Status == http.StatusOK
+	})
+	return addr
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/httplock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const novel = "novel"
@@ -50,7 +51,7 @@ func listed[T any](t *testing.T, list iter.Seq2[T, error]) T {
 	t.Helper()
 	var all []T
 	for item, err := range list {
-		check(t, err)
+		must.OK(t, err)
 		all = append(all, item)
 	}
 	if all == nil {
@@ -67,14 +68,14 @@ func TestTheInventoryClientTakesNewFieldsAndValues(t *testing.T) {
 	h.coupons()
 	h.calendars()
 	client, err := inventoryclient.New(inventoryclient.Config{URLs: []string{fromTheFuture(t, replica)}})
-	check(t, err)
+	must.OK(t, err)
 
 	listed(t, client.Products().List(ctx))
 	listed(t, client.Calendars(ctx))
 	_, err = client.Audit(ctx)
-	check(t, err)
+	must.OK(t, err)
 	day, err := client.Day(ctx, "shop-hall", h.day)
-	check(t, err)
+	must.OK(t, err)
 	for what, got := range map[string]string{
 		"a day's code":       string(day.Code),
 		"an entry's kind":    listed(t, client.Products().Ledger(ctx, "shop-lamp")).Kind,
@@ -95,19 +96,19 @@ func TestTheInventoryClientTakesNewFieldsAndValues(t *testing.T) {
 func TestTheLockClientTakesNewFieldsAndValues(t *testing.T) {
 	t.Parallel()
 	driver, err := httplock.New(httplock.Config{URLs: []string{fromTheFuture(t, start(t, cluster.ForTest(t).Lockd))}})
-	check(t, err)
+	must.OK(t, err)
 	ctx, locker := t.Context(), lock.New(driver, lock.Options{TTL: time.Hour})
 	defer locker.Close()
 
 	lease, err := locker.Acquire(ctx, "a")
-	check(t, err)
-	check(t, lease.Renew(ctx))
+	must.OK(t, err)
+	must.OK(t, lease.Renew(ctx))
 	if _, err := locker.TryAcquire(ctx, "a"); !errors.Is(err, lock.ErrHeld) {
 		t.Errorf("a second try got %v, want %v", err, lock.ErrHeld)
 	}
 	locks, err := locker.List(ctx, "")
-	if check(t, err); len(locks) != 1 || locks[0].Holders[0].Mode != novel {
+	if must.OK(t, err); len(locks) != 1 || locks[0].Holders[0].Mode != novel {
 		t.Errorf("the locks are %+v, want one whose mode is %q", locks, novel)
 	}
-	check(t, lease.Release(ctx))
+	must.OK(t, lease.Release(ctx))
 }

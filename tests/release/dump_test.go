@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // dump returns the statements that make a MySQL database again. It stands in for
@@ -30,18 +32,18 @@ func dump(t *testing.T, db *sql.DB) (statements []string) {
 
 func query(t *testing.T, db *sql.DB, statement string) (all [][]sql.NullString) {
 	rows, err := db.QueryContext(t.Context(), statement)
-	check(t, err)
+	must.OK(t, err)
 	defer rows.Close()
 	columns, err := rows.Columns()
-	check(t, err)
+	must.OK(t, err)
 	for rows.Next() {
 		row, into := make([]sql.NullString, len(columns)), make([]any, len(columns))
 		for i := range row {
 			into[i] = &row[i]
 		}
-		check(t, rows.Scan(into...))
+		must.OK(t, rows.Scan(into...))
 		all = append(all, row)
 	}
-	check(t, rows.Err())
+	must.OK(t, rows.Err())
 	return all
 }

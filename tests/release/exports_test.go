@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const module = "github.com/lockstock/lockstock"
@@ -32,9 +33,9 @@ func TestAChangedExportIsNoticed(t *testing.T) {
 	t.Parallel()
 	checkout := func(source string) string {
 		dir := t.TempDir()
-		check(t, os.MkdirAll(filepath.Join(dir, "pkg", "lock"), 0o750))
-		check(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module "+module), 0o600))
-		check(t, os.WriteFile(filepath.Join(dir, "pkg", "lock", "lock.go"), []byte("package lock; "+source), 0o600))
+		must.OK(t, os.MkdirAll(filepath.Join(dir, "pkg", "lock"), 0o750))
+		must.OK(t, os.WriteFile(filepath.Join(dir, "go.mod"), []byte("module "+module), 0o600))
+		must.OK(t, os.WriteFile(filepath.Join(dir, "pkg", "lock", "lock.go"), []byte("package lock; "+source), 0o600))
 		return dir
 	}
 	report := incompatible(t,

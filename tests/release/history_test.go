@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
@@ -53,7 +54,7 @@ func (h *history) change(want, route, body string, args ...any) string {
 	h.changes, h.answers = append(h.changes, req), append(h.answers, answer)
 
 	var record struct{ ID string }
-	check(h.t, answer.Decode(answer.Status, &record))
+	must.OK(h.t, answer.Decode(answer.Status, &record))
 	return record.ID
 }
 
@@ -147,7 +148,7 @@ func (h *history) orders() {
 func (h *history) awaitExpiry(id string) {
 	for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
 		var order struct{ Status string }
-		if check(h.t, h.get("/v1/orders/"+id).Decode(http.StatusOK, &order)); order.Status == "expired" {
+		if must.OK(h.t, h.get("/v1/orders/"+id).Decode(http.StatusOK, &order)); order.Status == "expired" {
 			return
 		}
 	}

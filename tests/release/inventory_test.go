@@ -14,6 +14,7 @@ import (
 	_ "modernc.org/sqlite"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
@@ -31,17 +32,17 @@ func TestASQLiteDirectoryOfTheReleaseOpensWhole(t *testing.T) {
 func TestAMySQLDumpOfTheReleaseOpensWhole(t *testing.T) {
 	t.Parallel()
 	flavors, err := cluster.Flavors()
-	check(t, err)
+	must.OK(t, err)
 	for _, flavor := range flavors {
 		t.Run(string(flavor), func(t *testing.T) {
 			t.Parallel()
 			locks := t.TempDir()
 			c := cluster.ForTest(t)
 			server, err := c.SQL(t.Context(), flavor)
-			check(t, err)
+			must.OK(t, err)
 			newDatabase := func() (*sql.DB, []string) {
 				dsn, err := server.NewDatabase(t.Context())
-				check(t, err)
+				must.OK(t, err)
 				return open(t, "mysql", dsn), []string{"--db-driver=mysql", "--db-dsn=" + dsn, "--lock-backend=file", "--data-dir=" + locks}
 			}
 
@@ -50,7 +51,7 @@ func TestAMySQLDumpOfTheReleaseOpensWhole(t *testing.T) {
 			restored, flags := newDatabase()
 			for _, statement := range dump(t, original) {
 				_, err := restored.ExecContext(t.Context(), statement)
-				check(t, err)
+				must.OK(t, err)
 			}
 			past.upgrade(t, c, flags)
 		})
@@ -59,7 +60,7 @@ func TestAMySQLDumpOfTheReleaseOpensWhole(t *testing.T) {
 
 func open(tb testing.TB, driver, dsn string) *sql.DB {
 	db, err := sql.Open(driver, dsn)
-	check(tb, err)
+	must.OK(tb, err)
 	tb.Cleanup(func() { db.Close() })
 	return db
 }
@@ -83,12 +84,12 @@ func liveOnTheRelease(t *testing.T, c *cluster.Cluster, db *sql.DB, flags []stri
 
 	// A fence from another lock store makes the next sale a takeover.
 	_, err := db.ExecContext(t.Context(), "UPDATE resources SET fence = 1 << 52 WHERE name = 'product/old-lamp'")
-	check(t, err)
+	must.OK(t, err)
 	h.create("orders", order, `{%s}`, oneLamp)
 
 	for _, table := range []string{"resources", "ledger", "orders", "holds", "claims", "bookings", "answers", "takeovers"} {
 		var rows int
-		if check(t, db.QueryRowContext(t.Context(), "SELECT COUNT(*) FROM "+table).Scan(&rows)); rows == 0 {
+		if must.OK(t, db.QueryRowContext(t.Context(), "SELECT COUNT(*) FROM "+table).Scan(&rows)); rows == 0 {
 			t.Fatalf("the history left nothing in %s", table)
 		}
 	}
@@ -133,7 +134,7 @@ func (c caller) read(paths []string) map[string]string {
 				Next string `json:"next_cursor"`
 			}
 			answer := c.get(path)
-			check(c.t, answer.Decode(http.StatusOK, &page))
+			must.OK(c.t, answer.Decode(http.StatusOK, &page))
 			if pages[path] = answer.Body; page.Next == "" {
 				break
 			}
@@ -172,7 +173,7 @@ func (c caller) audit() {
 	c.t.Helper()
 	var report struct{ OK bool }
 	answer := c.get("/v1/audit")
-	if check(c.t, answer.Decode(http.StatusOK, &report)); !report.OK {
+	if must.OK(c.t, answer.Decode(http.StatusOK, &report)); !report.OK {
 		c.t.Errorf("the audit found %v", answer)
 	}
 }

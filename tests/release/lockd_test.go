@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
@@ -28,7 +29,7 @@ func (c caller) expect(status int, method, path, body string) shop.Answer {
 func (c caller) acquire(members string) (l lease) {
 	c.t.Helper()
 	answer := c.expect(http.StatusCreated, http.MethodPost, "/v1/leases", `{"ttl_ms": 3600000, "wait_ms": 60000, `+members+`}`)
-	check(c.t, answer.Decode(http.StatusCreated, &l))
+	must.OK(c.t, answer.Decode(http.StatusCreated, &l))
 	return l
 }
 
@@ -49,10 +50,10 @@ func TestALockdDirectoryOfTheReleaseKeepsItsLeasesAndFences(t *testing.T) {
 		var first struct {
 			Next string `json:"next_cursor"` // which the other program must follow, but need not spell alike
 		}
-		check(t, c.expect(http.StatusOK, http.MethodGet, "/v1/locks?limit=2", "").Decode(http.StatusOK, &first))
+		must.OK(t, c.expect(http.StatusOK, http.MethodGet, "/v1/locks?limit=2", "").Decode(http.StatusOK, &first))
 		locks := c.read([]string{"/v1/locks?limit=9", "/v1/locks?limit=2&cursor=" + first.Next})
 		server.SetBinary(find(t, next))
-		check(t, server.Restart(t.Context()))
+		must.OK(t, server.Restart(t.Context()))
 		c.shows(locks)
 
 		fence := last.Fence

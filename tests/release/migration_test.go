@@ -4,23 +4,22 @@ package release
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"fmt"
-	"net/http"
 	"testing"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
 // BenchmarkMigration migrates a database of the release while the release sells from it.
 func BenchmarkMigration(b *testing.B) {
 	flavors, err := cluster.Flavors()
-	check(b, err)
+	must.OK(b, err)
 	for _, orders := range []int{100_000, 1_000_000} {
 		b.Run(fmt.Sprint("sqlite/", orders), func(b *testing.B) {
 			dir := b.TempDir()
@@ -29,9 +28,9 @@ func BenchmarkMigration(b *testing.B) {
 		b.Run(fmt.Sprint(flavors[0], "/", orders), func(b *testing.B) {
 			c := cluster.ForTest(b)
 			server, err := c.SQL(b.Context(), flavors[0])
-			check(b, err)
+			must.OK(b, err)
 			dsn, err := server.NewDatabase(b.Context())
-			check(b, err)
+			must.OK(b, err)
 			migrateDuringASale(b, c, open(b, "mysql", dsn), orders, "--db-driver=mysql", "--db-dsn="+dsn, "--lock-backend=file", "--data-dir="+b.TempDir())
 		})
 	}
@@ -41,33 +40,23 @@ func migrateDuringASale(b *testing.B, c *cluster.Cluster, db *sql.DB, orders int
 	find(b, cluster.InventoryBinary) // so that building it is not timed
 	client := shop.NewClient(start(b, c.ReleasedInventory, flags...).Addr)
 	defer client.Close()
-	check(b, client.CreateProduct(b.Context(), "lamp", 1e9))
+	must.OK(b, client.CreateProduct(b.Context(), "lamp", 1e9))
 	addOrders(b, db, orders)
 
 	migrating, migrated := context.WithCancel(b.Context())
 	defer migrated()
 	var buyer errgroup.Group
-	var slowest time.Duration
-	buyer.Go(func() error {
-		for migrating.Err() == nil {
-			sent := time.Now()
-			answer, err := client.Buy(b.Context(), rand.Text(), shop.Item{ProductID: "lamp", Quantity: 1})
-			if err != nil {
-				return err
-			}
-			if answer.Status != http.StatusCreated {
-				return fmt.Errorf("an order got %v", answer)
-			}
-			slowest = max(slowest, time.Since(sent))
-		}
-		return nil
-	})
+	sale := shop.Sale{Client: client}
+	buyer.Go(func() error { return sale.Run(b.Context(), 1, shop.BuyersUntil(migrating, shop.One("lamp"))) })
 	began := time.Now()
 	start(b, c.Inventory, flags...)
 	b.ReportMetric(time.Since(began).Seconds(), "s-to-ready")
 	migrated()
-	check(b, buyer.Wait())
-	b.ReportMetric(slowest.Seconds(), "s-slowest-sale")
+	must.OK(b, buyer.Wait())
+	if tally := sale.Tally(); tally.SoldOut > 0 {
+		b.Errorf("buyers were told %+v", tally)
+	}
+	b.ReportMetric(sale.Slowest().Seconds(), "s-slowest-sale")
 	b.ReportMetric(0, "ns/op")
 }
 
@@ -77,6 +66,6 @@ func addOrders(b *testing.B, db *sql.DB, orders int) {
 		_, err := db.ExecContext(b.Context(), `INSERT INTO orders (id, status, items, created_ms)
 			WITH RECURSIVE numbers (n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM numbers WHERE n < 1999)
 			SELECT CONCAT(?, n), 'confirmed', '[{"product_id":"lamp","quantity":1}]', 0 FROM numbers`, fmt.Sprintf("%032d", thousand))
-		check(b, err)
+		must.OK(b, err)
 	}
 }

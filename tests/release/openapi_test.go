@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // harmful matches the changes that oasdiff only notes, and that are breaks here, such
@@ -27,13 +28,13 @@ var opening = []string{"response-property-became-not-enum", "response-property-e
 // words for one of each.
 func breaks(t *testing.T, before, after string) map[string]string {
 	dir := t.TempDir()
-	check(t, os.WriteFile(filepath.Join(dir, "before.json"), []byte(before), 0o600))
-	check(t, os.WriteFile(filepath.Join(dir, "after.json"), []byte(after), 0o600))
+	must.OK(t, os.WriteFile(filepath.Join(dir, "before.json"), []byte(before), 0o600))
+	must.OK(t, os.WriteFile(filepath.Join(dir, "after.json"), []byte(after), 0o600))
 	var changes []struct {
 		ID, Operation, Path, Text string
 		Level                     int // 1 is a note
 	}
-	check(t, json.Unmarshal([]byte(run(t, dir, find(t, cluster.OASDiff), "changelog", "--format=json", "before.json", "after.json")), &changes))
+	must.OK(t, json.Unmarshal([]byte(run(t, dir, find(t, cluster.OASDiff), "changelog", "--format=json", "before.json", "after.json")), &changes))
 
 	found := map[string]string{}
 	for _, c := range changes {
@@ -60,7 +61,7 @@ func walk(at string, value any, visit func(at, name string, member any)) {
 }
 
 func parse(t *testing.T, document string) (value any) {
-	check(t, json.Unmarshal([]byte(document), &value))
+	must.OK(t, json.Unmarshal([]byte(document), &value))
 	return value
 }
 

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 var (
@@ -103,7 +105,7 @@ func TestEveryConfigKeyIsStillKnown(t *testing.T) {
 					fmt.Fprintln(&text, spell(flag))
 				}
 				file := filepath.Join(t.TempDir(), "config.yaml")
-				check(t, os.WriteFile(file, []byte(text.String()), 0o600))
+				must.OK(t, os.WriteFile(file, []byte(text.String()), 0o600))
 
 				cmd := exec.CommandContext(t.Context(), find(t, p.today), append([]string{command, "--config", file}, operands[command]...)...)
 				cmd.Dir = filepath.Dir(file)

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
@@ -24,18 +25,11 @@ var programs = []program{
 	{"lockd", cluster.ReleasedLockdBinary, cluster.LockdBinary},
 }
 
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
-
 // find returns the path of a program or a directory, which may first have to be built.
 func find(tb testing.TB, build func() (string, error)) string {
 	tb.Helper()
 	path, err := build()
-	check(tb, err)
+	must.OK(tb, err)
 	return path
 }
 
@@ -56,7 +50,7 @@ func run(tb testing.TB, dir, program string, args ...string) string {
 func start(tb testing.TB, service starter, flags ...string) *cluster.Process {
 	tb.Helper()
 	replicas, err := service(tb.Context(), 1, flags...)
-	check(tb, err)
+	must.OK(tb, err)
 	return replicas[0]
 }
 
@@ -75,7 +69,7 @@ func call(t *testing.T, replicas ...*cluster.Process) caller {
 func (c caller) do(req shop.Request) shop.Answer {
 	c.t.Helper()
 	answer, err := c.client.Do(c.t.Context(), req)
-	check(c.t, err)
+	must.OK(c.t, err)
 	return answer
 }
 

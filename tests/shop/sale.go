@@ -8,10 +8,10 @@ import (
 	"iter"
 	"maps"
 	"net/http"
-	"slices"
 	"sync"
+	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/lockstock/lockstock/pkg/inventoryclient"
 )
 
 // A Sale sends buyers, and records what each was told. It is safe for concurrent
@@ -25,6 +25,7 @@ type Sale struct {
 	mu        sync.Mutex
 	confirmed map[string]Order // by key
 	tally     Tally
+	slowest   time.Duration
 }
 
 // A Tally counts buyers by what they were told.
@@ -35,28 +36,12 @@ type Tally struct {
 
 // Run sends a buyer for each basket, up to atOnce of them at a time.
 func (s *Sale) Run(ctx context.Context, atOnce int, baskets iter.Seq[[]Item]) error {
-	buyers, running := errgroup.WithContext(ctx)
-	buyers.SetLimit(atOnce)
-	for basket := range baskets {
-		if running.Err() != nil {
-			break
-		}
-		buyers.Go(func() error { return s.Buy(running, basket...) })
-	}
-	if err := buyers.Wait(); err != nil {
-		return err
-	}
-	return ctx.Err()
-}
-
-// Buyers returns the baskets of n buyers who all want the same.
-func Buyers(n int, items ...Item) iter.Seq[[]Item] {
-	return slices.Values(slices.Repeat([][]Item{items}, n))
+	return Crowd(ctx, atOnce, baskets, func(ctx context.Context, basket []Item) error { return s.Buy(ctx, basket...) })
 }
 
 // Buy sends one buyer. Any answer but an order or sold_out is an error.
 func (s *Sale) Buy(ctx context.Context, items ...Item) error {
-	key := rand.Text()
+	key, sent := rand.Text(), time.Now()
 	answer, err := s.Client.Buy(ctx, key, items...)
 	if err != nil {
 		return err
@@ -71,7 +56,11 @@ func (s *Sale) Buy(ctx context.Context, items ...Item) error {
 		if err := answer.Decode(http.StatusCreated, &order); err != nil {
 			return fmt.Errorf("order %v: %w", items, err)
 		}
-		if order.Status != "confirmed" || order.Reference != key || !maps.Equal(units(order.Items), units(items)) {
+		wanted := map[string]int{}
+		for _, item := range items {
+			wanted[item.ProductID] += int(item.Quantity)
+		}
+		if order.Status != "confirmed" || order.Reference != key || !maps.Equal(units(order), wanted) {
 			return fmt.Errorf("order %v as %s: got %v", items, key, answer)
 		}
 		if s.confirmed == nil {
@@ -80,6 +69,7 @@ func (s *Sale) Buy(ctx context.Context, items ...Item) error {
 		s.confirmed[key] = order
 		s.tally.Confirmed++
 	}
+	s.slowest = max(s.slowest, time.Since(sent))
 	s.tally.Retries += answer.Retries
 	if s.OnAnswer != nil {
 		s.OnAnswer(s.tally)
@@ -94,10 +84,17 @@ func (s *Sale) Tally() Tally {
 	return s.tally
 }
 
+// Slowest returns the longest that a buyer has waited for an answer.
+func (s *Sale) Slowest() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.slowest
+}
+
 // Books compare what a product's buyers were told with what the service stored.
 type Books struct {
 	Product  Product
-	Audit    Audit
+	Audit    inventoryclient.Audit
 	Promised int // units in the orders that buyers were given
 	Lost     int // orders that a buyer was given, and that are not stored so
 	Phantom  int // stored orders that no buyer was given: doubled, or refused
@@ -107,24 +104,24 @@ type Books struct {
 func (s *Sale) Books(ctx context.Context, productID string) (Books, error) {
 	product, productErr := s.Client.Product(ctx, productID)
 	audit, auditErr := s.Client.Audit(ctx)
-	stored, ordersErr := s.Client.Orders(ctx, productID)
+	stored, ordersErr := s.Client.OrdersOf(ctx, productID)
 	if err := errors.Join(productErr, auditErr, ordersErr); err != nil {
 		return Books{}, err
 	}
-	books := Books{Product: product, Audit: audit}
+	books := Books{Product: product, Audit: *audit}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	unseen := map[string]Order{}
 	for key, order := range s.confirmed {
-		if n := units(order.Items)[productID]; n > 0 {
+		if n := units(order)[productID]; n > 0 {
 			books.Promised += n
 			unseen[key] = order
 		}
 	}
 	for _, order := range stored {
 		given, ok := unseen[order.Reference]
-		if ok && given.ID == order.ID && given.Status == order.Status && maps.Equal(units(given.Items), units(order.Items)) {
+		if ok && given.ID == order.ID && given.Status == order.Status && maps.Equal(units(given), units(order)) {
 			delete(unseen, order.Reference)
 		} else {
 			books.Phantom++
@@ -132,6 +129,19 @@ func (s *Sale) Books(ctx context.Context, productID string) (Books, error) {
 	}
 	books.Lost = len(unseen)
 	return books, nil
+}
+
+// CheckSoldOut returns an error unless the sale, now over, sold exactly the product's
+// units and its books balance.
+func (s *Sale) CheckSoldOut(ctx context.Context, productID string, units int) error {
+	books, err := s.Books(ctx, productID)
+	if err != nil {
+		return err
+	}
+	if books.Promised != units {
+		err = fmt.Errorf("sold %d of %d units", books.Promised, units)
+	}
+	return errors.Join(err, books.Check(units))
 }
 
 // Check returns all that is wrong with the books of a product that began with so
@@ -159,10 +169,10 @@ func (b Books) Check(units int) error {
 // ErrOversold is among the errors of [Books.Check] if more was sold than there was.
 var ErrOversold = errors.New("oversold")
 
-func units(items []Item) map[string]int {
+func units(order Order) map[string]int {
 	byProduct := map[string]int{}
-	for _, item := range items {
-		byProduct[item.ProductID] += item.Quantity
+	for _, item := range order.Items {
+		byProduct[item.ProductID] += int(item.Quantity)
 	}
 	return byProduct
 }

@@ -1,11 +1,14 @@
 package shop
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestTheBooksShowEachKindOfFault(t *testing.T) {
@@ -33,14 +36,11 @@ func TestTheBooksShowEachKindOfFault(t *testing.T) {
 			bodies := map[string]string{"/v1/orders": `{"orders":[` + tc.orders + `]}`, "/v1/products/p": tc.product, "/v1/audit": tc.audit}
 			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, bodies[r.URL.Path]) }))
 			defer server.Close()
-			sale := Sale{
-				Client:    NewClient(server.Listener.Addr().String()),
-				confirmed: map[string]Order{"key": {ID: "1", Status: "confirmed", Reference: "key", Items: []Item{{"p", 2}}}},
-			}
+			var given Order
+			must.OK(t, json.Unmarshal([]byte(order("1", 2)), &given))
+			sale := Sale{Client: NewClient(server.Listener.Addr().String()), confirmed: map[string]Order{"key": given}}
 			books, err := sale.Books(t.Context(), "p")
-			if err != nil {
-				t.Fatal(err)
-			}
+			must.OK(t, err)
 			if got := fmt.Sprint(books.Check(tc.units)); !strings.Contains(got, tc.want) {
 				t.Errorf("got %q, want %q in it", got, tc.want)
 			}

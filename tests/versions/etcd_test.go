@@ -13,12 +13,13 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock/etcdlock"
 	"github.com/lockstock/lockstock/pkg/lock/locktest"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestOldestEtcdConforms(t *testing.T) {
 	wantDocumented(t, "etcd", "3.4")
 	members, err := cluster.ForTest(t).OldestEtcd(t.Context(), 3)
-	check(t, err)
+	must.OK(t, err)
 	locktest.Run(t, locktest.Store{
 		Addrs: members.Addrs(),
 		Open: func(namespace string, addrs []string) (lock.Driver, error) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // A kind is servers that can stand in for each other.
@@ -43,7 +44,7 @@ func TestSuitesPassOn(t *testing.T) {
 		t.Run(server.name+" "+server.version, func(t *testing.T) {
 			wantDocumented(t, server.name, server.version)
 			path, err := cluster.FromConda(server.pkg, server.version, server.binary, t.Output())
-			check(t, err)
+			must.OK(t, err)
 			for _, suite := range server.suites {
 				cmd := exec.CommandContext(t.Context(), "go", append([]string{"test", "-count=1", "-p=1", "-vet=off"}, strings.Fields(suite)...)...)
 				cmd.Dir, cmd.Env = "../..", append(os.Environ(), server.variable+"="+path)
@@ -58,16 +59,9 @@ func TestSuitesPassOn(t *testing.T) {
 func wantDocumented(t *testing.T, store, version string) {
 	t.Helper()
 	page, err := os.ReadFile("../../docs/stores.md")
-	check(t, err)
+	must.OK(t, err)
 	_, row, _ := strings.Cut(string(page), "\n| "+store+" ")
 	if row, _, _ = strings.Cut(row, "\n"); !strings.Contains(row, "| "+version+" |") {
 		t.Errorf("docs/stores.md does not give %s as a version of %s", version, store)
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

@@ -42,9 +42,7 @@ func (r *Rig) startMySQL(ctx context.Context) (err error) {
 	case r.Group != nil:
 		r.MySQL = r.Group.Members[0]
 	}
-	if r.address, err = newAddress(r.cluster, r.MySQL.Addr); err == nil {
-		r.clients = append(r.clients, r.address)
-	}
+	r.address, err = r.cluster.Balancer(r.MySQL.Addr)
 	return err
 }
 
@@ -58,7 +56,7 @@ func (r *Rig) newDatabase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	config.Addr = r.address.Addr().String()
+	config.Addr = r.address.Addr
 	config.Logger = &mysql.NopLogger{} // it would report each connection that a fault broke
 	connector, err := mysql.NewConnector(config)
 	if err != nil {
@@ -74,5 +72,5 @@ func (r *Rig) newDatabase(ctx context.Context) error {
 // open stay with the old one.
 func (r *Rig) PointAt(server *cluster.SQLServer) {
 	r.MySQL = server
-	r.address.target.Store(&server.Addr)
+	r.address.PointAt(server.Addr)
 }

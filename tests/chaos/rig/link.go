@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -100,9 +101,11 @@ type closure struct {
 	over        chan struct{}
 }
 
-func init() { toxics.Register("valve", new(valve)) }
+// registerValve is needed because toxiproxy makes a toxic only by its registered name.
+var registerValve = sync.OnceFunc(func() { toxics.Register("valve", new(valve)) })
 
 func addValve(proxy *toxiproxy.Proxy, stream string) (*valve, error) {
+	registerValve()
 	added, err := proxy.Toxics.AddToxicJson(strings.NewReader(fmt.Sprintf(`{"type": "valve", "stream": %q}`, stream)))
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // The replicas' settings.
@@ -35,9 +36,10 @@ type Setup struct {
 
 // A Rig serves one round at a time, and any number in turn.
 type Rig struct {
-	URL      string // of nginx
-	Replicas []*Replica
-	DB       *sql.DB // the replicas' database, by a link that has no faults
+	Addr         string // of nginx
+	Replicas     []*Replica
+	ReplicaAddrs []string // which go past nginx
+	DB           *sql.DB  // the replicas' database, by a link that has no faults
 
 	Topology Topology
 	MySQL    *cluster.SQLServer // to which the database's address leads
@@ -50,8 +52,8 @@ type Rig struct {
 
 	cluster *cluster.Cluster
 	traps   *cluster.Traps
-	address *address
-	dsn     string // at that address
+	address *cluster.Balancer // stands for the database's name in DNS
+	dsn     string            // at that address
 	stores  map[Backend]*Store
 	clients []io.Closer
 }
@@ -80,7 +82,7 @@ func (r *Rig) addReplicas(ctx context.Context) error {
 	for _, process := range processes {
 		p := &Replica{Process: process, links: map[*cluster.Process]*Link{}}
 		r.Replicas = append(r.Replicas, p)
-		if p.Database, err = newLink(r.cluster, r.MySQL.Process, r.address.Addr().String()); err != nil {
+		if p.Database, err = newLink(r.cluster, r.MySQL.Process, r.address.Addr); err != nil {
 			return err
 		}
 		p.links[r.MySQL.Process] = p.Database
@@ -89,7 +91,7 @@ func (r *Rig) addReplicas(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.URL, r.traps = "http://"+nginx.Addr, traps
+	r.Addr, r.ReplicaAddrs, r.traps = nginx.Addr, processes.Addrs(), traps
 	return nil
 }
 
@@ -124,17 +126,22 @@ func (r *Rig) Configure(ctx context.Context, p *Replica, setup Setup) error {
 		return err
 	}
 	p.Setup, p.Store, p.Locks = setup, store, nil
-	var addrs []string
+	plan := stack.Plan{
+		Strategy: setup.Strategy, Backend: string(setup.Backend), TTL: TTL,
+		DSN:   strings.Replace(r.dsn, r.address.Addr, p.Database.addr, 1),
+		Flags: append([]string{"--request-timeout", RequestTimeout.String()}, strings.Fields(setup.Flags)...),
+	}
 	for _, node := range store.Nodes {
 		link, err := p.linkTo(r.cluster, node)
 		if err != nil {
 			return err
 		}
-		p.Locks, addrs = append(p.Locks, link), append(addrs, link.addr)
+		p.Locks, plan.Endpoints = append(p.Locks, link), append(plan.Endpoints, link.addr)
 	}
-	strategy, err := r.strategyFlags(ctx, setup.Strategy)
-	if err != nil {
-		return err
+	if setup.Strategy != "" { // those that need no Redis ignore it
+		if plan.RedisAddr, err = r.redisAddr(ctx); err != nil {
+			return err
+		}
 	}
 	build := cluster.FailpointsBinary
 	if setup.Released {
@@ -145,35 +152,20 @@ func (r *Rig) Configure(ctx context.Context, p *Replica, setup Setup) error {
 		return err
 	}
 	p.SetBinary(binary)
-	dsn := strings.Replace(r.dsn, r.address.Addr().String(), p.Database.addr, 1)
-	p.SetFlags(slices.Concat(
-		[]string{"--db-driver", "mysql", "--db-dsn", dsn, "--request-timeout", RequestTimeout.String()},
-		lockFlags(setup.Backend, addrs), strategy, strings.Fields(setup.Flags),
-	)...)
+	p.SetFlags(plan.ServeFlags()...)
 	return nil
 }
 
-// strategyFlags has a Redis for every strategy. Those that need none ignore it.
-func (r *Rig) strategyFlags(ctx context.Context, strategy string) ([]string, error) {
-	if strategy == "" {
-		return nil, nil
-	}
+// redisAddr starts the strategies' Redis when it is first needed.
+func (r *Rig) redisAddr(ctx context.Context) (string, error) {
 	if r.Redis == nil {
 		nodes, err := r.cluster.Redis(ctx, 1)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
 		r.Redis = nodes[0]
 	}
-	return []string{"--strategy", strategy, "--redis-url", "redis://" + r.Redis.Addr}, nil
-}
-
-// ReplicaURLs returns each replica's [Replica.URL].
-func (r *Rig) ReplicaURLs() (urls []string) {
-	for _, p := range r.Replicas {
-		urls = append(urls, p.URL())
-	}
-	return urls
+	return r.Redis.Addr, nil
 }
 
 // Catch returns, frozen, the next replica to reach a step with a resource.

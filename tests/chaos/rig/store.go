@@ -2,12 +2,10 @@ package rig
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/lockstock/lockstock/pkg/lock"
-	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // A Backend is a kind of lock store, named as for --lock-backend.
@@ -41,15 +39,10 @@ func (r *Rig) store(ctx context.Context, b Backend) (s *Store, err error) {
 		return s, nil
 	}
 	s = &Store{Backend: b}
-	switch b {
-	case Redis:
-		s.Nodes, err = r.cluster.Redis(ctx, 3)
-	case Etcd:
+	if b == Etcd { // three members, so that a minority can be lost
 		s.Nodes, err = r.cluster.Etcd(ctx, 3, "--auto-compaction-retention", "1m")
-	case ZooKeeper:
-		s.Nodes, err = r.cluster.ZooKeeper(ctx, 1)
-	default:
-		err = fmt.Errorf("there is no backend %q", b)
+	} else {
+		s.Nodes, err = stack.StartLocks(ctx, r.cluster, string(b))
 	}
 	if err != nil {
 		return nil, err
@@ -67,7 +60,7 @@ func (r *Rig) Lockd(ctx context.Context) (*Lockd, error) {
 	if s.lockd != nil {
 		return s.lockd, nil
 	}
-	replicas, err := r.cluster.Lockd(ctx, 2, lockFlags(s.Backend, s.Nodes.Addrs())...)
+	replicas, err := r.cluster.Lockd(ctx, 2, append(stack.LockFlags(string(s.Backend), s.Nodes.Addrs()...), "--lock-ttl", TTL.String())...)
 	if err != nil {
 		return nil, err
 	}
@@ -80,13 +73,9 @@ func (r *Rig) Lockd(ctx context.Context) (*Lockd, error) {
 }
 
 func (r *Rig) openLocker(name string, servers cluster.Group) (*lock.Locker, error) {
-	locker, err := backend.Open(backend.Config{Backend: name, Endpoints: servers.Addrs(), Namespace: backend.DefaultNamespace, TTL: TTL})
+	locker, err := stack.OpenLocker(name, TTL, servers.Addrs()...)
 	if err == nil {
 		r.clients = append(r.clients, locker)
 	}
 	return locker, err
-}
-
-func lockFlags(b Backend, addrs []string) []string {
-	return []string{"--lock-backend", string(b), "--lock-endpoints", strings.Join(addrs, ","), "--lock-ttl", TTL.String()}
 }

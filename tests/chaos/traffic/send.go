@@ -1,8 +1,6 @@
 package traffic
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -14,6 +12,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/tests/check"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 const retryPeriod = 300 * time.Millisecond
@@ -49,51 +48,45 @@ func (v *visitor) send(ctx context.Context, kind check.Kind, path string, body a
 	}
 }
 
-// post makes exactly one attempt, which inventoryclient cannot be asked to do.
+// post makes exactly one attempt, because the history records each.
 func (s *sale) post(ctx context.Context, call check.Call, path string, body any) check.Answer {
 	text, err := json.Marshal(body)
 	if err != nil {
 		return failed(check.Refused, err)
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, cmp.Or(call.Via, s.URL)+"/v1/"+path, bytes.NewReader(text))
-	if err != nil {
-		return failed(check.Refused, err)
-	}
-	req.GetBody = nil // or net/http would retry by itself
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("Idempotency-Key", call.Key)
-	res, err := s.http.Do(req)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	res, err := s.client.Send(ctx, shop.Request{Method: http.MethodPost, Addr: call.Via, Path: "/v1/" + path, Key: call.Key, Body: string(text)})
 	if err != nil {
 		return failed(check.Unknown, err)
 	}
-	defer res.Body.Close()
 
 	var answer check.Answer
-	if res.StatusCode < http.StatusMultipleChoices {
+	if res.Status < http.StatusMultipleChoices {
 		answer, err = readSuccess(res)
 	} else {
 		answer, err = readProblem(res, call.Units)
 	}
 	if err != nil { // nginx's own errors are not JSON
-		return check.Answer{Outcome: check.Unknown, Code: res.Status}
+		return check.Answer{Outcome: check.Unknown, Code: fmt.Sprint(res.Status, " ", http.StatusText(res.Status))}
 	}
 	return answer
 }
 
-func readSuccess(res *http.Response) (check.Answer, error) {
+func readSuccess(res shop.Answer) (check.Answer, error) {
 	var body struct {
 		ID, Status string
 		Version    int64
 	}
-	err := json.NewDecoder(res.Body).Decode(&body)
+	err := json.Unmarshal([]byte(res.Body), &body)
 	return check.Answer{Outcome: check.Succeeded, Record: body.ID, Status: statuses[body.Status], Value: body.Version}, err
 }
 
-func readProblem(res *http.Response, units check.Units) (check.Answer, error) {
+func readProblem(res shop.Answer, units check.Units) (check.Answer, error) {
 	var problem inventoryclient.Error
-	err := json.NewDecoder(res.Body).Decode(&problem)
+	err := json.Unmarshal([]byte(res.Body), &problem)
 	answer := check.Answer{Outcome: check.Refused, Code: string(problem.Code)}
-	if res.StatusCode >= http.StatusInternalServerError && answer.Final() {
+	if res.Status >= http.StatusInternalServerError && answer.Final() {
 		answer.Outcome = check.Unknown
 	}
 	for _, line := range problem.Lines {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/http"
 	"strconv"
 	"strings"
 	"sync"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/tests/check"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 const (
@@ -33,15 +33,15 @@ const (
 
 // Shop is mixed traffic on the inventory.
 type Shop struct {
-	URL string  // of the load balancer, such as "http://127.0.0.1:8080"
-	DB  *sql.DB // the inventory's database, by a link that has no faults
+	Addr string  // of the load balancer
+	DB   *sql.DB // the inventory's database, by a link that has no faults
 
 	// Plain leaves out duplicate sends, and all that the hot product could refuse or
 	// take back. Whoever has its lock then has a sale of their own to write, as a
 	// control needs: a stale write of no change can be overwritten unseen.
 	Plain bool
 
-	// Replicas are the URLs behind the load balancer. If they are given, the shop has regulars.
+	// Replicas are the addresses behind the load balancer. If they are given, the shop has regulars.
 	Replicas []string
 }
 
@@ -51,7 +51,7 @@ type sale struct {
 	*Round
 	prefix string
 	date   string // that is booked
-	http   *http.Client
+	client *shop.Client
 
 	// The names of the resources, besides the hot one.
 	scarce                              [2]string
@@ -65,9 +65,9 @@ type sale struct {
 func (s *Shop) Start(ctx context.Context, seed uint64) (*Round, error) {
 	sale := &sale{
 		Shop: s, Round: new(Round), prefix: freshPrefix(),
-		date: time.Now().UTC().AddDate(0, 0, 7).Format(time.DateOnly),
-		http: &http.Client{Timeout: callTimeout, Transport: &http.Transport{MaxIdleConnsPerHost: 64}},
-		room: map[string]*semaphore.Weighted{},
+		date:   time.Now().UTC().AddDate(0, 0, 7).Format(time.DateOnly),
+		client: shop.NewClient(s.Addr),
+		room:   map[string]*semaphore.Weighted{},
 	}
 	sale.Hot = sale.add("product", "hot", plenty, 0, hotVisitors)
 	sale.scarce[0] = sale.add("product", "scarce0", 3, 0, otherVisitors)
@@ -91,23 +91,21 @@ func (s *sale) add(kind, id string, opening, limit, visitors int64) (name string
 }
 
 func (s *sale) create(ctx context.Context) error {
-	api, err := inventoryclient.New(inventoryclient.Config{URLs: []string{s.URL}, HTTP: s.http, Timeout: patience})
-	if err != nil {
-		return err
-	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	errs := make([]error, len(s.resources))
 	for i, res := range s.resources {
 		goods := inventoryclient.NewGoods{ID: idOf(res.Name), Name: res.Name, Stock: res.Opening, PerUserLimit: res.Limit}
 		switch res.Name {
 		case s.calendar:
-			_, errs[i] = api.CreateCalendar(ctx, goods.ID, inventoryclient.Schedule{
+			_, errs[i] = s.client.CreateCalendar(ctx, goods.ID, inventoryclient.Schedule{
 				TimeZone: "UTC", Slots: []inventoryclient.Slot{{ID: slot, Start: "09:00", End: "12:00", Capacity: res.Opening}},
 				MaxPendingPerUser: inventoryclient.Set(res.Limit), ReviewStages: new(1),
 			})
 		case s.coupon:
-			_, errs[i] = api.Coupons().Create(ctx, goods)
+			_, errs[i] = s.client.Coupons().Create(ctx, goods)
 		default:
-			_, errs[i] = api.Products().Create(ctx, goods)
+			_, errs[i] = s.client.Products().Create(ctx, goods)
 		}
 	}
 	return errors.Join(errs...)
@@ -116,7 +114,7 @@ func (s *sale) create(ctx context.Context) error {
 // admit lets visitors in until the round finishes, and waits for them to leave. Each
 // has dice of its own, so what it wants does not depend on timing.
 func (s *sale) admit(ctx context.Context, seed uint64) {
-	defer s.http.CloseIdleConnections()
+	defer s.client.Close()
 	var visitors sync.WaitGroup
 	defer visitors.Wait()
 	if s.Replicas != nil {

@@ -16,7 +16,7 @@ type visitor struct {
 	*sale
 	name  string // in its keys
 	user  string
-	via   string // the URL of a replica, if it goes past the load balancer
+	via   string // the address of a replica, if it goes past the load balancer
 	dice  *rand.Rand
 	units check.Units
 }
