@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -68,11 +69,8 @@ func build(name string, args ...string) (string, error) {
 		return "", err
 	}
 	binary := filepath.Join(root, "bin", "cluster", name)
-	if err := os.MkdirAll(filepath.Dir(binary), 0o750); err != nil {
-		return "", err
-	}
-	turn := flock.New(binary + ".lock")
-	if err := turn.Lock(); err != nil {
+	turn, err := takeTurn(binary)
+	if err != nil {
 		return "", err
 	}
 	defer turn.Close()
@@ -81,6 +79,16 @@ func build(name string, args ...string) (string, error) {
 	cmd.Dir = root
 	_, err = output(cmd)
 	return binary, err
+}
+
+// takeTurn waits until no other program is making the file at a path, and keeps others
+// out until the turn is closed.
+func takeTurn(path string) (io.Closer, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return nil, err
+	}
+	turn := flock.New(path + ".lock")
+	return turn, turn.Lock()
 }
 
 // output runs a command and returns its standard output. An error carries all

@@ -18,6 +18,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // A Cluster owns processes, their ports and their files. It is safe for
@@ -73,9 +75,7 @@ func shareFileLimit() error {
 func ForTest(tb testing.TB) *Cluster {
 	tb.Helper()
 	c, err := New()
-	if err != nil {
-		tb.Fatal(err)
-	}
+	must.OK(tb, err)
 	tb.Cleanup(func() {
 		if tb.Failed() {
 			for _, p := range c.Processes() {

@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // script starts a shell script that is ready once it has written to its log.
@@ -33,21 +35,15 @@ func TestEvenAFrozenProcessDiesWithAKilledOwner(t *testing.T) {
 	const fifoVar = "CLUSTER_TEST_FIFO"
 	if fifo := os.Getenv(fifoVar); fifo != "" {
 		p, err := script(t.Context(), ForTest(t), `trap '' HUP; exec 3>"$0"; echo up; exec sleep 600`, fifo)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := p.Freeze(); err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, err)
+		must.OK(t, p.Freeze())
 		fmt.Println(p.Dir)
 		t.Fatal(syscall.Kill(os.Getpid(), syscall.SIGKILL))
 	}
 
 	// The pipe ends when the process that holds its other end does.
 	fifo := t.TempDir() + "/fifo"
-	if err := syscall.Mkfifo(fifo, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, syscall.Mkfifo(fifo, 0o600))
 	ended := make(chan error, 1)
 	go func() {
 		_, err := os.ReadFile(fifo)
@@ -61,9 +57,7 @@ func TestEvenAFrozenProcessDiesWithAKilledOwner(t *testing.T) {
 	}
 	select {
 	case err := <-ended:
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, err)
 	case <-time.After(patience):
 		t.Fatal("the process outlived its owner")
 	}
@@ -77,16 +71,10 @@ func TestEvenAFrozenProcessDiesWithAKilledOwner(t *testing.T) {
 func TestCloseReportsACrash(t *testing.T) {
 	t.Parallel()
 	c, err := New()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	p, err := script(t.Context(), c, "echo last words; exec sleep 600")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := syscall.Kill(p.PID(), syscall.SIGKILL); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
+	must.OK(t, syscall.Kill(p.PID(), syscall.SIGKILL))
 	<-p.current.Load().exited
 	if err := c.Close(); err == nil || !strings.Contains(err.Error(), "crashed") || !strings.Contains(err.Error(), "last words") {
 		t.Errorf("Close = %v, want the crash and the log", err)
@@ -96,9 +84,7 @@ func TestCloseReportsACrash(t *testing.T) {
 func TestStopReturnsTheExitStatus(t *testing.T) {
 	t.Parallel()
 	p, err := script(t.Context(), ForTest(t), `trap 'exit 7' TERM; echo up; sleep 600 & wait`)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	if status, err := p.Stop(t.Context()); status != 7 || err != nil {
 		t.Errorf("Stop = %d, %v; want 7", status, err)
 	}
@@ -107,9 +93,7 @@ func TestStopReturnsTheExitStatus(t *testing.T) {
 func TestAReservedAddressIsRefusedToOtherClusters(t *testing.T) {
 	t.Parallel()
 	addr, err := ForTest(t).ReserveAddr()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	if err := ForTest(t).reserve(addr); !errors.Is(err, syscall.EADDRINUSE) {
 		t.Errorf("reserving %s again: %v, want it refused", addr, err)
 	}

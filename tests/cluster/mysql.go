@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -10,8 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"sync/atomic"
+	"testing"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // A Flavor is a server that speaks MySQL's protocol.
@@ -42,6 +44,15 @@ func Flavors() ([]Flavor, error) {
 		return nil, fmt.Errorf("one of two databases is needed:\n%w", errors.Join(missing...))
 	}
 	return present, nil
+}
+
+// EachFlavor runs a subtest for each installed flavor.
+func EachFlavor(t *testing.T, test func(*testing.T, Flavor)) {
+	flavors, err := Flavors()
+	must.OK(t, err)
+	for _, flavor := range flavors {
+		t.Run(string(flavor), func(t *testing.T) { test(t, flavor) })
+	}
 }
 
 func (f Flavor) program() program {
@@ -102,7 +113,7 @@ func (c *Cluster) SQL(ctx context.Context, flavor Flavor, flags ...string) (*SQL
 		_, err := output(p.command(ctx, setup...))
 		return err
 	}
-	p.probe = func(ctx context.Context) error { return s.exec(ctx, "DO 1") }
+	p.probe = func(ctx context.Context) error { return s.Run(ctx, "DO 1") }
 	return s, p.Start(ctx)
 }
 
@@ -110,8 +121,8 @@ func (c *Cluster) SQL(ctx context.Context, flavor Flavor, flags ...string) (*SQL
 // parameters.
 func (s *SQLServer) NewDatabase(ctx context.Context) (string, error) {
 	name := fmt.Sprintf("test%d", s.databases.Add(1))
-	if err := s.exec(ctx, "CREATE DATABASE "+name); err != nil {
-		return "", fmt.Errorf("create a database on %v: %w", s, err)
+	if err := s.Run(ctx, "CREATE DATABASE "+name); err != nil {
+		return "", err
 	}
 	return s.config(name).FormatDSN(), nil
 }
@@ -121,14 +132,4 @@ func (s *SQLServer) config(database string) *mysql.Config {
 	config.User, config.Net, config.Addr, config.DBName = "root", "tcp", s.Addr, database
 	config.Logger = &mysql.NopLogger{} // the errors are returned too
 	return config
-}
-
-func (s *SQLServer) exec(ctx context.Context, statement string) error {
-	connector, err := mysql.NewConnector(s.config(""))
-	if err != nil {
-		return err
-	}
-	db := sql.OpenDB(connector)
-	_, err = db.ExecContext(ctx, statement)
-	return errors.Join(err, db.Close())
 }

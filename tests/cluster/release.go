@@ -6,8 +6,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"sync"
-
-	"github.com/gofrs/flock"
 )
 
 // Release is the commit whose programs, formats and promises users already depend on.
@@ -90,11 +88,8 @@ func keep(name string, create func(path string) error) (string, error) {
 		return "", err
 	}
 	path := filepath.Join(cache, "lockstock", name)
-	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
-		return "", err
-	}
-	turn := flock.New(path + ".lock")
-	if err := turn.Lock(); err != nil {
+	turn, err := takeTurn(path)
+	if err != nil {
 		return "", err
 	}
 	defer turn.Close()

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestTheRecipeForFailOverIsWhatThePairRuns(t *testing.T) {
 	page, err := os.ReadFile("../../docs/reliability.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	for fence, blocks := range map[string][]string{
 		"ini": {strings.Join(slices.Concat(replicationSettings, semiSyncSettings), "\n")},

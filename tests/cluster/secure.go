@@ -116,13 +116,7 @@ func (c *Cluster) SecureSQL(ctx context.Context, flavor Flavor, certs Certs, log
 	if err != nil {
 		return nil, err
 	}
-	setup := fmt.Sprintf(`CREATE DATABASE %[1]s
-		CREATE USER %[1]s IDENTIFIED BY '%[2]s' REQUIRE X509
-		GRANT ALL ON %[1]s.* TO %[1]s`, login.Username, login.Password)
-	for statement := range strings.Lines(setup) {
-		if err := s.exec(ctx, statement); err != nil {
-			return nil, fmt.Errorf("add a user to %v: %w", s, err)
-		}
-	}
-	return s, nil
+	return s, s.Run(ctx, fmt.Sprintf(`CREATE DATABASE %[1]s;
+		CREATE USER %[1]s IDENTIFIED BY '%[2]s' REQUIRE X509;
+		GRANT ALL ON %[1]s.* TO %[1]s`, login.Username, login.Password))
 }

@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -18,6 +17,7 @@ import (
 
 	"github.com/lockstock/lockstock/tests/cluster"
 	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 func startRedis(t *testing.T) (*cluster.Process, *redis.Client) {
@@ -77,36 +77,32 @@ func TestEtcdRegainsItsQuorumAfterAllMembersDie(t *testing.T) {
 		member.Kill()
 	}
 	must.OK(t, members[:2].Start(t.Context()))
-	if health := get(t, members[0].Addr+"/health"); !strings.Contains(health, `"health":"true"`) {
+	if health := get(t, members[0].Addr, "/health"); !strings.Contains(health, `"health":"true"`) {
 		t.Errorf("health is %s", health)
 	}
 }
 
 func TestEachFlavorGivesSeparateDatabases(t *testing.T) {
 	t.Parallel()
-	flavors, err := cluster.Flavors()
-	must.OK(t, err)
-	for _, flavor := range flavors {
-		t.Run(string(flavor), func(t *testing.T) {
-			t.Parallel()
-			server, err := cluster.ForTest(t).SQL(t.Context(), flavor)
+	cluster.EachFlavor(t, func(t *testing.T, flavor cluster.Flavor) {
+		t.Parallel()
+		server, err := cluster.ForTest(t).SQL(t.Context(), flavor)
+		must.OK(t, err)
+		for range 2 {
+			dsn, err := server.NewDatabase(t.Context())
 			must.OK(t, err)
-			for range 2 {
-				dsn, err := server.NewDatabase(t.Context())
-				must.OK(t, err)
-				db, err := sql.Open("mysql", dsn)
-				must.OK(t, err)
-				_, err = db.ExecContext(t.Context(), "CREATE TABLE same_name (id INT)")
-				must.OK(t, err)
-				var version string
-				must.OK(t, db.QueryRowContext(t.Context(), "SELECT VERSION()").Scan(&version))
-				if strings.Contains(version, "MariaDB") != (flavor == cluster.MariaDB) {
-					t.Errorf("the server is %s", version)
-				}
-				must.OK(t, db.Close())
+			db, err := sql.Open("mysql", dsn)
+			must.OK(t, err)
+			_, err = db.ExecContext(t.Context(), "CREATE TABLE same_name (id INT)")
+			must.OK(t, err)
+			var version string
+			must.OK(t, db.QueryRowContext(t.Context(), "SELECT VERSION()").Scan(&version))
+			if strings.Contains(version, "MariaDB") != (flavor == cluster.MariaDB) {
+				t.Errorf("the server is %s", version)
 			}
-		})
-	}
+			must.OK(t, db.Close())
+		}
+	})
 }
 
 func TestNginxTakesTurns(t *testing.T) {
@@ -119,19 +115,14 @@ func TestNginxTakesTurns(t *testing.T) {
 	}
 	nginx, err := cluster.ForTest(t).Nginx(t.Context(), upstreams...)
 	must.OK(t, err)
-	if got := get(t, nginx.Addr) + get(t, nginx.Addr) + get(t, nginx.Addr); got != "012" {
+	if got := get(t, nginx.Addr, "/") + get(t, nginx.Addr, "/") + get(t, nginx.Addr, "/"); got != "012" {
 		t.Errorf("answers came from %s, want 012", got)
 	}
 }
 
-func get(t *testing.T, target string) string {
+func get(t *testing.T, addr, path string) string {
 	t.Helper()
-	req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+target, http.NoBody)
+	answer, err := shop.Ask(t.Context(), addr, "GET "+path, "")
 	must.OK(t, err)
-	res, err := http.DefaultClient.Do(req)
-	must.OK(t, err)
-	defer res.Body.Close()
-	body, err := io.ReadAll(res.Body)
-	must.OK(t, err)
-	return string(body)
+	return answer.Body
 }

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/pkg/inventoryclient"
+	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
@@ -49,9 +50,7 @@ func startUntil(t *testing.T, cmd *exec.Cmd, text string) string {
 	if err == nil {
 		err = cmd.Start()
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	var seen strings.Builder
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
 		seen.WriteString(lines.Text() + "\n")
@@ -65,9 +64,7 @@ func startUntil(t *testing.T, cmd *exec.Cmd, text string) string {
 
 func interrupt(t *testing.T, cmd *exec.Cmd, wantStatus int) {
 	t.Helper()
-	if err := cmd.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, cmd.Process.Signal(os.Interrupt))
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != wantStatus {
 		t.Errorf("after Ctrl-C: %v, want exit status %d", err, wantStatus)
 	}

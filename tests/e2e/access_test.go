@@ -15,6 +15,7 @@ import (
 	"github.com/lockstock/lockstock/tests/cluster"
 	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 func secretOf(name string) string { return "a-secret-that-is-" + name + "s" }
@@ -97,9 +98,9 @@ func access(status int, answer string) string {
 }
 
 func TestEveryInventoryRouteNeedsItsRole(t *testing.T) {
+	t.Parallel()
 	keys := keysFile(t, "admin", "admin", "shop", "checkout", "clerk", "reviewer")
-	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1, "--api-keys-file", keys)
-	must.OK(t, err)
+	replicas := stack.ForTest(t, stack.Plan{Flags: []string{"--api-keys-file", keys}}).Replicas
 	walkRoutes(t, replicas[0], map[string]string{
 		"shop": `GET /v1/(products|coupons|calendars|orders|claims|bookings)(/1)?|GET /v1/calendars/1/slots|` +
 			`POST /v1/(orders|orders/1/(confirm|cancel|extend|returns)|coupons/1/claims|claims/1/redeem|calendars/1/bookings|bookings/1/cancel)`,
@@ -113,6 +114,7 @@ func TestEveryInventoryRouteNeedsItsRole(t *testing.T) {
 }
 
 func TestEveryLockdRouteNeedsAKeyAndEveryNameItsPrefix(t *testing.T) {
+	t.Parallel()
 	keys := keysFile(t, "admin", "admin", "cron", "prefix=jobs/ prefix=night%20shift", "mail", "prefix=mail/")
 	replicas, err := cluster.ForTest(t).Lockd(t.Context(), 1, "--api-keys-file", keys, "--lock-ttl", "10m")
 	must.OK(t, err)
@@ -147,9 +149,9 @@ func TestEveryLockdRouteNeedsAKeyAndEveryNameItsPrefix(t *testing.T) {
 }
 
 func TestIdempotencyKeysBelongToACallerAndOutliveItsSecret(t *testing.T) {
+	t.Parallel()
 	keys := "shop " + secretOf("old") + " admin, shop " + secretOf("new") + " checkout, till " + secretOf("till") + " checkout"
-	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1, "--api-keys", keys)
-	must.OK(t, err)
+	replicas := stack.ForTest(t, stack.Plan{Flags: []string{"--api-keys", keys}}).Replicas
 	if status, answer := ask(t, replicas[0], "old", "POST /v1/products", `{"id": "a", "name": "A", "stock": 9}`); status != http.StatusCreated {
 		t.Fatal(answer)
 	}

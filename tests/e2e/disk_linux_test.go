@@ -16,6 +16,7 @@ import (
 
 // A limit on the size of the process's files stands for the disk, since filling a real one takes root.
 func TestADiskThatTakesNoWritesIsNamedAndFailsReadinessButNotReads(t *testing.T) {
+	t.Parallel()
 	for _, locks := range []string{"file", "memory"} { // with the first, the disk fails the lock before the commit
 		t.Run(locks, func(t *testing.T) { fillTheDisk(t, locks) })
 	}

@@ -159,31 +159,27 @@ func TestSecureURLsTrustTheSystemsCAs(t *testing.T) {
 
 func TestSecureMySQL(t *testing.T) {
 	t.Parallel()
-	flavors, err := cluster.Flavors()
-	must.OK(t, err)
-	for _, flavor := range flavors {
-		t.Run(string(flavor), func(t *testing.T) {
-			t.Parallel()
-			s := newSite(t)
-			server, err := s.SecureSQL(t.Context(), flavor, s.certs, s.right.Login)
-			must.OK(t, err)
-			s.wantSale(t, mysqlFlags(s.right, server.Addr))
-			for _, m := range []mistake{s.wrongPassword("password is wrong"), s.wrongCA(), s.noClientCertificate()} {
-				t.Run(m.name, func(t *testing.T) { wantNoStart(t, mysqlFlags(m.credentials, server.Addr), m.cause) })
-			}
-			t.Run("a wrong server name", func(t *testing.T) {
-				wantNoStart(t, mysqlFlags(s.right, strings.Replace(server.Addr, "127.0.0.1", "localhost", 1)), "wanted to match localhost")
-			})
-			t.Run("no fallback to plain text", func(t *testing.T) {
-				// The shared server lets root in without TLS. MySQL makes itself a certificate, and MariaDB has none.
-				dsn, err := sqlServer(t, flavor).NewDatabase(t.Context())
-				must.OK(t, err)
-				flags := stack.Plan{DSN: dsn, Backend: "memory", Flags: s.right.tlsFlags("--db")}.ServeFlags()
-				wantNoStart(t, flags, "failed to verify certificate|server does not support TLS")
-			})
-			wantNoSecretLogged(t, server.Process)
+	cluster.EachFlavor(t, func(t *testing.T, flavor cluster.Flavor) {
+		t.Parallel()
+		s := newSite(t)
+		server, err := s.SecureSQL(t.Context(), flavor, s.certs, s.right.Login)
+		must.OK(t, err)
+		s.wantSale(t, mysqlFlags(s.right, server.Addr))
+		for _, m := range []mistake{s.wrongPassword("password is wrong"), s.wrongCA(), s.noClientCertificate()} {
+			t.Run(m.name, func(t *testing.T) { wantNoStart(t, mysqlFlags(m.credentials, server.Addr), m.cause) })
+		}
+		t.Run("a wrong server name", func(t *testing.T) {
+			wantNoStart(t, mysqlFlags(s.right, strings.Replace(server.Addr, "127.0.0.1", "localhost", 1)), "wanted to match localhost")
 		})
-	}
+		t.Run("no fallback to plain text", func(t *testing.T) {
+			// The shared server lets root in without TLS. MySQL makes itself a certificate, and MariaDB has none.
+			dsn, err := sqlServer(t, flavor).NewDatabase(t.Context())
+			must.OK(t, err)
+			flags := stack.Plan{DSN: dsn, Backend: "memory", Flags: s.right.tlsFlags("--db")}.ServeFlags()
+			wantNoStart(t, flags, "failed to verify certificate|server does not support TLS")
+		})
+		wantNoSecretLogged(t, server.Process)
+	})
 }
 
 func mysqlFlags(c credentials, addr string) []string {

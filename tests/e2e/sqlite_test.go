@@ -15,6 +15,7 @@ import (
 )
 
 func TestWithNoFlagsItRunsAndKeepsItsData(t *testing.T) {
+	t.Parallel()
 	replicas, err := cluster.ForTest(t).Inventory(t.Context(), 1)
 	must.OK(t, err)
 	inventory, client := replicas[0], newClient(t, replicas.Addrs()...)
@@ -33,6 +34,7 @@ func TestWithNoFlagsItRunsAndKeepsItsData(t *testing.T) {
 }
 
 func TestProcessesStartedAtOnceOnOneDataDirSellExactlyTheStock(t *testing.T) {
+	t.Parallel()
 	c := cluster.ForTest(t)
 	dir, err := c.TempDir()
 	must.OK(t, err)
@@ -43,6 +45,7 @@ func TestProcessesStartedAtOnceOnOneDataDirSellExactlyTheStock(t *testing.T) {
 }
 
 func TestUnsafeStrategiesStartOnlyWhenAllowed(t *testing.T) {
+	t.Parallel()
 	binary, err := cluster.InventoryBinary()
 	must.OK(t, err)
 	for _, strategy := range []string{"unsafe-local", "unsafe-none"} {

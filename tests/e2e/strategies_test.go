@@ -34,6 +34,7 @@ func TestEveryStrategyWorksUnbatched(t *testing.T) {
 }
 
 func TestShopsThatShareARedisKeepToTheirOwnStock(t *testing.T) {
+	t.Parallel()
 	redis, err := cluster.ForTest(t).Redis(t.Context(), 1)
 	must.OK(t, err)
 	plan := stack.Plan{Strategy: "queue", RedisAddr: redis[0].Addr, Backend: "redis", Endpoints: redis.Addrs()}
@@ -43,6 +44,7 @@ func TestShopsThatShareARedisKeepToTheirOwnStock(t *testing.T) {
 }
 
 func TestThePasswordInTheRedisURLIsUsedAndNeverLogged(t *testing.T) {
+	t.Parallel()
 	s, password := &site{Cluster: cluster.ForTest(t)}, secretMark+rand.Text()
 	redis, err := s.Redis(t.Context(), 1, "--requirepass", password)
 	must.OK(t, err)

@@ -90,12 +90,8 @@ func TestUnsafeStrategiesAreSeenToOversell(t *testing.T) {
 }
 
 func TestReplicasStartedAtOnceMigrateSafely(t *testing.T) {
-	flavors, err := cluster.Flavors()
-	must.OK(t, err)
-	for _, flavor := range flavors {
-		t.Run(string(flavor), func(t *testing.T) {
-			d := deploy(t, stack.Plan{Replicas: 5, SQL: sqlServer(t, flavor), Backend: "redis"})
-			wantSellOut(t, d.Client, 20, 50)
-		})
-	}
+	cluster.EachFlavor(t, func(t *testing.T, flavor cluster.Flavor) {
+		d := deploy(t, stack.Plan{Replicas: 5, SQL: sqlServer(t, flavor), Backend: "redis"})
+		wantSellOut(t, d.Client, 20, 50)
+	})
 }

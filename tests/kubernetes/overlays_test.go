@@ -3,7 +3,6 @@
 package kubernetes
 
 import (
-	"database/sql"
 	"fmt"
 	"maps"
 	"os"
@@ -111,14 +110,10 @@ func (n *node) standInForMySQL(server *cluster.SQLServer) {
 	p := n.podsOf("mysql")[0]
 	n.addrs[podPort{p.Metadata.Name, 3306}] = server.Addr
 	env := n.environment(p)
-	db, err := sql.Open("mysql", "root@tcp("+server.Addr+")/?multiStatements=true")
-	must.OK(n.T, err)
-	defer db.Close()
-	_, err = db.ExecContext(n.Context(), fmt.Sprintf(`
+	must.OK(n.T, server.Run(n.Context(), fmt.Sprintf(`
 		DROP DATABASE IF EXISTS %[1]s; CREATE DATABASE %[1]s;
 		DROP USER IF EXISTS %[2]s; CREATE USER %[2]s IDENTIFIED BY '%[3]s'; GRANT ALL ON %[1]s.* TO %[2]s`,
-		env["MYSQL_DATABASE"], env["MYSQL_USER"], env["MYSQL_PASSWORD"]))
-	must.OK(n.T, err)
+		env["MYSQL_DATABASE"], env["MYSQL_USER"], env["MYSQL_PASSWORD"])))
 
 	if n.connects(n.podsOf("lockd")[0], endpoint{p, 3306}) {
 		n.Error("lockd can reach MySQL")

@@ -6,12 +6,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"testing"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 // BenchmarkCrowdedReplica fails if one replica with 10,000 leases and 1,000 waiters
@@ -49,17 +49,13 @@ func BenchmarkCrowdedReplica(b *testing.B) {
 // crowd leaves leases held, and waiters in line with the default TTL.
 func crowd(b *testing.B, s *server, leases, waiters int) {
 	b.Helper()
-	var clients errgroup.Group
-	clients.SetLimit(32)
-	for i := range leases {
-		clients.Go(func() error {
-			if a := s.send(b.Context(), acquire, fmt.Sprintf(`{"names":["held/%d"],"ttl_ms":600000}`, i)); a.Status != 201 {
-				return fmt.Errorf("lease %d: %+v", i, a)
-			}
-			return nil
-		})
-	}
-	must.OK(b, clients.Wait())
+	var taken atomic.Int64
+	must.OK(b, shop.Crowd(b.Context(), 32, shop.Times(leases, `{"names":["held/%d"],"ttl_ms":600000}`), func(ctx context.Context, body string) error {
+		if a := s.send(ctx, acquire, fmt.Sprintf(body, taken.Add(1)-1)); a.Status != 201 {
+			return fmt.Errorf("a lease: %+v", a)
+		}
+		return nil
+	}))
 
 	ctx, leave := context.WithCancel(b.Context())
 	b.Cleanup(leave)

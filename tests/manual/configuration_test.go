@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestEverySettingIsDocumented(t *testing.T) {
@@ -30,14 +31,10 @@ func TestEverySettingIsDocumented(t *testing.T) {
 	flags := map[string]bool{}
 	for _, build := range []func() (string, error){cluster.InventoryBinary, cluster.LockdBinary} {
 		binary, err := build()
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, err)
 		help := func(args ...string) []byte {
 			text, err := exec.CommandContext(t.Context(), binary, append(args, "--help")...).Output()
-			if err != nil {
-				t.Fatal(err)
-			}
+			must.OK(t, err)
 			return text
 		}
 		for name := range matches(command, help()) {
@@ -45,9 +42,7 @@ func TestEverySettingIsDocumented(t *testing.T) {
 		}
 	}
 	page, err := os.ReadFile("../../docs/configuration.md")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	documented := map[string]bool{}
 	for _, cell := range regexp.MustCompile(`(?m)^\| [^|]+`).FindAll(page, -1) {
 		maps.Copy(documented, matches(listed, cell))

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // walkThrough returns the first shell block after a heading, and its comments,
@@ -16,9 +17,7 @@ import (
 func walkThrough(t *testing.T, page, heading string) (script, output string) {
 	t.Helper()
 	text, err := os.ReadFile("../../docs/" + page)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	_, section, _ := strings.Cut(string(text), "\n## "+heading+"\n")
 	_, block, _ := strings.Cut(section, "```sh\n")
 	script, _, _ = strings.Cut(block, "```")
@@ -36,17 +35,11 @@ func walkThrough(t *testing.T, page, heading string) (script, output string) {
 func TestWalkThroughsPrintWhatTheyShow(t *testing.T) {
 	c := cluster.ForTest(t)
 	inventory, err := c.Inventory(t.Context(), 1)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	lockd, err := c.Lockd(t.Context(), 1)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	tools, err := cluster.ShellToolsPath()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	addresses := strings.NewReplacer("localhost:8080", inventory[0].Addr, "localhost:7070", lockd[0].Addr)
 
 	for page, heading := range map[string]string{

@@ -20,6 +20,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock/httplock"
 	"github.com/lockstock/lockstock/tests/cluster"
 	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 const novel = "novel"
@@ -49,11 +50,8 @@ func fromTheFuture(t *testing.T, replica *cluster.Process) string {
 // listed returns the first of a list, all of which must be readable.
 func listed[T any](t *testing.T, list iter.Seq2[T, error]) T {
 	t.Helper()
-	var all []T
-	for item, err := range list {
-		must.OK(t, err)
-		all = append(all, item)
-	}
+	all, err := shop.Collect(list)
+	must.OK(t, err)
 	if all == nil {
 		t.Fatal("the list is empty")
 	}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
@@ -146,13 +145,11 @@ func (h *history) orders() {
 }
 
 func (h *history) awaitExpiry(id string) {
-	for end := time.Now().Add(time.Minute); time.Now().Before(end); time.Sleep(50 * time.Millisecond) {
-		var order struct{ Status string }
-		if must.OK(h.t, h.get("/v1/orders/"+id).Decode(http.StatusOK, &order)); order.Status == "expired" {
-			return
-		}
-	}
-	h.t.Fatalf("the hold %s did not expire", id)
+	must.Await(h.t, "the hold "+id+" to expire", func() bool {
+		order, err := h.client.Order(h.t.Context(), id)
+		must.OK(h.t, err)
+		return order.Status == "expired"
+	})
 }
 
 func (h *history) coupons() {

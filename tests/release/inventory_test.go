@@ -31,31 +31,27 @@ func TestASQLiteDirectoryOfTheReleaseOpensWhole(t *testing.T) {
 
 func TestAMySQLDumpOfTheReleaseOpensWhole(t *testing.T) {
 	t.Parallel()
-	flavors, err := cluster.Flavors()
-	must.OK(t, err)
-	for _, flavor := range flavors {
-		t.Run(string(flavor), func(t *testing.T) {
-			t.Parallel()
-			locks := t.TempDir()
-			c := cluster.ForTest(t)
-			server, err := c.SQL(t.Context(), flavor)
+	cluster.EachFlavor(t, func(t *testing.T, flavor cluster.Flavor) {
+		t.Parallel()
+		locks := t.TempDir()
+		c := cluster.ForTest(t)
+		server, err := c.SQL(t.Context(), flavor)
+		must.OK(t, err)
+		newDatabase := func() (*sql.DB, []string) {
+			dsn, err := server.NewDatabase(t.Context())
 			must.OK(t, err)
-			newDatabase := func() (*sql.DB, []string) {
-				dsn, err := server.NewDatabase(t.Context())
-				must.OK(t, err)
-				return open(t, "mysql", dsn), []string{"--db-driver=mysql", "--db-dsn=" + dsn, "--lock-backend=file", "--data-dir=" + locks}
-			}
+			return open(t, "mysql", dsn), []string{"--db-driver=mysql", "--db-dsn=" + dsn, "--lock-backend=file", "--data-dir=" + locks}
+		}
 
-			original, flags := newDatabase()
-			past := liveOnTheRelease(t, c, original, flags)
-			restored, flags := newDatabase()
-			for _, statement := range dump(t, original) {
-				_, err := restored.ExecContext(t.Context(), statement)
-				must.OK(t, err)
-			}
-			past.upgrade(t, c, flags)
-		})
-	}
+		original, flags := newDatabase()
+		past := liveOnTheRelease(t, c, original, flags)
+		restored, flags := newDatabase()
+		for _, statement := range dump(t, original) {
+			_, err := restored.ExecContext(t.Context(), statement)
+			must.OK(t, err)
+		}
+		past.upgrade(t, c, flags)
+	})
 }
 
 func open(tb testing.TB, driver, dsn string) *sql.DB {
@@ -171,9 +167,7 @@ func same(t *testing.T, req shop.Request, before, after shop.Answer) {
 
 func (c caller) audit() {
 	c.t.Helper()
-	var report struct{ OK bool }
-	answer := c.get("/v1/audit")
-	if must.OK(c.t, answer.Decode(http.StatusOK, &report)); !report.OK {
-		c.t.Errorf("the audit found %v", answer)
+	if audit, err := c.client.Audit(c.t.Context()); err != nil || !audit.OK {
+		c.t.Errorf("the audit found %+v (%v)", audit, err)
 	}
 }

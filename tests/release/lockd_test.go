@@ -8,7 +8,6 @@ import (
 
 	"github.com/lockstock/lockstock/tests/cluster"
 	"github.com/lockstock/lockstock/tests/must"
-	"github.com/lockstock/lockstock/tests/shop"
 )
 
 type lease struct {
@@ -16,19 +15,9 @@ type lease struct {
 	Fence int64
 }
 
-// expect sends a request that must get the status.
-func (c caller) expect(status int, method, path, body string) shop.Answer {
-	c.t.Helper()
-	answer := c.do(shop.Request{Method: method, Path: path, Body: body})
-	if answer.Status != status {
-		c.t.Fatalf("%s %s %s: got %v, want %d", method, path, body, answer, status)
-	}
-	return answer
-}
-
 func (c caller) acquire(members string) (l lease) {
 	c.t.Helper()
-	answer := c.expect(http.StatusCreated, http.MethodPost, "/v1/leases", `{"ttl_ms": 3600000, "wait_ms": 60000, `+members+`}`)
+	answer := c.expect(http.StatusCreated, "POST /v1/leases", `{"ttl_ms": 3600000, "wait_ms": 60000, `+members+`}`)
 	must.OK(c.t, answer.Decode(http.StatusCreated, &l))
 	return l
 }
@@ -44,13 +33,13 @@ func TestALockdDirectoryOfTheReleaseKeepsItsLeasesAndFences(t *testing.T) {
 	}
 	// The highest fence is that of a lease that has left no key behind.
 	last := c.acquire(`"names": ["ended"]`)
-	c.expect(http.StatusNoContent, http.MethodDelete, "/v1/leases/"+last.ID, "")
+	c.expect(http.StatusNoContent, "DELETE /v1/leases/"+last.ID, "")
 
 	for _, next := range []func() (string, error){cluster.LockdBinary, cluster.ReleasedLockdBinary} {
 		var first struct {
 			Next string `json:"next_cursor"` // which the other program must follow, but need not spell alike
 		}
-		must.OK(t, c.expect(http.StatusOK, http.MethodGet, "/v1/locks?limit=2", "").Decode(http.StatusOK, &first))
+		must.OK(t, c.expect(http.StatusOK, "GET /v1/locks?limit=2", "").Decode(http.StatusOK, &first))
 		locks := c.read([]string{"/v1/locks?limit=9", "/v1/locks?limit=2&cursor=" + first.Next})
 		server.SetBinary(find(t, next))
 		must.OK(t, server.Restart(t.Context()))
@@ -61,13 +50,13 @@ func TestALockdDirectoryOfTheReleaseKeepsItsLeasesAndFences(t *testing.T) {
 			t.Errorf("the fence went from %d to %d", fence, last.Fence)
 		}
 		for _, name := range []string{"a", "b/c", "schema"} {
-			c.expect(http.StatusConflict, http.MethodPost, "/v1/leases", `{"names": ["`+name+`"]}`)
+			c.expect(http.StatusConflict, "POST /v1/leases", `{"names": ["`+name+`"]}`)
 		}
 		for i, kind := range kinds {
-			c.expect(http.StatusOK, http.MethodPost, "/v1/leases/"+held[i].ID+"/renew", "")
-			c.expect(http.StatusNoContent, http.MethodDelete, "/v1/leases/"+held[i].ID, "")
+			c.expect(http.StatusOK, "POST /v1/leases/"+held[i].ID+"/renew", "")
+			c.expect(http.StatusNoContent, "DELETE /v1/leases/"+held[i].ID, "")
 			held[i] = c.acquire(kind)
 		}
-		c.expect(http.StatusNoContent, http.MethodDelete, "/v1/leases/"+last.ID, "")
+		c.expect(http.StatusNoContent, "DELETE /v1/leases/"+last.ID, "")
 	}
 }

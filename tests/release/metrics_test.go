@@ -38,9 +38,9 @@ func TestEveryMetricKeepsItsTypeAndLabels(t *testing.T) {
 		h.read(h.paths)
 	}
 	lock := func(c caller) {
-		c.expect(http.StatusOK, http.MethodPost, "/v1/leases/"+c.acquire(`"names": ["a"]`).ID+"/renew", "")
-		c.expect(http.StatusConflict, http.MethodPost, "/v1/leases", `{"names": ["a"]}`)
-		c.expect(http.StatusNotFound, http.MethodGet, "/v1/none", "")
+		c.expect(http.StatusOK, "POST /v1/leases/"+c.acquire(`"names": ["a"]`).ID+"/renew", "")
+		c.expect(http.StatusConflict, "POST /v1/leases", `{"names": ["a"]}`)
+		c.expect(http.StatusNotFound, "GET /v1/none", "")
 	}
 	for name, service := range map[string]struct {
 		released, today starter

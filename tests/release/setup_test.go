@@ -73,13 +73,19 @@ func (c caller) do(req shop.Request) shop.Answer {
 	return answer
 }
 
-func (c caller) get(path string) shop.Answer {
+// expect sends a request such as "GET /v1/locks", which must get the status.
+func (c caller) expect(status int, route, body string) shop.Answer {
 	c.t.Helper()
-	answer := c.do(shop.Request{Method: http.MethodGet, Path: path})
-	if answer.Status != http.StatusOK {
-		c.t.Fatalf("GET %s: %v", path, answer)
+	answer := c.do(shop.Route(route, body))
+	if answer.Status != status {
+		c.t.Fatalf("%s %s: got %v, want %d", route, body, answer, status)
 	}
 	return answer
+}
+
+func (c caller) get(path string) shop.Answer {
+	c.t.Helper()
+	return c.expect(http.StatusOK, "GET "+path, "")
 }
 
 type starter func(ctx context.Context, n int, flags ...string) (cluster.Group, error)

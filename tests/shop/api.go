@@ -3,6 +3,7 @@ package shop
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"iter"
 	"net/http"
 	"slices"
@@ -61,13 +62,18 @@ func (c *Client) OrdersOf(ctx context.Context, productID string) ([]Order, error
 	return slices.DeleteFunc(all, func(o Order) bool { return units(o)[productID] == 0 }), err
 }
 
-// Collect reads every page of a list.
+// longestList is more than any test stores.
+const longestList = 500_000
+
+// Collect reads every page of a list. It fails if the pages go round in a circle.
 func Collect[T any](list iter.Seq2[T, error]) (all []T, _ error) {
 	for item, err := range list {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, item)
+		if all = append(all, item); len(all) > longestList {
+			return nil, errors.New("the list has no end: its next_cursor leads nowhere")
+		}
 	}
 	return all, nil
 }

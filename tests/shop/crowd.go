@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// Unlimited, as a number of visitors at once, lets each start as soon as it arrives.
+// Unlimited is a number of visitors at once that lets each start as soon as it arrives.
 const Unlimited = -1
 
 // Crowd is the tests' load generator. It runs visit for each arrival, up to atOnce of
