@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"strings"
 	"testing"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestAuditFailsOnAViolationOrAMissingDatabase(t *testing.T) {
@@ -27,9 +29,7 @@ func TestAuditFailsOnAViolationOrAMissingDatabase(t *testing.T) {
 	}
 
 	raw, err := sql.Open("sqlite", db.defaultFile())
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	defer raw.Close()
 	if _, err := raw.ExecContext(t.Context(), "INSERT INTO resources VALUES ('product/a', 1, 1, 0, 5, 0, 0, '{}', 0, 0)"); err != nil {
 		t.Fatal(err)

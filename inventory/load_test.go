@@ -20,29 +20,21 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/load"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // replicas returns the URLs of n that share a database.
 func replicas(t *testing.T, n int, flags ...string) string {
 	t.Helper()
 	c := cluster.ForTest(t)
-	group, err := c.Inventory(t.Context(), n, append(flags, "--data-dir", must(c.TempDir()))...)
-	if err != nil {
-		t.Fatal(err)
-	}
+	group, err := c.Inventory(t.Context(), n, append(flags, "--data-dir", must.Get(c.TempDir()))...)
+	must.OK(t, err)
 	return "http://" + strings.Join(group.Addrs(), ",http://")
 }
 
 // meddle returns a proxy to a replica, which has yet to be started. It hands orders to meddler.
 func meddle(t *testing.T, replica string, meddler func(http.ResponseWriter, *http.Request, http.Handler)) *httptest.Server {
-	pass := httputil.NewSingleHostReverseProxy(must(url.Parse(replica)))
+	pass := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(replica)))
 	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/v1/orders" {
 			meddler(w, r, pass)
@@ -68,13 +60,13 @@ func runLoad(ctx context.Context, stderr io.Writer, flags string) (string, error
 // no progress into a file.
 func wantSale(ctx context.Context, t *testing.T, want load.Verdict, flags string) (report *load.Report) {
 	t.Helper()
-	stderr := must(os.Create(filepath.Join(t.TempDir(), "stderr")))
+	stderr := must.Get(os.Create(filepath.Join(t.TempDir(), "stderr")))
 	defer stderr.Close()
 	out, err := runLoad(ctx, stderr, "--json "+flags)
 	if json.Unmarshal([]byte(out), &report) != nil || report.Verdict != want || (err == nil) != (want == load.Consistent) {
 		t.Fatalf("got %s and the error %v, want %s", out, err, want)
 	}
-	if drawn := must(os.ReadFile(stderr.Name())); len(drawn) > 0 {
+	if drawn := must.Get(os.ReadFile(stderr.Name())); len(drawn) > 0 {
 		t.Errorf("standard error has %q", drawn)
 	}
 	return report
@@ -110,9 +102,7 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 	})
 	t.Run("shows progress on a terminal, and then a table", func(t *testing.T) {
 		screen, terminal, err := pty.Open()
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, err)
 		defer screen.Close()
 		drawn := make(chan []byte)
 		go func() {
@@ -142,9 +132,7 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 		})
 		proxy.StartTLS()
 		ca := filepath.Join(t.TempDir(), "ca.pem")
-		if err := os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}), 0o600))
 		report := wantSale(t.Context(), t, load.Consistent, "--buyers 20 --stock 100 --concurrency 4 --server-tls-ca "+ca+" --server "+proxy.URL)
 		if wantCounts(t, report, 20, 0, 0); report.Retries < 20 {
 			t.Errorf("got %d retries", report.Retries)
@@ -179,7 +167,7 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 }
 
 func TestLoadNamesABadSetting(t *testing.T) {
-	server := "--patience 1s --server http://" + must(cluster.ForTest(t).ReserveAddr())
+	server := "--patience 1s --server http://" + must.Get(cluster.ForTest(t).ReserveAddr())
 	for flags, want := range map[string]string{
 		"":                          "--server is missing",
 		"--server shop":             "http://host:port",

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lockstock/lockstock/pkg/config"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // load returns the settings as one line.
@@ -25,12 +26,8 @@ func load(t *testing.T, file string, args ...string) (string, error) {
 	other.Bool("dry-run", false, "")
 
 	path := filepath.Join(t.TempDir(), "config.yaml")
-	if err := os.WriteFile(path, []byte(file), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if err := flags.Parse(append(args, "--config", path)); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, os.WriteFile(path, []byte(file), 0o600))
+	must.OK(t, flags.Parse(append(args, "--config", path)))
 	err := config.Load(flags, "APP", other)
 	return fmt.Sprint(*ttl, " ", *endpoints, " ", *dir), err
 }

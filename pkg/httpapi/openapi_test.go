@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 type parcel struct {
@@ -42,9 +44,7 @@ func TestASchemaOfBothIsOpenInAnswersAndStrictInRequests(t *testing.T) {
 			Schemas struct{ Parcel, Receipt schema }
 		}
 	}
-	if err := json.Unmarshal(send(http.MethodGet, "/openapi.json", "").Body.Bytes(), &doc); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, json.Unmarshal(send(http.MethodGet, "/openapi.json", "").Body.Bytes(), &doc))
 	sent, answer := doc.Components.Schemas.Parcel, doc.Components.Schemas.Receipt
 	if sent.AdditionalProperties || len(sent.Properties["size"].Enum) != 2 {
 		t.Errorf("the request is %+v, want it closed", sent)

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // pipes is a listener whose connections are in memory, so that a write returns once the
@@ -59,9 +61,7 @@ func expect(tb testing.TB, conn net.Conn, status int) {
 	tb.Helper()
 	defer conn.Close()
 	res, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	must.OK(tb, err)
 	defer res.Body.Close()
 	if body, err := io.ReadAll(res.Body); err != nil || res.StatusCode != status {
 		tb.Fatalf("got %d %.200s (%v), want %d", res.StatusCode, body, err, status)

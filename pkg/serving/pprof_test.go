@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestProfilesAreOffByDefault(t *testing.T) {
@@ -17,7 +19,7 @@ func TestProfilesAreRefusedBeyondLoopbackEvenWithNoAuth(t *testing.T) {
 	for _, address := range []string{":0", "0.0.0.0:0", "[::]:0", "6060"} {
 		s, err := Config{Listen: "127.0.0.1:0", NoAuth: true, PprofListen: address}.Start(service)
 		if err == nil {
-			check(t, s.Close())
+			must.OK(t, s.Close())
 		}
 		if err == nil || !strings.Contains(err.Error(), "--pprof-listen") {
 			t.Errorf("%s: got %v", address, err)
@@ -29,13 +31,13 @@ func TestProfilesAreServedOnlyOnTheirOwnPortAndOnlyToLocalhost(t *testing.T) {
 	s := start(t, Config{PprofListen: "127.0.0.1:0"})
 	get := func(addr, host, path string) (status int, body string) {
 		req, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+addr+"/debug/pprof/"+path, http.NoBody)
-		check(t, err)
+		must.OK(t, err)
 		req.Host, req.Close = host, true
 		res, err := new(http.Transport).RoundTrip(req)
-		check(t, err)
+		must.OK(t, err)
 		defer res.Body.Close()
 		text, err := io.ReadAll(res.Body)
-		check(t, err)
+		must.OK(t, err)
 		return res.StatusCode, string(text)
 	}
 	const gzip = "\x1f\x8b"

@@ -10,6 +10,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 var service = Service{Name: "test", Log: slog.New(slog.DiscardHandler), Requests: 4, RequestTimeout: time.Minute}
@@ -18,8 +20,8 @@ func start(t *testing.T, c Config) *Server {
 	t.Helper()
 	c.Listen = "127.0.0.1:0"
 	s, err := c.Start(service)
-	check(t, err)
-	t.Cleanup(func() { check(t, s.Close()) })
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, s.Close()) })
 	return s
 }
 
@@ -48,7 +50,7 @@ func newClient(t *testing.T, s *Server) *client {
 func (c *client) head(path string) (status int, closed bool) {
 	c.Helper()
 	res, err := c.http.Head(c.url + path)
-	check(c.T, err)
+	must.OK(c.T, err)
 	defer res.Body.Close()
 	return res.StatusCode, res.Close
 }
@@ -65,18 +67,11 @@ func awaitStatus(t *testing.T, s *Server, path string, want int) {
 	t.Fatalf("%s never answered %d", path, want)
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func answerOK(http.ResponseWriter, *http.Request) {}
 
 func TestSettingsThatWouldLeaveAServiceOpenAreRefused(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "keys")
-	check(t, os.WriteFile(file, []byte("ops 0123456789abcdef admin"), 0o600))
+	must.OK(t, os.WriteFile(file, []byte("ops 0123456789abcdef admin"), 0o600))
 	for _, c := range []struct {
 		Config
 		want string
@@ -113,7 +108,7 @@ func TestARequestThatComesEarlyWaitsForTheStart(t *testing.T) {
 		t.Errorf("got status %d", status)
 	}
 	shutDown()
-	check(t, <-served)
+	must.OK(t, <-served)
 }
 
 func TestARequestThatWaitsForAStartThatFailsIsAnswered(t *testing.T) {
@@ -150,7 +145,7 @@ func TestShutdownFailsReadinessThenClosesThePortThenEachConnection(t *testing.T)
 	if status, closed := c.head("/v1/things"); status != http.StatusOK || !closed {
 		t.Errorf("with the port closed, an old connection got %d, and was closed: %t", status, closed)
 	}
-	check(t, wait())
+	must.OK(t, wait())
 }
 
 func TestShutdownAnswersRequestsInFlight(t *testing.T) {
@@ -169,5 +164,5 @@ func TestShutdownAnswersRequestsInFlight(t *testing.T) {
 	if status, _ := newClient(t, s).head("/v1/last"); status != http.StatusCreated {
 		t.Errorf("got status %d", status)
 	}
-	check(t, wait())
+	must.OK(t, wait())
 }

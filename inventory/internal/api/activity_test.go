@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestLocksAreListedWithoutTheirLeases(t *testing.T) {
@@ -18,9 +19,7 @@ func TestLocksAreListedWithoutTheirLeases(t *testing.T) {
 	defer s.Locker.Close()
 	s.restart()
 	grant, err := driver.Acquire(t.Context(), lock.Request{Names: []string{"product/b"}, Owner: "stocktake", Mode: lock.Exclusive, TTL: time.Hour})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	res := s.do("GET /v1/locks", "").want(200, `"lockless":false`, `"name":"product/b"`, `"owner":"stocktake"`)
 	if strings.Contains(res.Body.String(), string(grant.ID)) {
 		t.Errorf("the lease's id is in %s", res.Body)

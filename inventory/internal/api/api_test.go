@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func order(quantity string) string {
@@ -147,9 +149,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 func TestTroubleIsA503AndNeverSoldOut(t *testing.T) {
 	s := newShop(t)
 	lease, err := s.locker.Acquire(t.Context(), "product/a")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	s.do("GET /v1/products/a", "").want(200)
 	patient := s.handler
 	s.Timeout = 50 * time.Millisecond
@@ -158,15 +158,11 @@ func TestTroubleIsA503AndNeverSoldOut(t *testing.T) {
 		wantHeader("Retry-After", "1").wantHeader("Idempotency-Key", "k")
 
 	s.handler = patient
-	if err := lease.Release(t.Context()); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, lease.Release(t.Context()))
 	s.do("POST /v1/orders", order("1"), "Idempotency-Key", "k").want(201).wantHeader("Idempotent-Replayed", "")
 	s.do("GET /readyz", "").want(200)
 
-	if err := s.Store.Close(); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, s.Store.Close())
 	s.do("POST /v1/orders", order("1")).want(503, `"code":"unavailable"`)
 	s.do("GET /v1/products/a", "").want(503, `"code":"unavailable"`)
 	s.do("GET /readyz", "").want(503)

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestHoldConfirmReturnAndCancel(t *testing.T) {
@@ -21,9 +23,7 @@ func TestHoldConfirmReturnAndCancel(t *testing.T) {
 
 	path := "POST /v1/orders/" + placed.field("id")
 	created, err := time.Parse(time.RFC3339, placed.field("created_at"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	s.do(path+"/extend", `{"hold_seconds":99999}`).want(200, created.Add(time.Hour).Format(time.RFC3339Nano))
 	s.do(path+"/returns", order("1")).want(409, "invalid_state")
 	s.do(path+"/confirm", "").want(200, `"status":"confirmed"`)

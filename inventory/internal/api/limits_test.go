@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/tests/must"
 
 	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
@@ -48,9 +49,7 @@ func TestDetailsThatOtherProgramsCannotReadAreRefusedButStillReplay(t *testing.T
 	if err == nil {
 		_, err = s.Engine.Submit(t.Context(), old)
 	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	book(nested(1500), "Idempotency-Key", "old").want(201, `"id":"deep"`).wantHeader("Idempotent-Replayed", "true")
 }
 

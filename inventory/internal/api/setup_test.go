@@ -19,6 +19,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // A shop is the service on SQLite, with 10 units of product a.
@@ -35,9 +36,7 @@ func newShop(t *testing.T) *shop {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "shop.db")
 	db, err := store.OpenSQLite(t.Context(), path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
 	s := &shop{t: t, path: path, locker: lock.New(memlock.New(), lock.Options{})}
 	writer := engine.New(engine.Config{Store: db, Guard: engine.Locks(s.locker), Limits: engine.Limits{BatchMax: 10, QueueMax: 10}, Log: log})
@@ -70,9 +69,7 @@ func (s *shop) damage(statement string) {
 		_, err = db.ExecContext(s.t.Context(), statement)
 		err = errors.Join(err, db.Close())
 	}
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	must.OK(s.t, err)
 }
 
 type response struct {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 
 	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
@@ -177,10 +178,10 @@ func TestLastCallerToGiveUpLeavesTheLine(t *testing.T) {
 	}
 	ctx, giveUp := context.WithCancel(t.Context())
 	result := s.submit(ctx, s.engine(roomy), buy(1, "a"))
-	s.await("a waiter", waiters(1))
+	must.Await(s.t, "a waiter", waiters(1))
 	giveUp()
 	s.want(<-result, ErrBusy)
-	s.await("no waiter", waiters(0))
+	must.Await(s.t, "no waiter", waiters(0))
 }
 
 func TestRushOnOneProductLeavesRoomForOthers(t *testing.T) {

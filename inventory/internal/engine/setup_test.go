@@ -16,6 +16,7 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
+	"github.com/lockstock/lockstock/tests/must"
 
 	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
@@ -42,9 +43,7 @@ func newShop(t *testing.T) *shop {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "shop.db")
 	db, err := store.OpenSQLite(t.Context(), path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	s := &shop{Store: db, t: t, path: path, locker: newLocker(t)}
 	t.Cleanup(func() { s.want(db.Close(), nil) })
 
@@ -145,18 +144,9 @@ func (s *shop) holdA() (release func()) {
 	return func() { s.want(lease.Release(s.t.Context()), nil) }
 }
 
-func (s *shop) await(what string, holds func() bool) {
-	s.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.t.Fatal("gave up waiting for", what)
-		}
-	}
-}
-
 func (s *shop) awaitQueued(e *Engine, n int) {
 	s.t.Helper()
-	s.await("commands to queue", func() bool { return e.queueDepth() == float64(n) })
+	must.Await(s.t, "commands to queue", func() bool { return e.queueDepth() == float64(n) })
 }
 
 func (s *shop) want(got, want error) {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/tests/must"
 
 	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
@@ -82,9 +83,7 @@ func (s *shop) audit() []stock.Violation {
 func request(t *testing.T, key string, cmd stock.Command) stock.Request {
 	t.Helper()
 	req, err := format.NewRequest(key, fmt.Sprintf("%T", cmd), cmd)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	return req
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/tests/must"
 
 	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
@@ -60,9 +61,7 @@ func TestDatesAreTheCalendarsOwn(t *testing.T) {
 	s := newShop()
 	s.Now = time.Date(2030, 9, 25, 15, 59, 0, 0, time.UTC) // a Wednesday, 23:59 in Shanghai
 	zone, err := format.ParseZone("Asia/Shanghai")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	s.want(t, ok, stock.CreateCalendar{ID: "k", Schedule: stock.Schedule{
 		TimeZone: zone, Slots: []stock.Slot{{ID: "am", Start: "09:00", End: "12:00", Capacity: 99}},
 		LeadDays: 1, HorizonDays: 100, ClosedWeekdays: []string{"saturday", "sunday"},

@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // A server is a new database, and a session of its administrator.
@@ -63,15 +63,6 @@ func (s server) count(query string) (n int64) {
 	return n
 }
 
-func await(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting for", what)
-		}
-	}
-}
-
 func TestAReadOnlyServerFailsThePing(t *testing.T) {
 	eachServer(t, func(t *testing.T, db server) {
 		s := db.mustOpen(t)
@@ -95,7 +86,7 @@ func TestABusyConnectionIsStillReplaced(t *testing.T) {
 			return id
 		}
 		first := session()
-		await(t, "a new connection", func() bool { return session() != first })
+		must.Await(t, "a new connection", func() bool { return session() != first })
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // TestMain adds a server of each installed flavor to the databases under test.
@@ -45,9 +46,7 @@ func addServers(c *cluster.Cluster) error {
 		engines[string(flavor)] = func(t testing.TB) database {
 			t.Helper()
 			dsn, err := server.NewDatabase(t.Context())
-			if err != nil {
-				t.Fatal(err)
-			}
+			must.OK(t, err)
 			// Settings that would break the store, if it did not override them.
 			careless := dsn + "?autocommit=0&sql_mode=%27%27&charset=latin1&clientFoundRows=true&time_zone=%27%2B08:00%27" +
 				"&completion_type=1&sql_select_limit=1&unique_checks=0&maxAllowedPacket=1024"
@@ -90,9 +89,7 @@ func TestServerHangsUpOnAStalledTransaction(t *testing.T) {
 		s := db.mustOpen(t)
 		run(t, s, create("a", 5))
 		stalled, err := store.DB(s).BeginTx(t.Context(), nil)
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, err)
 		if _, err := stalled.ExecContext(t.Context(), "UPDATE resources SET stock = 0"); err != nil {
 			t.Fatal(err)
 		}

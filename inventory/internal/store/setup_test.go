@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 
 	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
@@ -46,9 +47,7 @@ func eachStore(t *testing.T, test func(*testing.T, *store.Store)) {
 func (db database) mustOpen(t testing.TB) *store.Store {
 	t.Helper()
 	s, err := db.open()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	t.Cleanup(func() { wantError(t, s.Close(), nil) })
 	return s
 }
@@ -64,9 +63,7 @@ func buy(id string, units int64) stock.PlaceOrder {
 func request(t testing.TB, key string, cmd stock.Command) stock.Request {
 	t.Helper()
 	req, err := format.NewRequest(key, "test", cmd)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	return req
 }
 
@@ -86,9 +83,7 @@ func decideRequests(t testing.TB, s *store.Store, requests ...stock.Request) sto
 		wantError(t, s.Locate(t.Context(), &requests[i].Needs), nil)
 	}
 	loaded, err := s.Load(t.Context(), store.Batch{Requests: requests})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	_, changes := stock.Decide(loaded.State, requests)
 	return store.Write{Loaded: loaded, Changes: changes, Fence: 1}
 }

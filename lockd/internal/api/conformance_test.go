@@ -28,6 +28,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock/httplock"
 	"github.com/lockstock/lockstock/pkg/lock/locktest"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const (
@@ -38,13 +39,9 @@ const (
 func TestHttplockConformance(t *testing.T) {
 	// In a process of its own, where the race detector does not slow it.
 	etcd, err := cluster.ForTest(t).Etcd(t.Context(), 1)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	keys, err := auth.Keys{}.With("fleet "+fleetKey+" admin", api.ParsePrefix)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	f := &fleet{etcd: clientv3.Config{Endpoints: etcd.Addrs(), Logger: zap.NewNop()}, keys: keys, tenants: map[string]*tenant{}}
 
 	var addrs []string

@@ -11,6 +11,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestBadConfigNamesItsFlagAndNoPassword(t *testing.T) {
@@ -70,16 +71,12 @@ func TestOnlyOneNamespaceExcludesItself(t *testing.T) {
 	dir := t.TempDir()
 	try := func(namespace string) error {
 		locker, err := backend.Open(backend.Config{Backend: "file", Dir: dir, Namespace: namespace, TTL: time.Minute})
-		if err != nil {
-			t.Fatal(err)
-		}
+		must.OK(t, err)
 		t.Cleanup(func() { locker.Close() })
 		_, err = locker.TryAcquire(t.Context(), "name")
 		return err
 	}
-	if err := errors.Join(try("shop"), try("staging")); err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, errors.Join(try("shop"), try("staging")))
 	if err := try("shop"); !errors.Is(err, lock.ErrHeld) {
 		t.Errorf("got %v, want the lock held", err)
 	}
@@ -88,8 +85,6 @@ func TestOnlyOneNamespaceExcludesItself(t *testing.T) {
 func newCerts(t *testing.T) cluster.Certs {
 	t.Helper()
 	certs, err := cluster.ForTest(t).NewCerts()
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	return certs
 }

@@ -13,26 +13,20 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/locktest"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 // startEtcd returns the members, and a plain client for looking behind the driver's back.
 func startEtcd(tb testing.TB, members int, flags ...string) (cluster.Group, *clientv3.Client) {
 	tb.Helper()
 	group, err := cluster.ForTest(tb).Etcd(tb.Context(), members, flags...)
-	must(tb, err)
+	must.OK(tb, err)
 	admin, err := clientv3.New(clientv3.Config{Endpoints: group.Addrs(), Logger: zap.NewNop(), DialTimeout: 10 * time.Second})
-	must(tb, err)
-	tb.Cleanup(func() { must(tb, admin.Close()) })
+	must.OK(tb, err)
+	tb.Cleanup(func() { must.OK(tb, admin.Close()) })
 	for range 2 * members { // connect now, or the connections would look like a driver's leak
 		_, err = admin.Get(tb.Context(), "any")
-		must(tb, err)
+		must.OK(tb, err)
 	}
 	return group, admin
 }

@@ -19,24 +19,16 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const patience = 20 * time.Second
 
-func eventually(t *testing.T, what string, ok func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !ok(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited %v until %s", patience, what)
-		}
-	}
-}
-
 func openConfig(t *testing.T, cfg clientv3.Config) *Driver {
 	t.Helper()
 	d, err := New(cfg, t.Name())
-	must(t, err)
-	t.Cleanup(func() { must(t, d.Close()) })
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, d.Close()) })
 	return d
 }
 
@@ -49,7 +41,7 @@ func open(t *testing.T, group cluster.Group, options ...grpc.DialOption) *Driver
 
 func awaitReady(t *testing.T, d *Driver) {
 	t.Helper()
-	eventually(t, "etcd answers", func() bool { return d.Ping(t.Context()) == nil })
+	must.Await(t, "etcd answers", func() bool { return d.Ping(t.Context()) == nil })
 }
 
 func request(name string) lock.Request {
@@ -59,7 +51,7 @@ func request(name string) lock.Request {
 func acquire(t *testing.T, d *Driver, name string) lock.Grant {
 	t.Helper()
 	grant, err := d.Acquire(t.Context(), request(name))
-	must(t, err)
+	must.OK(t, err)
 	return grant
 }
 
@@ -71,7 +63,7 @@ func enqueue(t *testing.T, d *Driver) <-chan error {
 		_, err := d.Acquire(t.Context(), request("a"))
 		turn <- err
 	}()
-	eventually(t, "it waits", func() bool {
+	must.Await(t, "it waits", func() bool {
 		d.view.mu.Lock()
 		defer d.view.mu.Unlock()
 		for _, e := range d.view.entries {
@@ -88,7 +80,7 @@ func enqueue(t *testing.T, d *Driver) <-chan error {
 func tickets(t *testing.T, admin *clientv3.Client, d *Driver) *clientv3.GetResponse {
 	t.Helper()
 	res, err := admin.Get(t.Context(), d.prefix, clientv3.WithPrefix(), clientv3.WithSort(clientv3.SortByCreateRevision, clientv3.SortAscend))
-	must(t, err)
+	must.OK(t, err)
 	return res
 }
 
@@ -134,7 +126,7 @@ func TestTraps(t *testing.T) {
 
 	t.Run("ReleaseWithALostReplySucceeds", func(t *testing.T) {
 		d := open(t, group, onFirst(pb.KV_DeleteRange_FullMethodName, loseReply))
-		must(t, d.Release(t.Context(), acquire(t, d, "a").ID))
+		must.OK(t, d.Release(t.Context(), acquire(t, d, "a").ID))
 	})
 
 	t.Run("GrantGivesTheTTLThatEtcdChose", func(t *testing.T) {
@@ -154,14 +146,14 @@ func TestTraps(t *testing.T) {
 		queued := func() bool { return tickets(t, admin, waiter).Count == 2 }
 
 		_, err := admin.Revoke(t.Context(), clientv3.LeaseID(tickets(t, admin, waiter).Kvs[1].Lease))
-		must(t, err)
-		eventually(t, "it queues after an expiry", queued)
+		must.OK(t, err)
+		must.Await(t, "it queues after an expiry", queued)
 		_, err = admin.Delete(t.Context(), string(tickets(t, admin, waiter).Kvs[1].Key))
-		must(t, err)
-		eventually(t, "it queues after a deletion", queued)
+		must.OK(t, err)
+		must.Await(t, "it queues after a deletion", queued)
 
-		must(t, holder.Release(t.Context(), grant.ID))
-		must(t, <-turn)
+		must.OK(t, holder.Release(t.Context(), grant.ID))
+		must.OK(t, <-turn)
 	})
 
 	t.Run("CompactionBeforeTheWatchStartsIsSurvived", func(t *testing.T) {
@@ -195,7 +187,7 @@ func TestTraps(t *testing.T) {
 	t.Run("UnreadableKeyStopsGrantsAndIsNamed", func(t *testing.T) {
 		d := open(t, group)
 		_, err := admin.Put(t.Context(), d.prefix+"junk", "junk")
-		must(t, err)
+		must.OK(t, err)
 		if _, err := d.Acquire(t.Context(), request("a")); !errors.Is(err, lock.ErrUnavailable) || !strings.Contains(err.Error(), "/junk") {
 			t.Errorf("got %v", err)
 		}
@@ -208,12 +200,12 @@ func TestDriverFollowsEtcdThroughRestarts(t *testing.T) {
 	d := open(t, group)
 	grant := acquire(t, d, "a")
 
-	must(t, group[0].Restart(t.Context()))
+	must.OK(t, group[0].Restart(t.Context()))
 	awaitReady(t, d)
 	_, err := d.Renew(t.Context(), grant.ID)
-	must(t, err)
+	must.OK(t, err)
 
-	must(t, group[0].RestartEmpty(t.Context()))
+	must.OK(t, group[0].RestartEmpty(t.Context()))
 	awaitReady(t, d)
 	acquire(t, d, "a")
 	select {
@@ -230,13 +222,13 @@ func TestGrantsGoOnWhileTheLeaderIsFrozen(t *testing.T) {
 	before := acquire(t, d, "a")
 	leader := slices.IndexFunc(group, func(p *cluster.Process) bool {
 		res, err := admin.Status(t.Context(), p.Addr)
-		must(t, err)
+		must.OK(t, err)
 		return res.Leader == res.Header.MemberId
 	})
-	must(t, group[leader].Freeze())
+	must.OK(t, group[leader].Freeze())
 
 	awaitReady(t, d)
-	must(t, d.Release(t.Context(), before.ID))
+	must.OK(t, d.Release(t.Context(), before.ID))
 	if after := acquire(t, d, "a"); after.Fence <= before.Fence {
 		t.Errorf("fence %d follows %d", after.Fence, before.Fence)
 	}

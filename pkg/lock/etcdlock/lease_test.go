@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc"
 
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestReusedLeaseThatCannotBeRenewedIsNotGranted(t *testing.T) {
@@ -27,14 +28,14 @@ func TestReusedLeaseThatCannotBeRenewedIsNotGranted(t *testing.T) {
 		return stream(ctx, desc, cc, method, opts...)
 	}))
 	used := map[int64]bool{}
-	eventually(t, "it tries to reuse a lease", func() bool {
+	must.Await(t, "it tries to reuse a lease", func() bool {
 		grant := acquire(t, d, "a")
 		id := tickets(t, admin, d).Kvs[0].Lease
 		if used[id] {
 			t.Fatal("a lease was used again with its old TTL")
 		}
 		used[id] = true
-		must(t, d.Release(t.Context(), grant.ID))
+		must.OK(t, d.Release(t.Context(), grant.ID))
 		return refused.Load()
 	})
 }
@@ -49,11 +50,11 @@ func TestLeasesReleasedElsewhereLeaveNothing(t *testing.T) {
 	}
 	time.Sleep(reuseWindow)
 	for _, grant := range grants {
-		must(t, other.Release(t.Context(), grant.ID))
+		must.OK(t, other.Release(t.Context(), grant.ID))
 	}
-	eventually(t, "both etcd and the driver have forgotten them", func() bool {
+	must.Await(t, "both etcd and the driver have forgotten them", func() bool {
 		res, err := admin.Leases(t.Context())
-		must(t, err)
+		must.OK(t, err)
 		one.view.mu.Lock()
 		defer one.view.mu.Unlock()
 		return len(res.Leases) == 0 && len(one.view.entries) == 0

@@ -21,6 +21,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func asRoot(group cluster.Group, options ...grpc.DialOption) clientv3.Config {
@@ -31,7 +32,7 @@ func asRoot(group cluster.Group, options ...grpc.DialOption) clientv3.Config {
 func administer(t *testing.T, group cluster.Group, do func(admin *clientv3.Client)) {
 	t.Helper()
 	admin, err := clientv3.New(asRoot(group))
-	must(t, err)
+	must.OK(t, err)
 	defer admin.Close()
 	do(admin)
 }
@@ -40,11 +41,11 @@ func requireLogin(t *testing.T, group cluster.Group) {
 	t.Helper()
 	administer(t, group, func(admin *clientv3.Client) {
 		_, err := admin.UserAdd(t.Context(), "root", "secret")
-		must(t, err)
+		must.OK(t, err)
 		_, err = admin.UserGrantRole(t.Context(), "root", "root")
-		must(t, err)
+		must.OK(t, err)
 		_, err = admin.AuthEnable(t.Context())
-		must(t, err)
+		must.OK(t, err)
 	})
 }
 
@@ -62,9 +63,9 @@ func onEach(method string, do func()) grpc.DialOption {
 func signedTokens(t *testing.T, c *cluster.Cluster, ttl time.Duration) []string {
 	t.Helper()
 	dir, err := c.TempDir()
-	must(t, err)
+	must.OK(t, err)
 	key := filepath.Join(dir, "key")
-	must(t, os.WriteFile(key, []byte("signs the tokens"), 0o600))
+	must.OK(t, os.WriteFile(key, []byte("signs the tokens"), 0o600))
 	return []string{"--auth-token", fmt.Sprintf("jwt,sign-method=HS256,priv-key=%s,ttl=%v", key, ttl)}
 }
 
@@ -79,13 +80,13 @@ func TestLocksOutliveTheirAuthToken(t *testing.T) {
 		"it expires": {tokenTTL, func(*testing.T, cluster.Group) { time.Sleep(2 * tokenTTL) }},
 		"etcd restarts": {0, func(t *testing.T, group cluster.Group) {
 			t.Helper()
-			must(t, group[0].Restart(t.Context()))
+			must.OK(t, group[0].Restart(t.Context()))
 		}},
 		"the users change": {time.Hour, func(t *testing.T, group cluster.Group) {
 			t.Helper()
 			administer(t, group, func(admin *clientv3.Client) {
 				_, err := admin.UserAdd(t.Context(), "other", "secret")
-				must(t, err)
+				must.OK(t, err)
 			})
 		}},
 	}
@@ -101,7 +102,7 @@ func TestLocksOutliveTheirAuthToken(t *testing.T) {
 					flags = append(flags, signedTokens(t, c, test.signedFor)...)
 				}
 				group, err := start(c, t.Context(), 1, flags...)
-				must(t, err)
+				must.OK(t, err)
 				requireLogin(t, group)
 				holder, waiter := openConfig(t, asRoot(group)), openConfig(t, asRoot(group))
 				awaitReady(t, holder)
@@ -113,9 +114,9 @@ func TestLocksOutliveTheirAuthToken(t *testing.T) {
 				awaitReady(t, waiter)
 				turn := enqueue(t, waiter)
 				_, err = holder.Renew(t.Context(), grant.ID)
-				must(t, err)
-				must(t, holder.Release(t.Context(), grant.ID))
-				must(t, <-turn)
+				must.OK(t, err)
+				must.OK(t, holder.Release(t.Context(), grant.ID))
+				must.OK(t, <-turn)
 			})
 		}
 	}
@@ -125,7 +126,7 @@ func TestHolderAndWaiterLoseNothingWhileTokensExpire(t *testing.T) {
 	t.Parallel()
 	c := cluster.ForTest(t)
 	group, err := c.OldestEtcd(t.Context(), 1, append(signedTokens(t, c, 2*time.Second), "--bcrypt-cost", "4")...)
-	must(t, err)
+	must.OK(t, err)
 	requireLogin(t, group)
 	holder, waiter := openConfig(t, asRoot(group)), openConfig(t, asRoot(group))
 	awaitReady(t, holder)
@@ -135,12 +136,12 @@ func TestHolderAndWaiterLoseNothingWhileTokensExpire(t *testing.T) {
 	locker := lock.New(holder, lock.Options{TTL: ttl})
 	defer locker.Close()
 	lease, err := locker.Acquire(t.Context(), "a")
-	must(t, err)
+	must.OK(t, err)
 	released := make(chan error, 1)
 	time.AfterFunc(ttl+time.Second, func() { released <- lease.Release(t.Context()) })
 
 	grant, err := waiter.Acquire(t.Context(), lock.Request{Names: []string{"a"}, TTL: ttl, Wait: patience})
-	must(t, errors.Join(err, <-released))
+	must.OK(t, errors.Join(err, <-released))
 	if grant.Fence != lease.Fence()+1 {
 		t.Errorf("fence %d follows %d, so the waiter lost its place", grant.Fence, lease.Fence())
 	}
@@ -152,13 +153,13 @@ func TestDriverLogsInAgainToAnEtcdThatWentBackInTime(t *testing.T) {
 	group, admin := startEtcd(t, 1, "--bcrypt-cost", "4")
 	for range 100 {
 		_, err := admin.Put(t.Context(), "other", "")
-		must(t, err)
+		must.OK(t, err)
 	}
 	requireLogin(t, group)
 	d := openConfig(t, asRoot(group))
 	awaitReady(t, d)
 
-	must(t, group[0].RestartEmpty(t.Context()))
+	must.OK(t, group[0].RestartEmpty(t.Context()))
 	requireLogin(t, group)
 	awaitReady(t, d)
 	acquire(t, d, "a")
@@ -177,7 +178,7 @@ func TestOneLoginServesEveryCall(t *testing.T) {
 	before := logins.Load()
 	for range 5 {
 		_, err := d.Renew(t.Context(), grant.ID)
-		must(t, err)
+		must.OK(t, err)
 	}
 	if after := logins.Load(); before == 0 || after != before {
 		t.Errorf("five renewals took the count of logins from %d to %d", before, after)
@@ -192,11 +193,11 @@ func TestDriverWithAPasswordMayStartBeforeEtcd(t *testing.T) {
 	group[0].Kill()
 	right := openConfig(t, asRoot(group))
 	wrong := openConfig(t, clientv3.Config{Endpoints: group.Addrs(), Username: "root", Password: "guess"})
-	must(t, group[0].Start(t.Context()))
+	must.OK(t, group[0].Start(t.Context()))
 	awaitReady(t, right)
 	_, err := right.Renew(t.Context(), acquire(t, right, "a").ID)
-	must(t, err)
-	eventually(t, "the wrong password is blamed", func() bool {
+	must.OK(t, err)
+	must.Await(t, "the wrong password is blamed", func() bool {
 		return strings.Contains(fmt.Sprint(wrong.Ping(t.Context())), "authentication failed")
 	})
 }
@@ -205,17 +206,17 @@ func TestUntrustedCertificateIsNamed(t *testing.T) {
 	t.Parallel()
 	c := cluster.ForTest(t)
 	certs, err := c.NewCerts()
-	must(t, err)
+	must.OK(t, err)
 	group, err := c.SecureEtcd(t.Context(), certs, cluster.Login{Username: "shop", Password: "secret"}, "shop")
-	must(t, err)
+	must.OK(t, err)
 	distrustful, err := certs.Client.Client()
-	must(t, err)
+	must.OK(t, err)
 	distrustful.RootCAs = x509.NewCertPool()
 
 	for _, cfg := range []clientv3.Config{{Username: "shop", Password: "secret"}, {}} {
 		cfg.Endpoints, cfg.TLS = group.Addrs(), distrustful
 		d := openConfig(t, cfg)
-		eventually(t, "the certificate is blamed", func() bool {
+		must.Await(t, "the certificate is blamed", func() bool {
 			err := d.Ping(t.Context())
 			return errors.Is(err, lock.ErrUnavailable) && strings.Contains(err.Error(), "signed by unknown authority")
 		})

@@ -13,6 +13,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/filelock"
 	"github.com/lockstock/lockstock/pkg/lock/locktest"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func store(root string) locktest.Store {
@@ -31,27 +32,20 @@ func TestConformance(t *testing.T) { locktest.Run(t, store(t.TempDir())) }
 
 func BenchmarkAcquireRelease(b *testing.B) { locktest.Benchmark(b, store(b.TempDir())) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t *testing.T, dir string) *lock.Locker {
 	t.Helper()
 	d, err := filelock.New(dir)
-	must(t, err)
+	must.OK(t, err)
 	locker := lock.New(d, lock.Options{})
-	t.Cleanup(func() { must(t, locker.Close()) })
+	t.Cleanup(func() { must.OK(t, locker.Close()) })
 	return locker
 }
 
 func nextFence(t *testing.T, locker *lock.Locker) lock.Fence {
 	t.Helper()
 	lease, err := locker.TryAcquire(t.Context(), "a")
-	must(t, err)
-	must(t, lease.Release(t.Context()))
+	must.OK(t, err)
+	must.OK(t, lease.Release(t.Context()))
 	return lease.Fence()
 }
 
@@ -60,10 +54,10 @@ func TestFencesRiseAfterAPowerCutLosesUnsyncedWrites(t *testing.T) {
 	counter := filepath.Join(dir, "counter")
 	locker := open(t, dir)
 	synced, err := os.ReadFile(counter)
-	must(t, err)
+	must.OK(t, err)
 	before := nextFence(t, locker)
 
-	must(t, os.WriteFile(counter, synced, 0o600))
+	must.OK(t, os.WriteFile(counter, synced, 0o600))
 	if after := nextFence(t, open(t, dir)); after <= before {
 		t.Errorf("fence %d follows %d", after, before)
 	}
@@ -72,7 +66,7 @@ func TestFencesRiseAfterAPowerCutLosesUnsyncedWrites(t *testing.T) {
 func TestHalfWrittenTicketOfADeadProcessBlocksNobody(t *testing.T) {
 	dir := t.TempDir()
 	torn := filepath.Join(dir, "0000000000000001.ticket")
-	must(t, os.WriteFile(torn, []byte("20"), 0o600))
+	must.OK(t, os.WriteFile(torn, []byte("20"), 0o600))
 	nextFence(t, open(t, dir))
 	if _, err := os.Stat(torn); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("the ticket was not removed: %v", err)
@@ -82,7 +76,7 @@ func TestHalfWrittenTicketOfADeadProcessBlocksNobody(t *testing.T) {
 func TestUnusableDirectoryIsNamed(t *testing.T) {
 	dir := t.TempDir()
 	counter := filepath.Join(dir, "counter")
-	must(t, os.WriteFile(counter, []byte("junk"), 0o600))
+	must.OK(t, os.WriteFile(counter, []byte("junk"), 0o600))
 	for path, want := range map[string]string{"": "no directory", counter: "not a directory", dir: "counter is damaged"} {
 		if _, err := filelock.New(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("New(%q): got %v, want %q", path, err, want)
@@ -95,10 +89,10 @@ func TestStuckCounterMakesTheStoreUnavailable(t *testing.T) {
 	dir := t.TempDir()
 	locker := open(t, dir)
 	counter := flock.New(filepath.Join(dir, "counter"))
-	must(t, counter.Lock())
+	must.OK(t, counter.Lock())
 	if _, err := locker.Acquire(t.Context(), "a"); !errors.Is(err, lock.ErrUnavailable) {
 		t.Errorf("got %v, want ErrUnavailable", err)
 	}
-	must(t, counter.Unlock())
+	must.OK(t, counter.Unlock())
 	nextFence(t, locker)
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/filelock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const increments = 100
@@ -96,13 +97,13 @@ func startHolder(t *testing.T, dir string) *os.Process {
 	t.Helper()
 	cmd := command(t, "hold", dir)
 	_, err := cmd.StdinPipe() // it holds for as long as this is open
-	must(t, err)
+	must.OK(t, err)
 	out, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	must.OK(t, err)
+	must.OK(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // it ends by being killed
 	_, err = bufio.NewReader(out).ReadString('\n')
-	must(t, err)
+	must.OK(t, err)
 	return cmd.Process
 }
 
@@ -122,29 +123,29 @@ func wantTurnAfter(t *testing.T, dir string, event func() error) {
 		case <-time.After(time.Millisecond):
 		}
 		locks, err := locker.List(t.Context(), "a")
-		must(t, err)
+		must.OK(t, err)
 		waiting = len(locks) == 1 && len(locks[0].Waiters) == 1
 	}
-	must(t, event())
-	must(t, <-turn)
+	must.OK(t, event())
+	must.OK(t, <-turn)
 }
 
 func TestProcessesLoseNoUpdate(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	total := filepath.Join(dir, "total")
-	must(t, os.WriteFile(total, []byte("0 0"), 0o600))
+	must.OK(t, os.WriteFile(total, []byte("0 0"), 0o600))
 	var workers []*exec.Cmd
 	for range 4 {
 		cmd := command(t, "increment", dir)
-		must(t, cmd.Start())
+		must.OK(t, cmd.Start())
 		workers = append(workers, cmd)
 	}
 	for _, cmd := range workers {
-		must(t, cmd.Wait())
+		must.OK(t, cmd.Wait())
 	}
 	text, err := os.ReadFile(total)
-	must(t, err)
+	must.OK(t, err)
 	if got, want := strings.Fields(string(text))[0], fmt.Sprint(len(workers)*increments); got != want {
 		t.Errorf("the total is %s, want %s", got, want)
 	}
@@ -163,15 +164,15 @@ func TestKilledHolderIsNotInTheWayOfATry(t *testing.T) {
 	if _, err := locker.TryAcquire(t.Context(), "a"); !errors.Is(err, lock.ErrHeld) {
 		t.Fatalf("got %v, want ErrHeld", err)
 	}
-	must(t, holder.Kill())
+	must.OK(t, holder.Kill())
 	_, err := holder.Wait()
-	must(t, err)
+	must.OK(t, err)
 	nextFence(t, locker)
 }
 
 func TestFrozenHolderCanBeReleasedByForce(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
-	must(t, startHolder(t, dir).Signal(syscall.SIGSTOP))
+	must.OK(t, startHolder(t, dir).Signal(syscall.SIGSTOP))
 	wantTurnAfter(t, dir, func() error { return open(t, dir).ForceRelease(t.Context(), "a") })
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/httplock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // The conformance suite runs against lockd itself, in lockd/internal/api. These
@@ -75,9 +76,7 @@ func unasked(t *testing.T) string {
 func open(t *testing.T, trust *tls.Config, urls ...string) *httplock.Driver {
 	t.Helper()
 	d, err := httplock.New(httplock.Config{URLs: urls, APIKey: apiKey, TLS: trust})
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	t.Cleanup(func() { d.Close() })
 	return d
 }

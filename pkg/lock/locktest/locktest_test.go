@@ -15,6 +15,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/locktest"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 type acquireFunc func(context.Context, lock.Driver, lock.Request) (lock.Grant, error)
@@ -122,9 +123,7 @@ func (d brokenDriver) Renew(ctx context.Context, id lock.LeaseID) (time.Duration
 
 func runBroken(t *testing.T, f fault) {
 	node, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must.OK(t, err)
 	defer node.Close()
 	var mu sync.Mutex
 	stores := map[string]lock.Driver{}

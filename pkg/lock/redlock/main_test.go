@@ -15,6 +15,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // Addrs are three nodes for the example, and for the tests that do them no harm.
@@ -69,9 +70,7 @@ func sharedSite(tb testing.TB) site { return site{tb, Addrs, rand.Text()} }
 // ownSite starts nodes that the test may harm.
 func ownSite(tb testing.TB) (site, cluster.Group) {
 	nodes, err := startNodes(tb.Context(), cluster.ForTest(tb), 3)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	must.OK(tb, err)
 	return site{tb, nodes.Addrs(), rand.Text()}, nodes
 }
 

@@ -14,19 +14,13 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/locktest"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
-
-func must(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 func start(tb testing.TB, members int, settings ...string) cluster.Group {
 	tb.Helper()
 	group, err := cluster.ForTest(tb).ZooKeeper(tb.Context(), members, settings...)
-	must(tb, err)
+	must.OK(tb, err)
 	return group
 }
 
@@ -34,10 +28,10 @@ func start(tb testing.TB, members int, settings ...string) cluster.Group {
 func plainClient(tb testing.TB, group cluster.Group) *zk.Conn {
 	tb.Helper()
 	conn, _, err := zk.Connect(group.Addrs(), time.Minute, zk.WithLogger(log.New(io.Discard, "", 0)))
-	must(tb, err)
+	must.OK(tb, err)
 	tb.Cleanup(conn.Close)
 	_, err = conn.Sync("/") // connect now, or the connection would look like a driver's leak
-	must(tb, err)
+	must.OK(tb, err)
 	return conn
 }
 

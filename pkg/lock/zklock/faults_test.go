@@ -15,24 +15,16 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const patience = 30 * time.Second
 
-func eventually(t *testing.T, what string, ok func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !ok(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited %v until %s", patience, what)
-		}
-	}
-}
-
 func openConfig(t *testing.T, cfg Config, namespace string) *Driver {
 	t.Helper()
 	d, err := New(cfg, namespace)
-	must(t, err)
-	t.Cleanup(func() { must(t, d.Close()) })
+	must.OK(t, err)
+	t.Cleanup(func() { must.OK(t, d.Close()) })
 	return d
 }
 
@@ -43,7 +35,7 @@ func open(t *testing.T, group cluster.Group) *Driver {
 
 func ready(t *testing.T, d *Driver) *Driver {
 	t.Helper()
-	eventually(t, "ZooKeeper answers", func() bool { return d.Ping(t.Context()) == nil })
+	must.Await(t, "ZooKeeper answers", func() bool { return d.Ping(t.Context()) == nil })
 	return d
 }
 
@@ -54,7 +46,7 @@ func request(ttl time.Duration, names ...string) lock.Request {
 func acquire(t *testing.T, d *Driver, req lock.Request) lock.Grant {
 	t.Helper()
 	grant, err := d.Acquire(t.Context(), req)
-	must(t, err)
+	must.OK(t, err)
 	return grant
 }
 
@@ -84,7 +76,7 @@ func TestOneServer(t *testing.T) {
 	tickets := func(t *testing.T, d *Driver) []string {
 		t.Helper()
 		nodes, _, err := admin.Children(d.dir)
-		must(t, err)
+		must.OK(t, err)
 		return nodes
 	}
 
@@ -111,7 +103,7 @@ func TestOneServer(t *testing.T) {
 	t.Run("CloseFreesLocksAtOnce", func(t *testing.T) {
 		d := open(t, group)
 		grant := acquire(t, d, request(time.Minute, "a"))
-		must(t, d.Close())
+		must.OK(t, d.Close())
 		if left := tickets(t, d); len(left) > 0 || !revoked(grant)() {
 			t.Errorf("the tickets are %q, and the holder was told: %v", left, revoked(grant)())
 		}
@@ -138,7 +130,7 @@ func TestOneServer(t *testing.T) {
 		grant := acquire(t, d, request(time.Minute, "a"))
 		node := tickets(t, d)[0]
 		text, stat, err := admin.Get(d.dir + "/" + node)
-		must(t, err)
+		must.OK(t, err)
 		if strings.Contains(node+string(text), string(grant.ID)) || stat.Czxid != int64(grant.Fence) {
 			t.Errorf("lease %v has the ticket %s, %q, created at %d", grant, node, text, stat.Czxid)
 		}
@@ -153,40 +145,40 @@ func TestOneServer(t *testing.T) {
 			turn <- err
 		}()
 		s, err := waiter.session(time.Minute)
-		must(t, err)
+		must.OK(t, err)
 		seen := []string{nodeName(grant.ID)}
 		queued := func() bool {
 			fresh := slices.DeleteFunc(tickets(t, waiter), func(node string) bool { return slices.Contains(seen, node) })
 			seen = append(seen, fresh...)
 			return len(fresh) > 0
 		}
-		eventually(t, "it queues", queued)
-		must(t, admin.Delete(waiter.dir+"/"+seen[1], anyVersion))
-		eventually(t, "it queues after a deletion", queued)
-		eventually(t, "it waits", func() bool { return s.view.ticket(seen[2]) != nil })
+		must.Await(t, "it queues", queued)
+		must.OK(t, admin.Delete(waiter.dir+"/"+seen[1], anyVersion))
+		must.Await(t, "it queues after a deletion", queued)
+		must.Await(t, "it waits", func() bool { return s.view.ticket(seen[2]) != nil })
 		s.end(zk.ErrSessionExpired)
-		eventually(t, "it queues in a new session", queued)
+		must.Await(t, "it queues in a new session", queued)
 
-		must(t, holder.Release(t.Context(), grant.ID))
-		must(t, <-turn)
+		must.OK(t, holder.Release(t.Context(), grant.ID))
+		must.OK(t, <-turn)
 	})
 
 	t.Run("CreateWithALostReplyDoesNotBlockItsRetry", func(t *testing.T) {
 		d := open(t, group)
-		must(t, d.Release(t.Context(), acquire(t, d, request(time.Minute, "a")).ID))
+		must.OK(t, d.Release(t.Context(), acquire(t, d, request(time.Minute, "a")).ID))
 		s, err := d.session(time.Minute)
-		must(t, err)
+		must.OK(t, err)
 
-		must(t, group[0].Freeze())
+		must.OK(t, group[0].Freeze())
 		turn := make(chan error, 1)
 		go func() {
 			_, err := d.Acquire(t.Context(), lock.Request{Names: []string{"a"}, TTL: time.Minute})
 			turn <- err
 		}()
-		eventually(t, "the ticket is on its way", func() bool { return s.link.requests.Load() > 0 && !s.idle() })
+		must.Await(t, "the ticket is on its way", func() bool { return s.link.requests.Load() > 0 && !s.idle() })
 		s.link.drop(errNoAnswer)
-		must(t, group[0].Thaw())
-		must(t, <-turn)
+		must.OK(t, group[0].Thaw())
+		must.OK(t, <-turn)
 		if left := tickets(t, d); len(left) != 1 {
 			t.Errorf("the tickets are %q", left)
 		}
@@ -194,14 +186,14 @@ func TestOneServer(t *testing.T) {
 
 	t.Run("DeletedNamespaceIsCreatedAgain", func(t *testing.T) {
 		d := open(t, group)
-		must(t, admin.Delete(d.dir, anyVersion))
+		must.OK(t, admin.Delete(d.dir, anyVersion))
 		acquire(t, ready(t, d), request(time.Minute, "a"))
 	})
 
 	t.Run("UnreadableNodeStopsGrantsAndIsNamed", func(t *testing.T) {
 		d := open(t, group)
 		_, err := admin.Create(d.dir+"/junk", nil, zk.FlagPersistent, zk.WorldACL(zk.PermAll))
-		must(t, err)
+		must.OK(t, err)
 		wantUnavailable(t, d, "/junk: not a ticket")
 	})
 
@@ -219,8 +211,8 @@ func TestOneServer(t *testing.T) {
 		if deleteErr := admin.Delete(ticket, anyVersion); !errors.Is(err, zk.ErrNoAuth) || !errors.Is(deleteErr, zk.ErrNoAuth) {
 			t.Errorf("a stranger's read got %v, and its delete %v", err, deleteErr)
 		}
-		must(t, ready(t, as("shop", "se:cret")).ForceRelease(t.Context(), "a"))
-		eventually(t, "the holder is told", revoked(grant))
+		must.OK(t, ready(t, as("shop", "se:cret")).ForceRelease(t.Context(), "a"))
+		must.Await(t, "the holder is told", revoked(grant))
 	})
 
 	t.Run("PasswordOnAnOpenNamespaceIsRefused", func(t *testing.T) {
@@ -236,17 +228,17 @@ func TestDriverFollowsZooKeeperThroughRestarts(t *testing.T) {
 	d := ready(t, openConfig(t, cfg, t.Name()))
 	grant := acquire(t, d, request(time.Hour, "a"))
 
-	must(t, group[0].Restart(t.Context()))
-	eventually(t, "the lease is renewed", func() bool {
+	must.OK(t, group[0].Restart(t.Context()))
+	must.Await(t, "the lease is renewed", func() bool {
 		_, err := d.Renew(t.Context(), grant.ID)
 		return err == nil
 	})
-	must(t, ready(t, openConfig(t, cfg, t.Name())).ForceRelease(t.Context(), "a"))
-	eventually(t, "the holder is told", revoked(grant))
+	must.OK(t, ready(t, openConfig(t, cfg, t.Name())).ForceRelease(t.Context(), "a"))
+	must.Await(t, "the holder is told", revoked(grant))
 
 	grant = acquire(t, d, request(2*time.Second, "a"))
-	must(t, group[0].RestartEmpty(t.Context()))
-	eventually(t, "the holder of the forgotten lease is told", revoked(grant))
+	must.OK(t, group[0].RestartEmpty(t.Context()))
+	must.Await(t, "the holder of the forgotten lease is told", revoked(grant))
 	acquire(t, ready(t, d), request(2*time.Second, "a"))
 }
 
@@ -255,7 +247,7 @@ func TestEnsemble(t *testing.T) {
 	group := start(t, 3)
 	leader := slices.IndexFunc(group, func(p *cluster.Process) bool {
 		mode, err := cluster.ZooKeeperMode(t.Context(), p.Addr)
-		must(t, err)
+		must.OK(t, err)
 		return mode == "leader"
 	})
 
@@ -264,27 +256,27 @@ func TestEnsemble(t *testing.T) {
 		next := open(t, group[leader:leader+1])
 		locker := lock.New(open(t, cluster.Group{follower}), lock.Options{TTL: 2 * time.Second})
 		lease, err := locker.Acquire(t.Context(), "a")
-		must(t, err)
-		must(t, lease.Renew(t.Context()))
+		must.OK(t, err)
+		must.OK(t, lease.Renew(t.Context()))
 
-		must(t, follower.Freeze())
+		must.OK(t, follower.Freeze())
 		acquire(t, next, request(time.Minute, "a"))
 		if cause := context.Cause(lease.Context()); !errors.Is(cause, lock.ErrLost) {
 			t.Errorf("the first holder's context has %v", cause)
 		}
-		must(t, follower.Thaw())
-		must(t, locker.Close())
+		must.OK(t, follower.Thaw())
+		must.OK(t, locker.Close())
 	})
 
 	t.Run("LeaseAndFencesOutliveTheLeader", func(t *testing.T) {
 		d := open(t, group)
 		before := acquire(t, d, request(time.Minute, "a"))
 		group[leader].Kill()
-		eventually(t, "the lease is renewed", func() bool {
+		must.Await(t, "the lease is renewed", func() bool {
 			_, err := d.Renew(t.Context(), before.ID)
 			return err == nil
 		})
-		must(t, d.Release(t.Context(), before.ID))
+		must.OK(t, d.Release(t.Context(), before.ID))
 		if after := acquire(t, d, request(time.Minute, "a")); after.Fence <= before.Fence {
 			t.Errorf("fence %d follows %d", after.Fence, before.Fence)
 		}

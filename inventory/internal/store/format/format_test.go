@@ -12,14 +12,8 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/tests/must"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func rewriteColumn[T any](text []byte) ([]byte, error) {
 	var value T
@@ -65,7 +59,7 @@ func TestWhatAReleaseWroteIsReadAndWrittenAgainByteForByte(t *testing.T) {
 		"entries": rewriteEntries, "requests": rewriteRequest, "replies": rewriteReplies,
 	} {
 		golden, err := os.ReadFile("testdata/" + file + ".jsonl")
-		check(t, err)
+		must.OK(t, err)
 		for want := range bytes.SplitSeq(bytes.TrimSpace(golden), []byte("\n")) {
 			if got, err := rewrite(want); err != nil || !bytes.Equal(got, want) {
 				t.Errorf("%s:\n got %s (%v)\nwant %s", file, got, err, want)
@@ -76,13 +70,13 @@ func TestWhatAReleaseWroteIsReadAndWrittenAgainByteForByte(t *testing.T) {
 
 func TestEveryCommandHasAFormatAndAGoldenLine(t *testing.T) {
 	golden, err := os.ReadFile("testdata/requests.jsonl")
-	check(t, err)
+	must.OK(t, err)
 	files, err := filepath.Glob("../../stock/*.go")
-	check(t, err)
+	must.OK(t, err)
 	var commands int
 	for _, file := range files {
 		source, err := os.ReadFile(file)
-		check(t, err)
+		must.OK(t, err)
 		for _, method := range regexp.MustCompile(`(?m)^func \(\w* ?\*?(\w+)\) apply\(`).FindAllStringSubmatch(string(source), -1) {
 			i := slices.IndexFunc(forms, func(f form) bool { return f.of.Name() == method[1] })
 			if commands++; i < 0 || !strings.Contains(string(golden), `"Kind":"`+forms[i].name+`"`) {
@@ -120,7 +114,7 @@ func TestEveryTypeAndFieldWithinAFormatHasATwin(t *testing.T) {
 
 func TestALaterReleasesCommandIsNotRunInPart(t *testing.T) {
 	data, err := MarshalRequest(stock.Unkeyed(stock.Confirm{OrderID: "1"}))
-	check(t, err)
+	must.OK(t, err)
 	for old, later := range map[string]string{`"Confirm"`: `"Refund"`, `"order_id"`: `"partly":true,"order_id"`} {
 		if req, err := UnmarshalRequest(bytes.Replace(data, []byte(old), []byte(later), 1)); err == nil {
 			t.Errorf("with %s it was read as %+v", later, req)
@@ -131,17 +125,17 @@ func TestALaterReleasesCommandIsNotRunInPart(t *testing.T) {
 func TestEmptyDetailsSurviveTheQueue(t *testing.T) {
 	for _, details := range [][]byte{nil, []byte(`{}`), []byte(`[]`), []byte(`""`), []byte(`null`)} {
 		data, err := MarshalRequest(stock.Unkeyed(stock.Book{Details: details}))
-		check(t, err)
+		must.OK(t, err)
 		req, err := UnmarshalRequest(data)
-		check(t, err)
+		must.OK(t, err)
 		if !reflect.DeepEqual(req.Command, stock.Book{Details: details}) {
 			t.Errorf("a command with the details %s came back as %+v", details, req.Command)
 		}
 
 		data, err = Replies{1: {Outcome: stock.Outcome{Booking: &stock.Booking{Details: details}}}}.MarshalBinary()
-		check(t, err)
+		must.OK(t, err)
 		var replies Replies
-		check(t, replies.UnmarshalBinary(data))
+		must.OK(t, replies.UnmarshalBinary(data))
 		if got := replies[1].Booking.Details; !bytes.Equal(got, details) {
 			t.Errorf("a reply with the details %s came back with %s", details, got)
 		}

@@ -22,6 +22,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 
 	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
@@ -45,23 +46,16 @@ func (f submitFunc) Submit(ctx context.Context, req stock.Request) (stock.Reply,
 	return f(ctx, req)
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newShop(t *testing.T, kettles int64) *shop {
 	t.Helper()
 	t.Parallel()
 	db, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "shop.db"))
-	check(t, err)
+	must.OK(t, err)
 	servers, err := cluster.ForTest(t).Redis(t.Context(), 1)
-	check(t, err)
+	must.OK(t, err)
 	s := &shop{t: t, server: servers[0], redis: redis.NewClient(&redis.Options{Addr: servers[0].Addr, MaxRetries: -1, DialerRetries: 1})}
 	locker, log := lock.New(memlock.New(), lock.Options{}), slog.New(slog.NewTextHandler(t.Output(), nil))
-	t.Cleanup(func() { check(t, errors.Join(locker.Close(), s.redis.Close(), db.Close())) })
+	t.Cleanup(func() { must.OK(t, errors.Join(locker.Close(), s.redis.Close(), db.Close())) })
 
 	noted := func(way string, guard engine.Guard) submitFunc {
 		e := engine.New(engine.Config{Store: db, Guard: guard, Limits: engine.Limits{BatchMax: 10, QueueMax: 100}, Log: log})
@@ -89,7 +83,7 @@ func newShop(t *testing.T, kettles int64) *shop {
 func (s *shop) run(cmd stock.Command) {
 	s.t.Helper()
 	req, err := format.NewRequest(rand.Text(), "test", cmd)
-	check(s.t, err)
+	must.OK(s.t, err)
 	req.Resources = []stock.Resource{kettle}
 	if reply, err := s.Submit(s.t.Context(), req); err != nil || reply.Refusal != nil {
 		s.t.Fatalf("%T got %+v, %v", cmd, reply.Refusal, err)
@@ -104,9 +98,9 @@ func order(id string) stock.PlaceOrder {
 func (s *shop) wantBuyer(key string, cmd stock.Command, want string) {
 	s.t.Helper()
 	req, err := format.NewRequest(key, "buy", cmd)
-	check(s.t, err)
+	must.OK(s.t, err)
 	reply, err := s.Submit(s.t.Context(), req)
-	check(s.t, err)
+	must.OK(s.t, err)
 	got := "sold"
 	if reply.Refusal != nil {
 		got = string(reply.Refusal.Code)
@@ -126,7 +120,7 @@ func (s *shop) want(buyer, want string) {
 // miscount sets a count that does not expire, after the steps that are on their way.
 func (s *shop) miscount(n int) {
 	s.counts.take(s.t.Context(), units{})
-	check(s.t, s.redis.Set(s.t.Context(), s.counts.key(kettle), n, 0).Err())
+	must.OK(s.t, s.redis.Set(s.t.Context(), s.counts.key(kettle), n, 0).Err())
 }
 
 func TestABuyerWhoFindsNoneLeftSkipsTheLockAndARetryGetsItsOrder(t *testing.T) {
@@ -215,9 +209,9 @@ func TestCountsAreReadForMoreGoodsThanFitOnAPage(t *testing.T) {
 	for i := range 3 {
 		r := stock.KindProduct.Resource(strconv.Itoa(i))
 		req, err := format.NewRequest(rand.Text(), "test", stock.CreateGoods{Resource: r, Settings: stock.Settings{Name: strings.Repeat("x", 1<<20)}, Stock: 7})
-		check(t, err)
+		must.OK(t, err)
 		_, err = s.Submit(t.Context(), req)
-		check(t, err)
+		must.OK(t, err)
 		wanted[r] = 7
 	}
 	if got, err := s.counts.read(t.Context(), []step{{units: wanted}}); err != nil || !maps.Equal(got, wanted) {
@@ -228,7 +222,7 @@ func TestCountsAreReadForMoreGoodsThanFitOnAPage(t *testing.T) {
 func TestItOutlivesAFlushAndAnOutage(t *testing.T) {
 	s := newShop(t, 2)
 	s.want("ann", "sold, locked")
-	check(t, s.redis.FlushAll(t.Context()).Err())
+	must.OK(t, s.redis.FlushAll(t.Context()).Err())
 	s.want("bob", "sold, locked")
 	s.want("cat", "sold_out, lockless")
 
@@ -236,6 +230,6 @@ func TestItOutlivesAFlushAndAnOutage(t *testing.T) {
 	s.want("dan", "sold_out, locked")
 	s.run(stock.Adjust{Resource: kettle, Delta: 1})
 	s.want("eve", "sold, locked")
-	check(t, s.server.RestartEmpty(t.Context()))
+	must.OK(t, s.server.RestartEmpty(t.Context()))
 	s.want("fay", "sold_out, lockless")
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"maps"
 	"path/filepath"
@@ -23,6 +24,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 
 	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
@@ -43,20 +45,13 @@ type shop struct {
 	locker *lock.Locker
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newShop(t *testing.T) *shop {
 	t.Helper()
 	t.Parallel()
 	db, err := store.OpenSQLite(t.Context(), filepath.Join(t.TempDir(), "shop.db"))
-	check(t, err)
+	must.OK(t, err)
 	servers, err := cluster.ForTest(t).Redis(t.Context(), 1)
-	check(t, err)
+	must.OK(t, err)
 	s := &shop{
 		t: t, db: db, server: servers[0], locker: lock.New(memlock.New(), lock.Options{}),
 		engine: engine.New(engine.Config{Store: db, Guard: engine.NoLocks, Limits: engine.Limits{BatchMax: 10, QueueMax: 100}, Log: slog.Default()}),
@@ -64,10 +59,10 @@ func newShop(t *testing.T) *shop {
 	}
 	t.Cleanup(func() {
 		s.engine.Close()
-		check(t, errors.Join(s.locker.Close(), s.redis.Close(), db.Close()))
+		must.OK(t, errors.Join(s.locker.Close(), s.redis.Close(), db.Close()))
 	})
 	_, err = s.engine.Submit(t.Context(), stock.Unkeyed(stock.CreateGoods{Resource: kettle, Settings: stock.Settings{Published: true}, Stock: 100}))
-	check(t, err)
+	must.OK(t, err)
 	return s
 }
 
@@ -84,15 +79,15 @@ func (s *shop) replica(e engine.Submitter, needs ...engine.Up) *Queue {
 // noWorker must come before the first replica.
 func (s *shop) noWorker() (end func()) {
 	lease, err := s.locker.Acquire(s.t.Context(), workerLock)
-	check(s.t, err)
-	return func() { check(s.t, lease.Release(s.t.Context())) }
+	must.OK(s.t, err)
+	return func() { must.OK(s.t, lease.Release(s.t.Context())) }
 }
 
 // buy orders a kettle in the background, under a new key.
 func (s *shop) buy(ctx context.Context, q *Queue) <-chan error {
 	id := rand.Text()
 	req, err := format.NewRequest(id, "order", stock.PlaceOrder{ID: id, Lines: []stock.Line{{ProductID: "kettle", Quantity: 1}}})
-	check(s.t, err)
+	must.OK(s.t, err)
 	done := make(chan error, 1)
 	go func() {
 		reply, err := q.Submit(ctx, req)
@@ -113,15 +108,10 @@ func (s *shop) want(got <-chan error, want error) {
 
 func (s *shop) awaitStream(length int64) {
 	s.t.Helper()
-	for end := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+	must.Await(s.t, fmt.Sprint(length, " commands on the stream"), func() bool {
 		got, err := s.redis.XLen(s.t.Context(), stream).Result()
-		if err == nil && got == length {
-			return
-		}
-		if time.Now().After(end) {
-			s.t.Fatalf("the stream has %d commands (%v), want %d", got, err, length)
-		}
-	}
+		return err == nil && got == length
+	})
 }
 
 // wantSold waits for the stream to empty first.
@@ -158,10 +148,10 @@ func TestAFrozenWorkersCommandIsTakenOverAndAppliedOnce(t *testing.T) {
 			buyer := s.buy(t.Context(), q)
 			<-frozen
 			s.replica(s.engine)
-			check(t, s.locker.ForceRelease(t.Context(), workerLock))
+			must.OK(t, s.locker.ForceRelease(t.Context(), workerLock))
 			answered := <-buyer
 			close(thaw)
-			check(t, errors.Join(answered, <-ranOn))
+			must.OK(t, errors.Join(answered, <-ranOn))
 			s.wantSold(1)
 		})
 	}
@@ -233,11 +223,11 @@ func TestItHealsAfterAFlushOrARestart(t *testing.T) {
 	s := newShop(t)
 	q := s.replica(s.engine)
 	// The worker is then reading past every id that Redis will give.
-	check(t, s.redis.XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: "9999999999999-0", Values: []string{"from", "the future"}}).Err())
+	must.OK(t, s.redis.XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: "9999999999999-0", Values: []string{"from", "the future"}}).Err())
 	s.want(s.buy(t.Context(), q), nil)
-	check(t, s.redis.FlushAll(t.Context()).Err())
+	must.OK(t, s.redis.FlushAll(t.Context()).Err())
 	s.want(s.buy(t.Context(), q), nil)
-	check(t, s.server.RestartEmpty(t.Context()))
+	must.OK(t, s.server.RestartEmpty(t.Context()))
 	s.awaitStream(0)
 	s.want(s.buy(t.Context(), q), nil)
 	s.wantSold(3)
@@ -272,7 +262,7 @@ func TestAnEntryOnTheStreamHasTheReleasedFields(t *testing.T) {
 	bought := s.buy(ctx, q)
 	s.awaitStream(1)
 	entries, err := s.redis.XRange(t.Context(), stream, "-", "+").Result()
-	check(t, err)
+	must.OK(t, err)
 	got := entries[0].Values
 	want := map[string]any{"inbox": q.inbox, "ticket": "1", "due": strconv.FormatInt(due.UnixMilli(), 10), "request": got["request"]} // which package format pins
 	if !maps.Equal(got, want) || !strings.HasPrefix(q.inbox, "shop:queue:replies:") {
