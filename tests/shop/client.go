@@ -124,12 +124,12 @@ func (c *Client) Send(ctx context.Context, req Request) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}
-	r.GetBody = nil // or net/http would retry by itself, uncounted
 	if req.Method != http.MethodGet {
 		r.Header.Set("Content-Type", "application/json")
 	}
 	if req.Key != "" {
 		r.Header.Set("Idempotency-Key", req.Key)
+		r.GetBody = nil // or net/http, seeing the key, would retry by itself, uncounted
 	}
 	if c.secret != "" {
 		r.Header.Set("Authorization", "Bearer "+c.secret)
