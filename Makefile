@@ -35,6 +35,7 @@ archive-%:
 	cd "$(DIST)" && COPYFILE_DISABLE=1 tar $(ROOT_OWNED) --numeric-owner -czf "$(NAME).tar.gz" "$(NAME)" && rm -r "$(NAME)"
 
 # Never from the cache: a result also depends on servers that Go cannot see.
+# SQLite is slow under -race, but leaving it out with -gcflags brings false reports of races.
 # Tests mostly wait, so three packages run at once, the longest first. Lint has vetted.
 test: servers ## Run every test, on real servers
 	go run -race ./tests/cluster/prebuild
@@ -62,7 +63,7 @@ servers: ## Install the servers that the tests need, if they are missing
 	@go run ./tests/cluster/install
 
 lint: $(LINT) ## Check that the code builds, is formatted and passes the linters
-	go build ./...
+	go build -ldflags=-w ./...
 	go vet -tags dist ./...
 	go vet -tags short ./...
 	go vet -tags failpoints ./inventory/internal/engine/failpoint
@@ -70,7 +71,7 @@ lint: $(LINT) ## Check that the code builds, is formatted and passes the linters
 	"$(LINT)" run --allow-parallel-runners --build-tags failpoints ./inventory/internal/engine/failpoint/...
 
 $(LINT):
-	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+	GOBIN="$(@D)" go install -ldflags=-w github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 # Not go run, which reports Ctrl-C as a failure and returns before the clean-up.
 .PHONY: bin/demo bin/chaos bin/bench

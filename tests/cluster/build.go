@@ -15,6 +15,9 @@ import (
 	"github.com/gofrs/flock"
 )
 
+// noDWARF makes linking faster. Stack traces and race reports do not need DWARF.
+const noDWARF = "-ldflags=-w"
+
 // InventoryBinary builds the checkout's inventory, once, and returns its path.
 // It has the race detector if this program has.
 func InventoryBinary() (string, error) { return buildInventory() }
@@ -75,7 +78,7 @@ func build(name string, args ...string) (string, error) {
 	}
 	defer turn.Close()
 
-	cmd := exec.Command("go", append([]string{"build", "-buildvcs=false", "-o", binary}, args...)...)
+	cmd := exec.Command("go", append([]string{"build", "-buildvcs=false", noDWARF, "-o", binary}, args...)...)
 	cmd.Dir = root
 	_, err = output(cmd)
 	return binary, err

@@ -37,7 +37,7 @@ func OASDiff() (string, error) { return installTool("github.com/oasdiff/oasdiff"
 func installTool(pkg, version string) (string, error) {
 	name := filepath.Base(pkg)
 	dir, err := keep(name+"-"+version, func(dir string) error {
-		install := exec.Command("go", "install", pkg+"@"+version)
+		install := exec.Command("go", "install", noDWARF, pkg+"@"+version)
 		install.Env = append(os.Environ(), "GOBIN="+dir)
 		_, err := output(install)
 		return err
@@ -75,7 +75,7 @@ func buildReleased(name string) (string, error) {
 		return "", err
 	}
 	return keep(releaseDir+name, func(binary string) error {
-		_, err := output(exec.Command("go", "-C", source, "build", "-buildvcs=false", "-tags=failpoints", "-o", binary, "./"+name))
+		_, err := output(exec.Command("go", "-C", source, "build", "-buildvcs=false", noDWARF, "-tags=failpoints", "-o", binary, "./"+name))
 		return err
 	})
 }
