@@ -1,29 +1,35 @@
 package main
 
 import (
+	"context"
 	"database/sql"
+	"io"
 	"strings"
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/must"
 )
 
+// execute runs the program in this process, and returns its standard output.
+func execute(ctx context.Context, stderr io.Writer, args ...string) (string, error) {
+	var out strings.Builder
+	cmd := rootCommand()
+	cmd.SetOut(&out)
+	cmd.SetErr(stderr)
+	cmd.SetArgs(args)
+	err := cmd.ExecuteContext(ctx)
+	return out.String(), err
+}
+
 func TestAuditFailsOnAViolationOrAMissingDatabase(t *testing.T) {
 	db := database{dataDir: t.TempDir()}
 	run := func(subcommand string) (string, error) {
-		var out strings.Builder
-		cmd := rootCommand()
-		cmd.SetOut(&out)
-		cmd.SetArgs([]string{subcommand, "--data-dir", db.dataDir})
-		err := cmd.ExecuteContext(t.Context())
-		return out.String(), err
+		return execute(t.Context(), t.Output(), subcommand, "--data-dir", db.dataDir)
 	}
-	if _, err := run("audit"); err == nil || !strings.Contains(err.Error(), "--data-dir") {
-		t.Errorf("with no database: got %v", err)
-	}
-	if _, err := run("migrate"); err != nil {
-		t.Fatal(err)
-	}
+	_, err := run("audit")
+	must.Fail(t, "with no database", err, "--data-dir")
+	_, err = run("migrate")
+	must.OK(t, err)
 	if out, err := run("audit"); err != nil || !strings.Contains(out, "clean") {
 		t.Errorf("with an empty one: got %q, %v", out, err)
 	}
@@ -31,9 +37,8 @@ func TestAuditFailsOnAViolationOrAMissingDatabase(t *testing.T) {
 	raw, err := sql.Open("sqlite", db.defaultFile())
 	must.OK(t, err)
 	defer raw.Close()
-	if _, err := raw.ExecContext(t.Context(), "INSERT INTO resources VALUES ('product/a', 1, 1, 0, 5, 0, 0, '{}', 0, 0)"); err != nil {
-		t.Fatal(err)
-	}
+	_, err = raw.ExecContext(t.Context(), "INSERT INTO resources VALUES ('product/a', 1, 1, 0, 5, 0, 0, '{}', 0, 0)")
+	must.OK(t, err)
 	if out, err := run("audit"); err == nil || !strings.Contains(out, `product "a": units_not_conserved`) {
 		t.Errorf("with stock from nowhere: got %q, %v", out, err)
 	}

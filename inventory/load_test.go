@@ -21,15 +21,14 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/load"
 	"github.com/lockstock/lockstock/tests/cluster"
 	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // replicas returns the URLs of n that share a database.
 func replicas(t *testing.T, n int, flags ...string) string {
 	t.Helper()
-	c := cluster.ForTest(t)
-	group, err := c.Inventory(t.Context(), n, append(flags, "--data-dir", must.Get(c.TempDir()))...)
-	must.OK(t, err)
-	return "http://" + strings.Join(group.Addrs(), ",http://")
+	s := stack.ForTest(t, stack.Plan{Replicas: n, Flags: flags})
+	return "http://" + strings.Join(s.Addrs, ",http://")
 }
 
 // meddle returns a proxy to a replica, which has yet to be started. It hands orders to meddler.
@@ -47,13 +46,7 @@ func meddle(t *testing.T, replica string, meddler func(http.ResponseWriter, *htt
 }
 
 func runLoad(ctx context.Context, stderr io.Writer, flags string) (string, error) {
-	var out strings.Builder
-	cmd := rootCommand()
-	cmd.SetOut(&out)
-	cmd.SetErr(stderr)
-	cmd.SetArgs(append([]string{"load"}, strings.Fields(flags)...))
-	err := cmd.ExecuteContext(ctx)
-	return out.String(), err
+	return execute(ctx, stderr, strings.Fields("load "+flags)...)
 }
 
 // wantSale checks that the command fails unless the verdict is consistent, and that it draws
@@ -66,9 +59,7 @@ func wantSale(ctx context.Context, t *testing.T, want load.Verdict, flags string
 	if json.Unmarshal([]byte(out), &report) != nil || report.Verdict != want || (err == nil) != (want == load.Consistent) {
 		t.Fatalf("got %s and the error %v, want %s", out, err, want)
 	}
-	if drawn := must.Get(os.ReadFile(stderr.Name())); len(drawn) > 0 {
-		t.Errorf("standard error has %q", drawn)
-	}
+	must.Equal(t, "standard error", must.Read(t, stderr.Name()), "")
 	return report
 }
 
@@ -117,9 +108,7 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 	})
 	t.Run("says that a key is wrong", func(t *testing.T) {
 		_, err := runLoad(t.Context(), io.Discard, "--api-key not-the-secret --server "+servers)
-		if err == nil || !strings.Contains(err.Error(), "401") {
-			t.Errorf("got %v", err)
-		}
+		must.Fail(t, "a wrong key", err, "401")
 	})
 	t.Run("buys once though the first answer is lost, over TLS", func(t *testing.T) {
 		var seen sync.Map
@@ -131,8 +120,7 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 			pass.ServeHTTP(w, r)
 		})
 		proxy.StartTLS()
-		ca := filepath.Join(t.TempDir(), "ca.pem")
-		must.OK(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}), 0o600))
+		ca := must.Write(t, "ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw})))
 		report := wantSale(t.Context(), t, load.Consistent, "--buyers 20 --stock 100 --concurrency 4 --server-tls-ca "+ca+" --server "+proxy.URL)
 		if wantCounts(t, report, 20, 0, 0); report.Retries < 20 {
 			t.Errorf("got %d retries", report.Retries)
@@ -182,8 +170,7 @@ func TestLoadNamesABadSetting(t *testing.T) {
 		server + " --patience 0s":   "--patience",
 		server:                      "connection refused",
 	} {
-		if _, err := runLoad(t.Context(), io.Discard, flags); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", flags, err, want)
-		}
+		_, err := runLoad(t.Context(), io.Discard, flags)
+		must.Fail(t, flags, err, want)
 	}
 }

@@ -2,9 +2,12 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestBadSettingsStopTheStartAndAreNamed(t *testing.T) {
@@ -36,11 +39,9 @@ func TestBadSettingsStopTheStartAndAreNamed(t *testing.T) {
 		"--db-driver mysql --db-dsn root@tcp(127.0.0.1:1)/shop": "needs --lock-backend",
 	} {
 		ctx, stop := context.WithTimeout(t.Context(), 20*time.Second) // in case it does start
-		cmd := rootCommand()
-		cmd.SetArgs(append([]string{"serve", "--data-dir", t.TempDir(), "--listen", "127.0.0.1:0"}, strings.Fields(flags)...))
-		if err := cmd.ExecuteContext(ctx); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%s: got %v, want %q and no password", flags, err, want)
-		}
+		_, err := execute(ctx, t.Output(), append([]string{"serve", "--data-dir", t.TempDir(), "--listen", "127.0.0.1:0"}, strings.Fields(flags)...)...)
+		must.Fail(t, flags, err, want)
+		must.Omit(t, flags, fmt.Sprint(err), "hunter2")
 		stop()
 	}
 }

@@ -2,9 +2,7 @@ package config_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
+	"strconv"
 	"testing"
 	"time"
 
@@ -25,8 +23,7 @@ func load(t *testing.T, file string, args ...string) (string, error) {
 	other := pflag.NewFlagSet("import", pflag.ContinueOnError)
 	other.Bool("dry-run", false, "")
 
-	path := filepath.Join(t.TempDir(), "config.yaml")
-	must.OK(t, os.WriteFile(path, []byte(file), 0o600))
+	path := must.Write(t, "config.yaml", file)
 	must.OK(t, flags.Parse(append(args, "--config", path)))
 	err := config.Load(flags, "APP", other)
 	return fmt.Sprint(*ttl, " ", *endpoints, " ", *dir), err
@@ -73,12 +70,10 @@ func TestMistakesAreNamed(t *testing.T) {
 		"- a\n":                         "want settings of the form key: value",
 		"data_dir: a\n\tlock_ttl: 2s\n": "line 2",
 	} {
-		if _, err := load(t, file); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %q", file, err, want)
-		}
+		_, err := load(t, file)
+		must.Fail(t, strconv.Quote(file), err, want)
 	}
 	t.Setenv("APP_LOCK_TTL", "soon")
-	if _, err := load(t, ""); err == nil || !strings.Contains(err.Error(), "APP_LOCK_TTL") {
-		t.Errorf("got %v, want the variable named", err)
-	}
+	_, err := load(t, "")
+	must.Fail(t, "a bad variable", err, "APP_LOCK_TTL")
 }

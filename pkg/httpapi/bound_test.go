@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestRequestsPastTheBoundsAreShedAndTheRestEndInTime(t *testing.T) {
@@ -54,13 +56,9 @@ func TestRequestsPastTheBoundsAreShedAndTheRestEndInTime(t *testing.T) {
 				if shed.Code != http.StatusServiceUnavailable || shed.Header().Get("Retry-After") == "" || !strings.Contains(shed.Body.String(), `"busy"`) {
 					t.Errorf("one more got %d %s, want 503 busy with Retry-After", shed.Code, shed.Body)
 				}
-				if probe := send(http.MethodGet, "/healthz", nil); probe.Code != http.StatusOK {
-					t.Errorf("a probe got %d", probe.Code)
-				}
+				must.Equal(t, "a probe's status", send(http.MethodGet, "/healthz", nil).Code, http.StatusOK)
 				for range c.admitted {
-					if answer := <-answers; strings.TrimSpace(answer.Body.String()) != strconv.Itoa(c.size) {
-						t.Errorf("the handler answered %s, want the body's length, %d", answer.Body, c.size)
-					}
+					must.Equal(t, "the length that the handler answered", strings.TrimSpace((<-answers).Body.String()), strconv.Itoa(c.size))
 				}
 				if took := time.Since(start); took >= timeout {
 					t.Errorf("the answers took %v", took)

@@ -10,6 +10,8 @@ import (
 	"testing/synctest"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 type testService struct {
@@ -109,9 +111,7 @@ test_requests_total{code="not_found",route="none"} 7
 test_requests_total{code="ok",route="POST /v1/things/:id"} 7
 test_requests_total{code="unavailable",route="POST /v1/things/:id"} 1
 `
-		if strings.Join(got, "") != want {
-			t.Errorf("got\n%s", got)
-		}
+		must.Match(t, "the counts of requests", strings.Join(got, ""), want)
 		if log := s.log.String(); strings.Count(log, `"INFO"`) != 3 || strings.Count(log, `"WARN"`) != 1 {
 			t.Errorf("want 3 routine lines and the failure, got\n%s", log)
 		}

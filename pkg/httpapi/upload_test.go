@@ -99,9 +99,8 @@ func TestStalledUploadsMakeNobodyBusy(t *testing.T) {
 					synctest.Wait()
 				}
 				start := time.Now()
-				if server.order(t); time.Since(start) > 0 {
-					t.Errorf("the order waited for %v", time.Since(start))
-				}
+				server.order(t)
+				must.Equal(t, "the order's wait", time.Since(start), 0)
 				expect(t, stalled[0], c.oldestGets)
 				expect(t, stalled[c.uploads-1], http.StatusRequestTimeout)
 			})

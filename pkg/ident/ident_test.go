@@ -2,16 +2,16 @@ package ident_test
 
 import (
 	"fmt"
+	"strconv"
 	"testing"
 
 	"github.com/lockstock/lockstock/pkg/ident"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestPrintableTextIsAccepted(t *testing.T) {
 	for _, s := range []string{"a", "a b", "...", "../a", "%2F+", "e\u0301", "库存库存", "𝄞𝄞𝄞𝄞"} {
-		if err := ident.Check(s, 4); err != nil {
-			t.Errorf("%q %v", s, err)
-		}
+		must.Equal(t, strconv.Quote(s), ident.Check(s, 4), nil)
 	}
 }
 
@@ -30,9 +30,7 @@ func TestRefusalNamesTheCause(t *testing.T) {
 		"\x1b[m":  "has the unprintable character U+001B",
 		"a\u202e": "has the unprintable character U+202E",
 	} {
-		if err := ident.Check(s, 4); fmt.Sprint(err) != want {
-			t.Errorf("%q: got %v, want %q", s, err, want)
-		}
+		must.Equal(t, strconv.Quote(s), fmt.Sprint(ident.Check(s, 4)), want)
 	}
 }
 

@@ -17,24 +17,18 @@ import (
 
 	inventory "github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func all[T any](items iter.Seq2[T, error]) (found []T) {
 	for item, err := range items {
-		found = append(found, must(item, err))
+		found = append(found, must.Get(item, err))
 	}
 	return found
 }
 
 func connect(urls ...string) *inventory.Client {
-	return must(inventory.New(inventory.Config{URLs: urls}))
+	return must.Get(inventory.New(inventory.Config{URLs: urls}))
 }
 
 // oddID must be escaped wherever it goes.
@@ -46,8 +40,8 @@ var oneUnit = inventory.NewOrder{UserID: "u", Items: []inventory.Line{{ProductID
 func startShop(t *testing.T) string {
 	t.Helper()
 	t.Parallel()
-	base := "http://" + must(cluster.ForTest(t).Inventory(t.Context(), 1))[0].Addr
-	must(connect(base).Products().Create(t.Context(), inventory.NewGoods{ID: oddID, Name: "x", Stock: 1000}))
+	base := "http://" + must.Get(cluster.ForTest(t).Inventory(t.Context(), 1))[0].Addr
+	must.Get(connect(base).Products().Create(t.Context(), inventory.NewGoods{ID: oddID, Name: "x", Stock: 1000}))
 	return base
 }
 
@@ -61,7 +55,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 // lossy passes requests on, and then hangs up in place of the answer.
 func lossy(t *testing.T, base string, lost func()) string {
 	t.Helper()
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(base)))
+	proxy := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(base)))
 	return serve(t, func(_ http.ResponseWriter, r *http.Request) {
 		proxy.ServeHTTP(httptest.NewRecorder(), r)
 		lost()
@@ -81,9 +75,9 @@ func TestLostAnswersAreRetriedAndApplyOnce(t *testing.T) {
 	badGateway := serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "<html>", http.StatusBadGateway) })
 	client := connect(lossy(t, base, func() {}), badGateway, base+"/")
 	for range 3 { // each starts at another URL
-		must(client.PlaceOrder(t.Context(), oneUnit))
+		must.Get(client.PlaceOrder(t.Context(), oneUnit))
 	}
-	want(t, must(client.Products().Get(t.Context(), oddID)).Sold, 3)
+	want(t, must.Get(client.Products().Get(t.Context(), oddID)).Sold, 3)
 }
 
 func TestCallThatRunsOutOfTimeSaysWhetherItMayHaveApplied(t *testing.T) {
@@ -95,14 +89,14 @@ func TestCallThatRunsOutOfTimeSaysWhetherItMayHaveApplied(t *testing.T) {
 		t.Fatalf("got %v, want the outcome unknown", err)
 	}
 	client := connect(base)
-	must(client.PlaceOrder(t.Context(), oneUnit, inventory.WithKey(unsettled.Key)))
-	want(t, must(client.Products().Get(t.Context(), oddID)).Sold, 1)
+	must.Get(client.PlaceOrder(t.Context(), oneUnit, inventory.WithKey(unsettled.Key)))
+	want(t, must.Get(client.Products().Get(t.Context(), oddID)).Sold, 1)
 
 	busy := serve(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Retry-After", "600")
 		http.Error(w, `{"code":"busy"}`, http.StatusServiceUnavailable)
 	})
-	_, err = must(inventory.New(inventory.Config{URLs: []string{busy}, Timeout: 3 * time.Second})).PlaceOrder(t.Context(), oneUnit)
+	_, err = must.Get(inventory.New(inventory.Config{URLs: []string{busy}, Timeout: 3 * time.Second})).PlaceOrder(t.Context(), oneUnit)
 	if !errors.Is(err, inventory.ErrBusy) || errors.Is(err, inventory.ErrOutcomeUnknown) {
 		t.Errorf("got %v, want busy", err)
 	}
@@ -120,9 +114,7 @@ func TestProxysAnswerIsNotTakenForTheServices(t *testing.T) {
 
 	// The first attempt goes to the second URL.
 	_, err = connect(serve(t, http.NotFound), lossy(t, base, func() {})).PlaceOrder(t.Context(), oneUnit)
-	if !errors.Is(err, inventory.ErrOutcomeUnknown) {
-		t.Errorf("got %v after a lost answer, want the outcome unknown", err)
-	}
+	must.Is(t, err, inventory.ErrOutcomeUnknown)
 }
 
 func TestRefusalsCanBeToldApart(t *testing.T) {
@@ -161,7 +153,7 @@ func TestAPageThatEndsEarlyIsNotTakenForTheLast(t *testing.T) {
 	const bookings = 140 // fewer than a page's limit, and more than its 2 MiB
 	ctx, client := t.Context(), connect(startShop(t))
 	slots := []inventory.Slot{{ID: "am", Start: "09:00", End: "12:00", Capacity: bookings}}
-	must(client.CreateCalendar(ctx, oddID, inventory.Schedule{TimeZone: "UTC", Slots: slots}))
+	must.Get(client.CreateCalendar(ctx, oddID, inventory.Schedule{TimeZone: "UTC", Slots: slots}))
 	large := inventory.NewBooking{
 		UserID: "u", Date: time.Now().AddDate(0, 0, 5).Format(time.DateOnly), SlotID: "am",
 		Details: []byte(`"` + strings.Repeat("x", 16_000) + `"`),
@@ -177,56 +169,56 @@ func TestAPageThatEndsEarlyIsNotTakenForTheLast(t *testing.T) {
 
 func TestAuditsOfOneResourceAndOfAPage(t *testing.T) {
 	ctx, client := t.Context(), connect(startShop(t))
-	want(t, must(client.AuditResource(ctx, "product/"+oddID)).OK, true)
+	want(t, must.Get(client.AuditResource(ctx, "product/"+oddID)).OK, true)
 	for resource, code := range map[string]inventory.Code{"coupon/" + oddID: inventory.ErrNotFound, "": inventory.ErrInvalid} {
 		_, err := client.AuditResource(ctx, resource)
 		want(t, errors.Is(err, code), true)
 	}
 
-	must(client.Coupons().Create(ctx, inventory.NewGoods{ID: oddID, Name: "x", Stock: 1, PerUserLimit: 1}))
-	first := must(client.AuditPage(ctx, "", 1))
+	must.Get(client.Coupons().Create(ctx, inventory.NewGoods{ID: oddID, Name: "x", Stock: 1, PerUserLimit: 1}))
+	first := must.Get(client.AuditPage(ctx, "", 1))
 	want(t, first.OK && first.NextCursor != "", true)
-	last := must(client.AuditPage(ctx, first.NextCursor, 1))
+	last := must.Get(client.AuditPage(ctx, first.NextCursor, 1))
 	want(t, last.OK && last.NextCursor == "", true)
 }
 
 func TestCheckoutAndCouponCalls(t *testing.T) {
 	ctx, client := t.Context(), connect(startShop(t))
 	end := time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
-	must(client.Products().Edit(ctx, oddID, inventory.GoodsEdit{EndsAt: inventory.Set(end), PerUserLimit: inventory.Set[int64](1)}))
-	edited := must(client.Products().Edit(ctx, oddID, inventory.GoodsEdit{PerUserLimit: inventory.Clear[int64]()}))
+	must.Get(client.Products().Edit(ctx, oddID, inventory.GoodsEdit{EndsAt: inventory.Set(end), PerUserLimit: inventory.Set[int64](1)}))
+	edited := must.Get(client.Products().Edit(ctx, oddID, inventory.GoodsEdit{PerUserLimit: inventory.Clear[int64]()}))
 	want(t, fmt.Sprint(edited.EndsAt, edited.PerUserLimit), fmt.Sprint(end, 0))
-	want(t, must(client.Products().Adjust(ctx, oddID, inventory.Adjustment{Set: new(int64(5)), ExpectedVersion: edited.Version})).Stock, 5)
+	want(t, must.Get(client.Products().Adjust(ctx, oddID, inventory.Adjustment{Set: new(int64(5)), ExpectedVersion: edited.Version})).Stock, 5)
 
-	must(client.Coupons().Create(ctx, inventory.NewGoods{ID: oddID, Name: "x", Stock: 1, PerUserLimit: 1, Category: "tea"}))
-	claim := must(client.ClaimCoupon(ctx, oddID, inventory.NewClaim{UserID: "u", Category: "tea"}))
-	order := must(client.PlaceOrder(ctx, inventory.NewOrder{UserID: "u", Items: oneUnit.Items, HoldSeconds: 60, ClaimID: claim.ID}))
-	want(t, must(client.ExtendHold(ctx, order.ID, 600)).ExpiresAt.After(order.ExpiresAt), true)
-	want(t, must(client.ConfirmOrder(ctx, order.ID)).Status, inventory.Confirmed)
-	want(t, must(client.Claim(ctx, claim.ID)).OrderID, order.ID)
-	want(t, must(client.ReturnItems(ctx, order.ID, inventory.Return{Items: oneUnit.Items, Restock: true})).Items[0].Restocked, 1)
-	must(client.CancelOrder(ctx, order.ID))
-	want(t, must(client.Order(ctx, order.ID)).Status, inventory.Cancelled)
-	must(client.RedeemClaim(ctx, claim.ID, "u"))
+	must.Get(client.Coupons().Create(ctx, inventory.NewGoods{ID: oddID, Name: "x", Stock: 1, PerUserLimit: 1, Category: "tea"}))
+	claim := must.Get(client.ClaimCoupon(ctx, oddID, inventory.NewClaim{UserID: "u", Category: "tea"}))
+	order := must.Get(client.PlaceOrder(ctx, inventory.NewOrder{UserID: "u", Items: oneUnit.Items, HoldSeconds: 60, ClaimID: claim.ID}))
+	want(t, must.Get(client.ExtendHold(ctx, order.ID, 600)).ExpiresAt.After(order.ExpiresAt), true)
+	want(t, must.Get(client.ConfirmOrder(ctx, order.ID)).Status, inventory.Confirmed)
+	want(t, must.Get(client.Claim(ctx, claim.ID)).OrderID, order.ID)
+	want(t, must.Get(client.ReturnItems(ctx, order.ID, inventory.Return{Items: oneUnit.Items, Restock: true})).Items[0].Restocked, 1)
+	must.Get(client.CancelOrder(ctx, order.ID))
+	want(t, must.Get(client.Order(ctx, order.ID)).Status, inventory.Cancelled)
+	must.Get(client.RedeemClaim(ctx, claim.ID, "u"))
 	want(t, all(client.Claims(ctx, inventory.ClaimFilter{UserID: "u"}))[0].Status, inventory.Redeemed)
-	want(t, must(client.Audit(ctx)).OK, true)
+	want(t, must.Get(client.Audit(ctx)).OK, true)
 }
 
 func TestBookingCalls(t *testing.T) {
 	ctx, client := t.Context(), connect(startShop(t))
 	day := time.Now().AddDate(0, 0, 5)
 	date, slots := day.Format(time.DateOnly), []inventory.Slot{{ID: "am", Start: "09:00", End: "12:00", Capacity: 2}}
-	must(client.CreateCalendar(ctx, oddID, inventory.Schedule{TimeZone: "Europe/London", Slots: slots}))
-	must(client.EditCalendar(ctx, oddID, inventory.Schedule{ReviewStages: new(1)}))
-	booking := must(client.Book(ctx, oddID, inventory.NewBooking{UserID: "u", Date: date, SlotID: "am"}))
-	must(client.ReviewBooking(ctx, booking.ID, inventory.Review{Stage: 1, Decision: inventory.Approve, Reviewer: "ann"}))
-	want(t, must(client.Booking(ctx, booking.ID)).Reviews[0].Reviewer, "ann")
-	want(t, must(client.Day(ctx, oddID, date)).Slots[0].Remaining, 1)
+	must.Get(client.CreateCalendar(ctx, oddID, inventory.Schedule{TimeZone: "Europe/London", Slots: slots}))
+	must.Get(client.EditCalendar(ctx, oddID, inventory.Schedule{ReviewStages: new(1)}))
+	booking := must.Get(client.Book(ctx, oddID, inventory.NewBooking{UserID: "u", Date: date, SlotID: "am"}))
+	must.Get(client.ReviewBooking(ctx, booking.ID, inventory.Review{Stage: 1, Decision: inventory.Approve, Reviewer: "ann"}))
+	want(t, must.Get(client.Booking(ctx, booking.ID)).Reviews[0].Reviewer, "ann")
+	want(t, must.Get(client.Day(ctx, oddID, date)).Slots[0].Remaining, 1)
 
 	holidays := inventory.Holidays{Year: day.Year(), Days: []inventory.Holiday{{Name: "x", Date: date, IsOffDay: true}}}
-	want(t, must(client.SetHolidays(ctx, oddID, holidays)).AffectedBookings, 1)
-	want(t, must(client.Calendar(ctx, oddID)).Holidays[day.Year()][0], holidays.Days[0])
+	want(t, must.Get(client.SetHolidays(ctx, oddID, holidays)).AffectedBookings, 1)
+	want(t, must.Get(client.Calendar(ctx, oddID)).Holidays[day.Year()][0], holidays.Days[0])
 	want(t, len(all(client.Calendars(ctx))), 1)
-	must(client.CancelBooking(ctx, booking.ID))
+	must.Get(client.CancelBooking(ctx, booking.ID))
 	want(t, all(client.Bookings(ctx, inventory.BookingFilter{CalendarID: oddID, Date: date}))[0].Status, inventory.Cancelled)
 }

@@ -5,12 +5,13 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func grant(t *testing.T, locker *lock.Locker) lock.Grant {
 	t.Helper()
 	g, err := locker.Grant(t.Context(), lock.Request{Names: []string{"a"}, Wait: lock.Forever})
-	want(t, err, nil)
+	must.OK(t, err)
 	return g
 }
 
@@ -26,16 +27,16 @@ func TestGrantIsRenewedOnlyWhenAsked(t *testing.T) {
 		grant(t, locker)
 		wantElapsed(t, renewal, ttl)
 		_, err := locker.Renew(t.Context(), first.ID)
-		want(t, err, lock.ErrLost)
+		must.Is(t, err, lock.ErrLost)
 	})
 }
 
 func TestGrantIsReleasedOnce(t *testing.T) {
 	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
 		id := grant(t, locker).ID
-		want(t, locker.Release(t.Context(), id), nil)
+		must.OK(t, locker.Release(t.Context(), id))
 		wantLocks(t, driver, 0)
-		want(t, locker.Release(t.Context(), id), lock.ErrLost)
+		must.Is(t, locker.Release(t.Context(), id), lock.ErrLost)
 	})
 }
 
@@ -43,9 +44,7 @@ func TestOldGrantStartsAtItsRenewal(t *testing.T) {
 	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
 		driver.delay.Store(int64(ttl / 2))
 		called := time.Now()
-		if waited := grant(t, locker).Start.Sub(called); waited != ttl/2 {
-			t.Errorf("it starts %v after the call, want %v", waited, ttl/2)
-		}
+		must.Equal(t, "the time from the call to its start", grant(t, locker).Start.Sub(called), ttl/2)
 	})
 }
 
@@ -59,13 +58,13 @@ func TestGrantOutlivesItsLockerButAWaitDoesNot(t *testing.T) {
 		}()
 		wantLocks(t, driver, 2)
 
-		want(t, locker.Close(), nil)
-		want(t, <-waited, lock.ErrClosed)
+		must.OK(t, locker.Close())
+		must.Is(t, <-waited, lock.ErrClosed)
 		_, err := locker.Grant(t.Context(), lock.Request{Names: []string{"c"}})
-		want(t, err, lock.ErrClosed)
+		must.Is(t, err, lock.ErrClosed)
 
 		other := lock.New(driver, lock.Options{})
 		defer other.Close()
-		want(t, other.Release(t.Context(), id), nil)
+		must.OK(t, other.Release(t.Context(), id))
 	})
 }

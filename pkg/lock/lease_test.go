@@ -2,7 +2,6 @@ package lock_test
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const ttl = 9 * time.Second
@@ -67,23 +67,14 @@ func simulate(t *testing.T, test func(*testing.T, *lock.Locker, *slowDriver)) {
 	synctest.Test(t, func(t *testing.T) {
 		driver := &slowDriver{Driver: memlock.New()}
 		locker := lock.New(driver, lock.Options{TTL: ttl})
-		defer func() { want(t, locker.Close(), nil) }()
+		defer func() { must.OK(t, locker.Close()) }()
 		test(t, locker, driver)
 	})
 }
 
-func want(t *testing.T, got, want error) {
-	t.Helper()
-	if !errors.Is(got, want) {
-		t.Fatalf("got %v, want %v", got, want)
-	}
-}
-
 func wantElapsed(t *testing.T, start time.Time, want time.Duration) {
 	t.Helper()
-	if got := time.Since(start); got != want {
-		t.Errorf("it took %v, want %v", got, want)
-	}
+	must.Equal(t, "the time that it took", time.Since(start), want)
 }
 
 func wantLocks(t *testing.T, driver lock.Driver, n int) {
@@ -97,7 +88,7 @@ func wantLocks(t *testing.T, driver lock.Driver, n int) {
 func acquire(t *testing.T, locker *lock.Locker) *lock.Lease {
 	t.Helper()
 	lease, err := locker.Acquire(t.Context(), "a")
-	want(t, err, nil)
+	must.OK(t, err)
 	return lease
 }
 
@@ -105,17 +96,17 @@ func TestLeaseRenewsItselfUntilReleased(t *testing.T) {
 	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
 		ctx, cancel := context.WithCancel(t.Context())
 		lease, err := locker.Acquire(ctx, "a")
-		want(t, err, nil)
+		must.OK(t, err)
 		cancel()
 		time.Sleep(100 * ttl)
-		want(t, lease.Context().Err(), nil)
+		must.OK(t, lease.Context().Err())
 		wantLocks(t, driver, 1)
 
-		want(t, lease.Release(t.Context()), nil)
-		want(t, context.Cause(lease.Context()), context.Canceled)
+		must.OK(t, lease.Release(t.Context()))
+		must.Is(t, context.Cause(lease.Context()), context.Canceled)
 		wantLocks(t, driver, 0)
-		want(t, lease.Release(t.Context()), nil)
-		want(t, lease.Renew(t.Context()), lock.ErrLost)
+		must.OK(t, lease.Release(t.Context()))
+		must.Is(t, lease.Renew(t.Context()), lock.ErrLost)
 	})
 }
 
@@ -124,7 +115,7 @@ func TestLeaseSurvivesRenewalsThatHang(t *testing.T) {
 		lease := acquire(t, locker)
 		driver.hangs.Store(2)
 		time.Sleep(2 * ttl)
-		want(t, lease.Release(t.Context()), nil)
+		must.OK(t, lease.Release(t.Context()))
 	})
 }
 
@@ -136,13 +127,13 @@ func TestLeaseEndsATenthEarlyCountingFromTheRequest(t *testing.T) {
 			lease := acquire(t, locker)
 			if renewed {
 				start = time.Now()
-				want(t, lease.Renew(t.Context()), nil)
+				must.OK(t, lease.Renew(t.Context()))
 			}
 			driver.hangs.Store(100)
 			<-lease.Context().Done()
 			wantElapsed(t, start, ttl*9/10)
-			want(t, context.Cause(lease.Context()), lock.ErrLost)
-			want(t, lease.Release(t.Context()), lock.ErrLost)
+			must.Is(t, context.Cause(lease.Context()), lock.ErrLost)
+			must.Is(t, lease.Release(t.Context()), lock.ErrLost)
 		})
 	}
 }
@@ -151,7 +142,7 @@ func TestLateRenewalDoesNotReviveALease(t *testing.T) {
 	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
 		lease := acquire(t, locker)
 		driver.delay.Store(int64(ttl))
-		want(t, lease.Renew(t.Context()), lock.ErrLost)
+		must.Is(t, lease.Renew(t.Context()), lock.ErrLost)
 	})
 }
 
@@ -159,10 +150,10 @@ func TestLeaseFindsOutAtItsNextRenewalThatItWasForced(t *testing.T) {
 	simulate(t, func(t *testing.T, locker *lock.Locker, _ *slowDriver) {
 		start := time.Now()
 		lease := acquire(t, locker)
-		want(t, locker.ForceRelease(t.Context(), "a"), nil)
+		must.OK(t, locker.ForceRelease(t.Context(), "a"))
 		<-lease.Context().Done()
 		wantElapsed(t, start, ttl/3)
-		want(t, lease.Release(t.Context()), lock.ErrLost)
+		must.Is(t, lease.Release(t.Context()), lock.ErrLost)
 	})
 }
 
@@ -181,7 +172,7 @@ func TestReleaseReturnsOnTimeWithTheStoreDown(t *testing.T) {
 		driver.hangs.Store(1)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
-		want(t, lease.Release(ctx), context.DeadlineExceeded)
-		want(t, lease.Release(t.Context()), lock.ErrUnavailable)
+		must.Is(t, lease.Release(ctx), context.DeadlineExceeded)
+		must.Is(t, lease.Release(t.Context()), lock.ErrUnavailable)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestInvalidRequestIsRefusedWithItsCause(t *testing.T) {
@@ -41,9 +41,9 @@ func TestInvalidRequestIsRefusedWithItsCause(t *testing.T) {
 			t.Errorf("got %v, want ErrInvalid with %q", err, cause)
 		}
 		_, err := locker.Grant(t.Context(), req)
-		want(t, err, lock.ErrInvalid)
+		must.Is(t, err, lock.ErrInvalid)
 	}
-	want(t, locker.ForceRelease(t.Context(), ""), lock.ErrInvalid)
+	must.Is(t, locker.ForceRelease(t.Context(), ""), lock.ErrInvalid)
 }
 
 func TestRequestGetsDefaultsAndMayRepeatNames(t *testing.T) {
@@ -51,12 +51,10 @@ func TestRequestGetsDefaultsAndMayRepeatNames(t *testing.T) {
 	defer locker.Close()
 	names := []string{"b", "a", "b"}
 	lease, err := locker.TryAcquire(t.Context(), names...)
-	want(t, err, nil)
-	if !slices.Equal(names, []string{"b", "a", "b"}) {
-		t.Errorf("the caller's names became %q", names)
-	}
+	must.OK(t, err)
+	must.Match(t, "the caller's names", names, []string{"b", "a", "b"})
 	locks, err := locker.List(t.Context(), "b")
-	want(t, err, nil)
+	must.OK(t, err)
 	holders := locks[0].Holders
 	if lease.TTL() != lock.DefaultTTL || len(holders) != 1 || !strings.HasSuffix(holders[0].Owner, fmt.Sprint(":", os.Getpid())) {
 		t.Errorf("got TTL %v and holders %v", lease.TTL(), holders)
@@ -69,7 +67,7 @@ func TestSemaphoreMayHaveAnySizeInRangeAndRepeatItsName(t *testing.T) {
 	for _, permits := range []int{1, lock.MaxPermits} {
 		name := fmt.Sprint(permits)
 		_, err := locker.AcquireRequest(t.Context(), lock.Request{Names: []string{name, name}, Permits: permits})
-		want(t, err, nil)
+		must.OK(t, err)
 	}
 }
 
@@ -87,7 +85,7 @@ func TestOldGrantIsRenewedBeforeItIsHandedOver(t *testing.T) {
 func TestGrantThatArrivesTooLateIsNeverUsable(t *testing.T) {
 	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
 		driver.delay.Store(int64(ttl * 95 / 100))
-		want(t, context.Cause(acquire(t, locker).Context()), lock.ErrLost)
+		must.Is(t, context.Cause(acquire(t, locker).Context()), lock.ErrLost)
 	})
 }
 
@@ -99,7 +97,7 @@ func TestAcquireReturnsOnTimeWhenAnOldGrantCannotBeRenewed(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), limit)
 		defer cancel()
 		_, err := locker.Acquire(ctx, "a")
-		want(t, err, context.DeadlineExceeded)
+		must.Is(t, err, context.DeadlineExceeded)
 		wantElapsed(t, start, limit)
 	})
 }
@@ -109,7 +107,7 @@ func TestOldGrantThatCannotBeRenewedIsReleased(t *testing.T) {
 		driver.delay.Store(int64(ttl / 2))
 		driver.hangs.Store(1)
 		_, err := locker.Acquire(t.Context(), "a")
-		want(t, err, lock.ErrUnavailable)
+		must.Is(t, err, lock.ErrUnavailable)
 		wantLocks(t, driver, 0)
 	})
 }
@@ -118,7 +116,7 @@ func TestCloseEndsWaitsAndReleasesLeases(t *testing.T) {
 	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
 		lease := acquire(t, locker)
 		_, err := driver.Acquire(t.Context(), lock.Request{Names: []string{"other's"}, TTL: ttl})
-		want(t, err, nil)
+		must.OK(t, err)
 		waited := make(chan error, 1)
 		go func() {
 			_, err := locker.Acquire(t.Context(), "b", "other's")
@@ -126,17 +124,15 @@ func TestCloseEndsWaitsAndReleasesLeases(t *testing.T) {
 		}()
 		wantLocks(t, driver, 3)
 
-		want(t, locker.Close(), nil)
-		want(t, <-waited, lock.ErrClosed)
-		want(t, context.Cause(lease.Context()), lock.ErrClosed)
+		must.OK(t, locker.Close())
+		must.Is(t, <-waited, lock.ErrClosed)
+		must.Is(t, context.Cause(lease.Context()), lock.ErrClosed)
 		wantLocks(t, driver, 1)
 
 		_, err = locker.TryAcquire(t.Context(), "a")
-		want(t, err, lock.ErrClosed)
-		want(t, locker.Close(), nil)
+		must.Is(t, err, lock.ErrClosed)
+		must.OK(t, locker.Close())
 		synctest.Wait()
-		if n := driver.closes.Load(); n != 1 {
-			t.Errorf("the driver was closed %d times", n)
-		}
+		must.Equal(t, "times that the driver was closed", driver.closes.Load(), 1)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 
 	"github.com/lockstock/lockstock/pkg/httpapi"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestTwoFailuresInARowAreAnOutage(t *testing.T) {
@@ -35,8 +36,6 @@ func TestTwoFailuresInARowAreAnOutage(t *testing.T) {
 				t.Fatalf("after ping %d the cause is %v, want down to be %v", i, cause, step.down)
 			}
 		}
-		if cause := context.Cause(first); !errors.Is(cause, refused) {
-			t.Errorf("those who waited were told %v, want the ping's error", cause)
-		}
+		must.Is(t, context.Cause(first), refused)
 	})
 }

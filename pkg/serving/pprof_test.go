@@ -21,9 +21,7 @@ func TestProfilesAreRefusedBeyondLoopbackEvenWithNoAuth(t *testing.T) {
 		if err == nil {
 			must.OK(t, s.Close())
 		}
-		if err == nil || !strings.Contains(err.Error(), "--pprof-listen") {
-			t.Errorf("%s: got %v", address, err)
-		}
+		must.Fail(t, address, err, "--pprof-listen")
 	}
 }
 

@@ -2,11 +2,10 @@ package serving
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -21,8 +20,7 @@ func start(t *testing.T, c Config) *Server {
 	c.Listen = "127.0.0.1:0"
 	s, err := c.Start(service)
 	must.OK(t, err)
-	t.Cleanup(func() { must.OK(t, s.Close()) })
-	return s
+	return must.CloseLater(t, s)
 }
 
 // serve returns once the handler, which must answer 200, is in place.
@@ -70,8 +68,7 @@ func awaitStatus(t *testing.T, s *Server, path string, want int) {
 func answerOK(http.ResponseWriter, *http.Request) {}
 
 func TestSettingsThatWouldLeaveAServiceOpenAreRefused(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "keys")
-	must.OK(t, os.WriteFile(file, []byte("ops 0123456789abcdef admin"), 0o600))
+	file := must.Write(t, "keys", "ops 0123456789abcdef admin")
 	for _, c := range []struct {
 		Config
 		want string
@@ -85,18 +82,16 @@ func TestSettingsThatWouldLeaveAServiceOpenAreRefused(t *testing.T) {
 		{Config{Keys: []string{" "}}, "no key"},
 		{Config{Keys: []string{"ops 0123456789abcdef admin"}, NoAuth: true}, "either"},
 	} {
-		if _, err := c.Start(service); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%+v: got %v", c, err)
-		}
+		_, err := c.Start(service)
+		must.Fail(t, fmt.Sprintf("%+v", c), err, c.want)
 	}
 }
 
 func TestAServiceThatIsStartingLivesButIsNotReady(t *testing.T) {
 	c := newClient(t, start(t, Config{}))
 	for path, want := range map[string]int{"/healthz": 200, "/metrics": 200, "/readyz": 503, "/v1/things": 503} {
-		if status, _ := c.head(path); status != want {
-			t.Errorf("%s: got %d, want %d", path, status, want)
-		}
+		status, _ := c.head(path)
+		must.Equal(t, path, status, want)
 	}
 }
 
@@ -104,9 +99,8 @@ func TestARequestThatComesEarlyWaitsForTheStart(t *testing.T) {
 	s, served := start(t, Config{}), make(chan error, 1)
 	ctx, shutDown := context.WithCancel(t.Context())
 	time.AfterFunc(startWait/20, func() { served <- s.Serve(ctx, http.HandlerFunc(answerOK)) })
-	if status, _ := newClient(t, s).head("/v1/things"); status != http.StatusOK {
-		t.Errorf("got status %d", status)
-	}
+	status, _ := newClient(t, s).head("/v1/things")
+	must.Equal(t, "the status", status, http.StatusOK)
 	shutDown()
 	must.OK(t, <-served)
 }
@@ -114,9 +108,8 @@ func TestARequestThatComesEarlyWaitsForTheStart(t *testing.T) {
 func TestARequestThatWaitsForAStartThatFailsIsAnswered(t *testing.T) {
 	s := start(t, Config{})
 	time.AfterFunc(startWait/3, func() { _ = s.Close() })
-	if status, _ := newClient(t, s).head("/v1/things"); status != http.StatusServiceUnavailable {
-		t.Errorf("got status %d", status)
-	}
+	status, _ := newClient(t, s).head("/v1/things")
+	must.Equal(t, "the status", status, http.StatusServiceUnavailable)
 }
 
 func TestIdleConnectionsAreBoundedAndShutNobodyOut(t *testing.T) {
@@ -126,9 +119,7 @@ func TestIdleConnectionsAreBoundedAndShutNobodyOut(t *testing.T) {
 			kept++
 		}
 	}
-	if kept != keptConnections {
-		t.Errorf("%d connections were kept, want %d", kept, keptConnections)
-	}
+	must.Equal(t, "connections kept", kept, keptConnections)
 }
 
 func TestShutdownFailsReadinessThenClosesThePortThenEachConnection(t *testing.T) {
@@ -161,8 +152,7 @@ func TestShutdownAnswersRequestsInFlight(t *testing.T) {
 		}
 	})
 	shutDown <- stop
-	if status, _ := newClient(t, s).head("/v1/last"); status != http.StatusCreated {
-		t.Errorf("got status %d", status)
-	}
+	status, _ := newClient(t, s).head("/v1/last")
+	must.Equal(t, "the status", status, http.StatusCreated)
 	must.OK(t, wait())
 }

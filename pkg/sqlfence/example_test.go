@@ -11,19 +11,13 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
 	"github.com/lockstock/lockstock/pkg/sqlfence"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // openAccounts returns a MySQL database with the table accounts (id, balance,
 // fence), in which ann has 100.
 func openAccounts(ctx context.Context) *sql.DB {
-	return must(newBank(ctx, flavors[0], "")).DB
-}
-
-func must[T any](v T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return v
+	return must.Get(newBank(ctx, flavors[0], "")).DB
 }
 
 func Example() {
@@ -35,8 +29,8 @@ func Example() {
 	accounts := sqlfence.Table{Name: "accounts", Key: "id", Fence: "fence"}
 
 	// Acquire, claim, read, write.
-	lease := must(locker.Acquire(ctx, "account/ann"))
-	row := must(accounts.Claim(ctx, db, "ann", lease.Fence()))
+	lease := must.Get(locker.Acquire(ctx, "account/ann"))
+	row := must.Get(accounts.Claim(ctx, db, "ann", lease.Fence()))
 	var balance int
 	if err := db.QueryRowContext(ctx, "SELECT balance FROM accounts WHERE id = ?", "ann").Scan(&balance); err != nil {
 		panic(err)
@@ -47,8 +41,8 @@ func Example() {
 	if err := lease.Release(ctx); err != nil {
 		panic(err)
 	}
-	next := must(locker.Acquire(ctx, "account/ann"))
-	must(accounts.Claim(ctx, db, "ann", next.Fence()))
+	next := must.Get(locker.Acquire(ctx, "account/ann"))
+	must.Get(accounts.Claim(ctx, db, "ann", next.Fence()))
 
 	err := row.Update(ctx, "balance = ?", balance+20)
 	fmt.Println("too late:", errors.Is(err, sqlfence.ErrStale))

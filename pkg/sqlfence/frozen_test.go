@@ -22,6 +22,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock/redlock"
 	"github.com/lockstock/lockstock/pkg/sqlfence"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const (
@@ -53,18 +54,14 @@ func unfencedDeposit(ctx context.Context, db *sql.DB, _ lock.Fence, amount int) 
 
 func TestAFrozenHoldersLateWriteIsRefused(t *testing.T) {
 	eachBank(t, "", func(t *testing.T, b bank) {
-		if exit := depositPastAFrozenHolder(t, b, "fenced"); exit != exitStale {
-			t.Errorf("the frozen holder exited %d, want it told that its fence is stale", exit)
-		}
+		must.Equal(t, "the exit status of a frozen holder whose fence is stale", depositPastAFrozenHolder(t, b, "fenced"), exitStale)
 		b.wantBalance(t, "ann", 110)
 	})
 }
 
 func TestWithoutAFenceAFrozenHolderLosesAnUpdate(t *testing.T) {
 	eachBank(t, "", func(t *testing.T, b bank) {
-		if exit := depositPastAFrozenHolder(t, b, "unfenced"); exit != 0 {
-			t.Errorf("the frozen holder exited %d, want it to succeed", exit)
-		}
+		must.Equal(t, "the frozen holder's exit status", depositPastAFrozenHolder(t, b, "unfenced"), 0)
 		b.wantBalance(t, "ann", 101) // both deposits succeeded, so 111 would be right
 	})
 }
@@ -74,7 +71,7 @@ func TestWithoutAFenceAFrozenHolderLosesAnUpdate(t *testing.T) {
 func depositPastAFrozenHolder(t *testing.T, b bank, kind string) (holdersExit int) {
 	t.Helper()
 	nodes, err := cluster.ForTest(t).Redis(t.Context(), 3)
-	wantError(t, err, nil)
+	must.OK(t, err)
 	addrs := strings.Join(nodes.Addrs(), ",")
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -83,18 +80,18 @@ func depositPastAFrozenHolder(t *testing.T, b bank, kind string) (holdersExit in
 	holder.Stderr = t.Output()
 	holder.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // so the kernel ends it if it is orphaned while frozen
 	input, err := holder.StdinPipe()
-	wantError(t, err, nil)
+	must.OK(t, err)
 	output, err := holder.StdoutPipe()
-	wantError(t, err, nil)
-	wantError(t, holder.Start(), nil)
+	must.OK(t, err)
+	must.OK(t, holder.Start())
 	_, err = output.Read(make([]byte, 1))
-	wantError(t, err, nil)
-	wantError(t, holder.Process.Signal(syscall.SIGSTOP), nil)
+	must.OK(t, err)
+	must.OK(t, holder.Process.Signal(syscall.SIGSTOP))
 
-	wantError(t, depositUnderLease(ctx, b.DB, addrs, deposits[kind], 10, func() error { return nil }), nil)
+	must.OK(t, depositUnderLease(ctx, b.DB, addrs, deposits[kind], 10, func() error { return nil }))
 	b.wantBalance(t, "ann", 110)
 
-	wantError(t, errors.Join(input.Close(), holder.Process.Signal(syscall.SIGCONT)), nil)
+	must.OK(t, errors.Join(input.Close(), holder.Process.Signal(syscall.SIGCONT)))
 	_ = holder.Wait() // the exit code says how it went
 	return holder.ProcessState.ExitCode()
 }

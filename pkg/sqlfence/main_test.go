@@ -5,14 +5,13 @@ package sqlfence_test
 import (
 	"context"
 	"database/sql"
-	"errors"
-	"log"
 	"os"
 	"testing"
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/sqlfence"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 var (
@@ -26,16 +25,7 @@ func TestMain(m *testing.M) {
 	if len(os.Args) > 1 && os.Args[1] == holderCommand {
 		os.Exit(runHolder(os.Args[2], os.Args[3], os.Args[4]))
 	}
-	c, err := cluster.New()
-	if err != nil {
-		log.Fatal(err)
-	}
-	if err = startServers(c); err == nil {
-		m.Run()
-	}
-	if err := errors.Join(err, c.Close()); err != nil {
-		log.Fatal(err)
-	}
+	cluster.Main(m, startServers)
 }
 
 func startServers(c *cluster.Cluster) (err error) {
@@ -73,7 +63,7 @@ func eachBank(t *testing.T, options string, test func(*testing.T, bank)) {
 		t.Run(string(flavor)+options, func(t *testing.T) {
 			t.Parallel()
 			b, err := newBank(t.Context(), flavor, options)
-			wantError(t, err, nil)
+			must.OK(t, err)
 			defer b.Close()
 			test(t, b)
 		})
@@ -83,33 +73,24 @@ func eachBank(t *testing.T, options string, test func(*testing.T, bank)) {
 func (b bank) exec(t *testing.T, statement string) {
 	t.Helper()
 	_, err := b.ExecContext(t.Context(), statement)
-	wantError(t, err, nil)
+	must.OK(t, err)
 }
 
 func (b bank) claim(t *testing.T, id string, fence lock.Fence) *sqlfence.Row {
 	t.Helper()
 	row, err := accounts.Claim(t.Context(), b.DB, id, fence)
-	wantError(t, err, nil)
+	must.OK(t, err)
 	return row
 }
 
 func (b bank) wantBalance(t *testing.T, id string, want int) {
 	t.Helper()
 	got, err := balance(t.Context(), b.DB, id)
-	wantError(t, err, nil)
-	if got != want {
-		t.Errorf("%s has %d, want %d", id, got, want)
-	}
+	must.OK(t, err)
+	must.Equal(t, id+"'s balance", got, want)
 }
 
 func balance(ctx context.Context, db *sql.DB, id string) (n int, err error) {
 	err = db.QueryRowContext(ctx, "SELECT balance FROM accounts WHERE id = ?", id).Scan(&n)
 	return n, err
-}
-
-func wantError(t *testing.T, got, want error) {
-	t.Helper()
-	if !errors.Is(got, want) {
-		t.Fatalf("got %v, want %v", got, want)
-	}
 }

@@ -5,7 +5,6 @@ package sqlfence_test
 import (
 	"database/sql"
 	"errors"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -14,20 +13,21 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/sqlfence"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestAClaimShutsOutEarlierHoldersBeforeItWrites(t *testing.T) {
 	eachBank(t, "", func(t *testing.T, b bank) {
 		early, other := b.claim(t, "ann", 33), b.claim(t, "bob", 33)
 		late := b.claim(t, "ann", 34)
-		wantError(t, early.Update(t.Context(), "balance = ?", 1), sqlfence.ErrStale)
-		wantError(t, early.Update(t.Context(), "balance = 1 -- a comment"), sqlfence.ErrStale)
+		must.Is(t, early.Update(t.Context(), "balance = ?", 1), sqlfence.ErrStale)
+		must.Is(t, early.Update(t.Context(), "balance = 1 -- a comment"), sqlfence.ErrStale)
 		_, err := accounts.Claim(t.Context(), b.DB, "ann", 33)
-		wantError(t, err, sqlfence.ErrStale)
+		must.Is(t, err, sqlfence.ErrStale)
 		b.wantBalance(t, "ann", 100)
 
-		wantError(t, late.Update(t.Context(), "balance = ?", 2), nil)
-		wantError(t, other.Update(t.Context(), "balance = balance % ?", 97), nil)
+		must.OK(t, late.Update(t.Context(), "balance = ?", 2))
+		must.OK(t, other.Update(t.Context(), "balance = balance % ?", 97))
 		b.wantBalance(t, "ann", 2)
 		b.wantBalance(t, "bob", 3)
 	})
@@ -38,9 +38,9 @@ func TestAWriteThatChangesNothingIsNotMistakenForStale(t *testing.T) {
 		eachBank(t, options, func(t *testing.T, b bank) {
 			b.claim(t, "ann", 1<<53-2)
 			row := b.claim(t, "ann", 1<<53-2)
-			wantError(t, row.Update(t.Context(), "balance = ?", 100), nil)
+			must.OK(t, row.Update(t.Context(), "balance = ?", 100))
 			b.claim(t, "ann", 1<<53-1)
-			wantError(t, row.Update(t.Context(), "balance = ?", 100), sqlfence.ErrStale)
+			must.Is(t, row.Update(t.Context(), "balance = ?", 100), sqlfence.ErrStale)
 		})
 	}
 }
@@ -76,11 +76,11 @@ func TestACheckedTransactionKeepsTheRowUntilItEnds(t *testing.T) {
 	eachBank(t, "?innodb_lock_wait_timeout=1", func(t *testing.T, b bank) {
 		row := b.claim(t, "ann", 1)
 		tx, err := b.BeginTx(t.Context(), nil)
-		wantError(t, err, nil)
-		wantError(t, row.Check(t.Context(), tx), nil)
+		must.OK(t, err)
+		must.OK(t, row.Check(t.Context(), tx))
 		_, err = accounts.Claim(t.Context(), b.DB, "ann", 2)
-		wantError(t, err, &mysql.MySQLError{Number: 1205}) // lock wait timeout
-		wantError(t, tx.Commit(), nil)
+		must.Is(t, err, &mysql.MySQLError{Number: 1205}) // lock wait timeout
+		must.OK(t, tx.Commit())
 		b.claim(t, "ann", 2)
 	})
 }
@@ -89,14 +89,14 @@ func TestCheckSeesPastItsTransactionsSnapshot(t *testing.T) {
 	eachBank(t, "", func(t *testing.T, b bank) {
 		row := b.claim(t, "ann", 1)
 		tx, err := b.BeginTx(t.Context(), nil)
-		wantError(t, err, nil)
-		wantError(t, tx.QueryRowContext(t.Context(), "SELECT SUM(balance) FROM accounts").Scan(new(int)), nil)
+		must.OK(t, err)
+		must.OK(t, tx.QueryRowContext(t.Context(), "SELECT SUM(balance) FROM accounts").Scan(new(int)))
 		b.claim(t, "ann", 2)
 		// With innodb_snapshot_isolation, MariaDB refuses the read itself.
 		if err := row.Check(t.Context(), tx); !errors.Is(err, &mysql.MySQLError{Number: 1020}) {
-			wantError(t, err, sqlfence.ErrStale)
+			must.Is(t, err, sqlfence.ErrStale)
 		}
-		wantError(t, tx.Rollback(), nil)
+		must.OK(t, tx.Rollback())
 	})
 }
 
@@ -104,11 +104,11 @@ func TestResetAdmitsANewStoreAndEndsOldClaims(t *testing.T) {
 	eachBank(t, "", func(t *testing.T, b bank) {
 		old := b.claim(t, "ann", 1000)
 		_, err := accounts.Claim(t.Context(), b.DB, "ann", 1)
-		wantText(t, err, "1 is behind the row's 1000")
+		must.Fail(t, "Claim", err, "1 is behind the row's 1000")
 
-		wantError(t, accounts.Reset(t.Context(), b.DB), nil)
-		wantError(t, old.Update(t.Context(), "balance = 0"), sqlfence.ErrStale)
-		wantError(t, b.claim(t, "ann", 1).Update(t.Context(), "balance = balance + 1"), nil)
+		must.OK(t, accounts.Reset(t.Context(), b.DB))
+		must.Is(t, old.Update(t.Context(), "balance = 0"), sqlfence.ErrStale)
+		must.OK(t, b.claim(t, "ann", 1).Update(t.Context(), "balance = balance + 1"))
 		b.wantBalance(t, "ann", 101)
 	})
 }
@@ -120,10 +120,10 @@ func TestNamesAndKeysStayText(t *testing.T) {
 			b.exec(t, "INSERT INTO `a``; b.%s` VALUES ('o''brien', 0, NULL)")
 			odd := sqlfence.Table{Name: "a`; b.%s", Key: "key?", Fence: "it's --"}
 			row, err := odd.Claim(t.Context(), b.DB, "o'brien", 5)
-			wantError(t, err, nil)
-			wantError(t, row.Update(t.Context(), "n = ?", 1), nil)
-			wantError(t, odd.Reset(t.Context(), b.DB), nil)
-			wantError(t, row.Update(t.Context(), "n = ?", 2), sqlfence.ErrStale)
+			must.OK(t, err)
+			must.OK(t, row.Update(t.Context(), "n = ?", 1))
+			must.OK(t, odd.Reset(t.Context(), b.DB))
+			must.Is(t, row.Update(t.Context(), "n = ?", 2), sqlfence.ErrStale)
 		})
 	}
 }
@@ -132,9 +132,9 @@ func TestAMissingRowIsNotCalledStale(t *testing.T) {
 	eachBank(t, "", func(t *testing.T, b bank) {
 		row := b.claim(t, "ann", 1)
 		b.exec(t, "DELETE FROM accounts")
-		wantError(t, row.Update(t.Context(), "balance = 1"), sql.ErrNoRows)
+		must.Is(t, row.Update(t.Context(), "balance = 1"), sql.ErrNoRows)
 		_, err := accounts.Claim(t.Context(), b.DB, "ann", 2)
-		wantError(t, err, sql.ErrNoRows)
+		must.Is(t, err, sql.ErrNoRows)
 	})
 }
 
@@ -148,16 +148,9 @@ func TestMistakesAreNamed(t *testing.T) {
 			"`balance` is not a BIGINT": {Name: "accounts", Key: "id", Fence: "balance"},
 		} {
 			_, err := table.Claim(t.Context(), b.DB, "ann", 1<<40)
-			wantText(t, err, want)
+			must.Fail(t, "Claim", err, want)
 		}
 		_, err := accounts.Claim(t.Context(), b.DB, "ann", 0)
-		wantText(t, err, "0 is not a lease's fence")
+		must.Fail(t, "Claim", err, "0 is not a lease's fence")
 	})
-}
-
-func wantText(t *testing.T, err error, want string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		t.Errorf("got %v, want %q", err, want)
-	}
 }

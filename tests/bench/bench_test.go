@@ -2,9 +2,8 @@ package main
 
 import (
 	"encoding/xml"
-	"os"
+	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -99,27 +98,18 @@ func TestEachTargetIsMissedJustPastItsBound(t *testing.T) {
 }
 
 func TestWritingASectionChangesNothingElse(t *testing.T) {
-	text, err := os.ReadFile("../../docs/performance.md")
-	must.OK(t, err)
+	text := must.Read(t, "../../docs/performance.md")
 	for _, s := range sections {
-		path := filepath.Join(t.TempDir(), "page.md")
-		must.OK(t, os.WriteFile(path, text, 0o600))
+		path := must.Write(t, "page.md", text)
 		must.OK(t, page(path).write(s.name, figures{text: "old\n", chart: "<svg/>"}))
 		must.OK(t, page(path).write(s.name, figures{text: "new\n"}))
 
-		before, _, _ := strings.Cut(string(text), "<!-- bench:"+s.name)
-		_, after, _ := strings.Cut(string(text), "<!-- /bench:"+s.name)
-		got, err := os.ReadFile(path)
-		must.OK(t, err)
-		if string(got) != before+"<!-- bench:"+s.name+" -->\n\nnew\n\n<!-- /bench:"+s.name+after {
-			t.Errorf("after writing %s:\n%s", s.name, got)
-		}
-		if chart, err := os.ReadFile(filepath.Join(filepath.Dir(path), chartFile)); string(chart) != "<svg/>" {
-			t.Errorf("the chart is %q (%v)", chart, err)
-		}
-		if page(path).write("unmarked", figures{}) == nil {
-			t.Error("a section with no markers was written")
-		}
+		before, _, _ := strings.Cut(text, "<!-- bench:"+s.name)
+		_, after, _ := strings.Cut(text, "<!-- /bench:"+s.name)
+		got := must.Read(t, path)
+		must.Match(t, "the page after writing "+s.name, got, before+"<!-- bench:"+s.name+" -->\n\nnew\n\n<!-- /bench:"+s.name+after)
+		must.Equal(t, "the chart", must.Read(t, filepath.Join(filepath.Dir(path), chartFile)), "<svg/>")
+		must.Fail(t, "writing a section with no markers", page(path).write("unmarked", figures{}))
 	}
 }
 
@@ -127,15 +117,11 @@ func TestRoundsGoBackAndForth(t *testing.T) {
 	var order []int
 	step := func(n int) func() error { return func() error { order = append(order, n); return nil } }
 	must.OK(t, alternate(3, step(1), step(2)))
-	if !slices.Equal(order, []int{1, 2, 2, 1, 1, 2}) {
-		t.Errorf("got %v", order)
-	}
+	must.Match(t, "the order", order, []int{1, 2, 2, 1, 1, 2})
 }
 
 func TestNumbersHaveThreeSignificantDigits(t *testing.T) {
 	for x, want := range map[float64]string{0: "0", 0.456: "0.46", 2.345678: "2.35", 45.67: "45.7", 999.6: "1,000", 12345: "12,300", 1e6: "1,000,000"} {
-		if got := number(x); got != want {
-			t.Errorf("%v: got %s, want %s", x, got, want)
-		}
+		must.Equal(t, fmt.Sprint(x), number(x), want)
 	}
 }

@@ -3,10 +3,8 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -53,13 +51,8 @@ func TestAFaultThatMissesFailsItsRoundAndLeavesEvidence(t *testing.T) {
 
 func TestOnlyTheChaosBuildHasFailpoints(t *testing.T) {
 	for want, build := range map[bool]func() (string, error){false: cluster.InventoryBinary, true: cluster.FailpointsBinary} {
-		path, err := build()
-		must.OK(t, err)
-		binary, err := os.ReadFile(path)
-		must.OK(t, err)
-		if has := bytes.Contains(binary, []byte("LOCKSTOCK_FAILPOINTS")); has != want {
-			t.Errorf("%s looks for traps: %t, want %t", path, has, want)
-		}
+		path := must.Get(build())
+		must.Equal(t, path+" looks for traps", strings.Contains(must.Read(t, path), "LOCKSTOCK_FAILPOINTS"), want)
 	}
 }
 

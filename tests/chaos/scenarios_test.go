@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/check"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestASeedRepeatsItsSchedule(t *testing.T) {
@@ -37,8 +38,6 @@ func TestAControlPassesOnlyByBreakingItsRule(t *testing.T) {
 		"a control, another rule":  {result{scenario: control, Report: broke(check.ThinTraffic)}, false},
 		"a control cut short":      {result{scenario: control, Report: broke(check.LostUpdate), err: errors.New("no rig")}, false},
 	} {
-		if got := c.passed(); got != c.want {
-			t.Errorf("%s passed: %t, want %t", name, got, c.want)
-		}
+		must.Equal(t, name+" passed", c.passed(), c.want)
 	}
 }

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	gocmp "github.com/google/go-cmp/cmp"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const hot, rare, rationed, coupon, calendar = "product/hot", "product/rare", "product/rationed", "coupon/c", "calendar/c"
@@ -261,31 +260,16 @@ func TestASearchThatTimesOutFailsTheRound(t *testing.T) {
 
 func TestTheReportCountsCallsAndTimesRecovery(t *testing.T) {
 	r := goodShop()
-	if diff := gocmp.Diff(Report{Operations: 70, Unknown: 1, Recovery: 2 * time.Second}, r.Check(r.Fault)); diff != "" {
-		t.Error(diff)
-	}
+	must.Match(t, "the report", r.Check(r.Fault), Report{Operations: 70, Unknown: 1, Recovery: 2 * time.Second})
 }
 
 func TestASavedHistoryReadsBackAndHasPictures(t *testing.T) {
 	r, dir := goodShop(), filepath.Join(t.TempDir(), "round")
-	if err := r.Save(dir); err != nil {
-		t.Fatal(err)
-	}
-	read := func(name string) []byte {
-		text, err := os.ReadFile(filepath.Join(dir, name))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return text
-	}
+	must.OK(t, r.Save(dir))
 	var saved History
-	if err := json.Unmarshal(read("history.json"), &saved); err != nil {
-		t.Fatal(err)
-	}
-	if diff := gocmp.Diff(r.History, saved); diff != "" {
-		t.Error(diff)
-	}
-	if want := "too-late order -1 sold_out"; !strings.Contains(string(read("product-rare.html")), want) {
+	must.OK(t, json.Unmarshal([]byte(must.Read(t, filepath.Join(dir, "history.json"))), &saved))
+	must.Match(t, "the saved history", saved, r.History)
+	if want := "too-late order -1 sold_out"; !strings.Contains(must.Read(t, filepath.Join(dir, "product-rare.html")), want) {
 		t.Errorf("the picture does not show %q", want)
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"os"
 	"os/exec"
 	"sync"
@@ -82,11 +83,24 @@ func ForTest(tb testing.TB) *Cluster {
 				tb.Log(p.logTail())
 			}
 		}
-		if err := c.Close(); err != nil {
-			tb.Error(err)
-		}
+		must.OK(tb, c.Close())
 	})
 	return c
+}
+
+// Main is for a TestMain whose tests share servers. It runs the tests once start has
+// succeeded, and then closes the cluster. A process that crashed fails the run.
+func Main(m *testing.M, start func(*Cluster) error) {
+	c, err := New()
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err = start(c); err == nil {
+		m.Run()
+	}
+	if err := errors.Join(err, c.Close()); err != nil {
+		log.Fatal(err)
+	}
 }
 
 // Close kills every process and removes their files. It reports those that

@@ -76,9 +76,7 @@ func TestCloseReportsACrash(t *testing.T) {
 	must.OK(t, err)
 	must.OK(t, syscall.Kill(p.PID(), syscall.SIGKILL))
 	<-p.current.Load().exited
-	if err := c.Close(); err == nil || !strings.Contains(err.Error(), "crashed") || !strings.Contains(err.Error(), "last words") {
-		t.Errorf("Close = %v, want the crash and the log", err)
-	}
+	must.Fail(t, "Close", c.Close(), "crashed", "last words")
 }
 
 func TestStopReturnsTheExitStatus(t *testing.T) {
@@ -94,17 +92,13 @@ func TestAReservedAddressIsRefusedToOtherClusters(t *testing.T) {
 	t.Parallel()
 	addr, err := ForTest(t).ReserveAddr()
 	must.OK(t, err)
-	if err := ForTest(t).reserve(addr); !errors.Is(err, syscall.EADDRINUSE) {
-		t.Errorf("reserving %s again: %v, want it refused", addr, err)
-	}
+	must.Is(t, ForTest(t).reserve(addr), syscall.EADDRINUSE)
 }
 
 func TestAMissingServerSaysWhatToInstall(t *testing.T) {
 	t.Parallel()
 	_, err := program{title: "Absent", binary: "absentd", debian: []string{"absent-server"}, conda: "absent=1"}.find()
 	for _, want := range []string{"Absent is not installed", "apt-get install absent-server", "absent=1 from conda-forge"} {
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q in it", err, want)
-		}
+		must.Fail(t, "finding it", err, want)
 	}
 }

@@ -54,9 +54,7 @@ func TestAFrozenProcessAnswersNothingUntilThawed(t *testing.T) {
 	must.OK(t, node.Freeze())
 	ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 	defer cancel()
-	if client.Ping(ctx).Err() == nil {
-		t.Error("a frozen node answered")
-	}
+	must.Fail(t, "pinging a frozen node", client.Ping(ctx).Err())
 	must.OK(t, node.Thaw())
 	must.OK(t, client.Ping(t.Context()).Err())
 }
@@ -64,9 +62,7 @@ func TestAFrozenProcessAnswersNothingUntilThawed(t *testing.T) {
 func TestAFailedStartShowsTheLog(t *testing.T) {
 	t.Parallel()
 	_, err := cluster.ForTest(t).Redis(t.Context(), 1, "--no-such-setting", "1")
-	if err == nil || !strings.Contains(err.Error(), "no-such-setting") {
-		t.Errorf("got %v, want the server's complaint", err)
-	}
+	must.Fail(t, "a setting that Redis does not have", err, "no-such-setting")
 }
 
 func TestEtcdRegainsItsQuorumAfterAllMembersDie(t *testing.T) {
@@ -77,9 +73,7 @@ func TestEtcdRegainsItsQuorumAfterAllMembersDie(t *testing.T) {
 		member.Kill()
 	}
 	must.OK(t, members[:2].Start(t.Context()))
-	if health := get(t, members[0].Addr, "/health"); !strings.Contains(health, `"health":"true"`) {
-		t.Errorf("health is %s", health)
-	}
+	must.Contain(t, "health", get(t, members[0].Addr, "/health"), `"health":"true"`)
 }
 
 func TestEachFlavorGivesSeparateDatabases(t *testing.T) {
@@ -115,9 +109,7 @@ func TestNginxTakesTurns(t *testing.T) {
 	}
 	nginx, err := cluster.ForTest(t).Nginx(t.Context(), upstreams...)
 	must.OK(t, err)
-	if got := get(t, nginx.Addr, "/") + get(t, nginx.Addr, "/") + get(t, nginx.Addr, "/"); got != "012" {
-		t.Errorf("answers came from %s, want 012", got)
-	}
+	must.Equal(t, "the upstreams that answered", get(t, nginx.Addr, "/")+get(t, nginx.Addr, "/")+get(t, nginx.Addr, "/"), "012")
 }
 
 func get(t *testing.T, addr, path string) string {

@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -100,9 +101,7 @@ func TestAWrongSaleFailsTheDemo(t *testing.T) {
 		Books: shop.Books{Promised: units, Product: shop.Product{Sold: units}, Audit: inventoryclient.Audit{OK: true}, Lost: 1},
 	}
 	for _, r := range []result{undersold, lost} {
-		if r.check() == nil {
-			t.Errorf("%+v passed", r)
-		}
+		must.Fail(t, fmt.Sprintf("checking %+v", r), r.check())
 	}
 }
 
@@ -141,9 +140,7 @@ func TestServeAnswersItsOwnExamplesUntilCtrlC(t *testing.T) {
 		}
 	}
 	sale := regexp.MustCompile(`(?m)^'.*' load .*$`).FindString(out)
-	if report, err := exec.CommandContext(t.Context(), "sh", "-c", sale+" --buyers 20").CombinedOutput(); err != nil {
-		t.Errorf("the sale %q: %v\n%s", sale, err, report)
-	}
+	must.Exit(t, exec.CommandContext(t.Context(), "sh", "-c", sale+" --buyers 20"), 0)
 
 	interrupt(t, cmd, 0)
 	pids := regexp.MustCompile(`pid (\d+)`).FindAllStringSubmatch(out, -1)

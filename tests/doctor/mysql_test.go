@@ -77,9 +77,7 @@ func TestMySQLWithAReplica(t *testing.T) {
 		var tables int
 		inventory.doctor(t, healthy, asRoot(s)...)
 		must.OK(t, s.Get(t.Context(), "SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = 'shop'", &tables))
-		if tables != 0 {
-			t.Errorf("the database has %d tables", tables)
-		}
+		must.Equal(t, "tables in the database", tables, 0)
 	})
 
 	t.Run("a refused login is status 2", func(t *testing.T) {

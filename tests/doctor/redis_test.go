@@ -4,7 +4,6 @@ package doctor
 
 import (
 	"net"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,7 +46,7 @@ func startReplicated(t *testing.T, c *cluster.Cluster) (primary, replica *cluste
 	replica = startRedis(t, c, 1, "--replicaof", host, port)[0]
 	must.Await(t, "the replica to connect", func() bool {
 		info, _ := tell(t, replica, "INFO").(string)
-		return containsAll(info, []string{"master_link_status:up", "aof_enabled:1"})
+		return must.HasAll(info, "master_link_status:up", "aof_enabled:1")
 	})
 	return primary, replica
 }
@@ -59,9 +58,8 @@ func TestWellSetRedisNodesHaveNoFindingAndAreNotChanged(t *testing.T) {
 		p.doctor(t, healthy, stack.LockFlags("redis", nodes.Addrs()...)...)
 	}
 	for _, node := range nodes {
-		if info, _ := tell(t, node, "INFO").(string); !containsAll(info, []string{"rdb_changes_since_last_save:0\r", "number_of_cached_scripts:0\r"}) {
-			t.Errorf("%v has changed:\n%s", node, info)
-		}
+		info, _ := tell(t, node, "INFO").(string)
+		must.Contain(t, node.String()+", unchanged", info, "rdb_changes_since_last_save:0\r", "number_of_cached_scripts:0\r")
 	}
 }
 
@@ -101,11 +99,10 @@ func TestAFindingIsPrintedAsTheManualShows(t *testing.T) {
 	nodes := startRedis(t, cluster.ForTest(t), 3)
 	tell(t, nodes[1], "CONFIG", "SET", "appendfsync", "everysec")
 	flags := stack.LockFlags("redis", nodes.Addrs()...)
-	page, err := os.ReadFile("../../docs/doctor.md")
-	must.OK(t, err)
-	shown := regexp.MustCompile("(?s)\\$ lockd doctor.*?\n(.+?)```").FindSubmatch(page)[1]
+	page := must.Read(t, "../../docs/doctor.md")
+	shown := regexp.MustCompile("(?s)\\$ lockd doctor.*?\n(.+?)```").FindStringSubmatch(page)[1]
 	for _, p := range programs {
-		p.run(t, append([]string{"doctor"}, flags...)...).want(t, 1, strings.ReplaceAll(string(shown), "redis-2:6379", nodes[1].Addr))
+		p.run(t, append([]string{"doctor"}, flags...)...).want(t, 1, strings.ReplaceAll(shown, "redis-2:6379", nodes[1].Addr))
 	}
 
 	// One that is down does not hide what the others show.

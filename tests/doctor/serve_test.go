@@ -60,9 +60,7 @@ func TestOnlyStrictStoresMakesReadinessFollowTheFindings(t *testing.T) {
 		if !ready(t, lenient) {
 			t.Error("a finding failed readiness without --strict-stores")
 		}
-		if n := logged(t, wary, "a store has a finding", "redis_evicts"); n != 1 {
-			t.Errorf("one finding was logged %d times", n)
-		}
+		must.Equal(t, "times that one finding was logged", logged(t, wary, "a store has a finding", "redis_evicts"), 1)
 	})
 }
 

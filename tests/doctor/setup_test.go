@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -41,8 +42,7 @@ type outcome struct {
 
 func (p program) run(t *testing.T, args ...string) outcome {
 	t.Helper()
-	binary, err := p()
-	must.OK(t, err)
+	binary := must.Get(p())
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
 	var stdout, stderr strings.Builder
@@ -53,24 +53,17 @@ func (p program) run(t *testing.T, args ...string) outcome {
 		must.OK(t, err)
 	}
 	o := outcome{status: cmd.ProcessState.ExitCode(), stdout: stdout.String(), stderr: stderr.String()}
-	o.files, err = os.ReadDir(cmd.Dir)
-	must.OK(t, err)
-	if strings.Contains(o.stdout+o.stderr, secret) {
-		t.Errorf("%v showed a password:\n%s%s", args, o.stdout, o.stderr)
-	}
+	o.files = must.Get(os.ReadDir(cmd.Dir))
+	must.Omit(t, fmt.Sprint("the output of ", args), o.stdout+o.stderr, secret)
 	return o
 }
 
 // want checks the status, and that the output has each fragment.
 func (o outcome) want(t *testing.T, status int, fragments ...string) {
 	t.Helper()
-	if o.status != status || !containsAll(o.stdout+o.stderr, fragments) {
+	if o.status != status || !must.HasAll(o.stdout+o.stderr, fragments...) {
 		t.Errorf("got status %d and\n%s%s\nwant status %d with %q", o.status, o.stdout, o.stderr, status, fragments)
 	}
-}
-
-func containsAll(text string, fragments []string) bool {
-	return !slices.ContainsFunc(fragments, func(f string) bool { return !strings.Contains(text, f) })
 }
 
 // A diagnosis is what doctor should report.
@@ -120,9 +113,7 @@ func (p program) doctor(t *testing.T, want diagnosis, flags ...string) {
 	default:
 		o.want(t, 0, want.says...)
 	}
-	if len(o.files) > 0 {
-		t.Errorf("doctor made %v", o.files)
-	}
+	must.Empty(t, "files that doctor made", o.files)
 }
 
 // serve starts a replica, and waits only until it is alive.
@@ -154,7 +145,7 @@ func logged(t *testing.T, p *cluster.Process, fragments ...string) (lines int) {
 		t.Fatalf("%v logged a password", p)
 	}
 	for line := range strings.Lines(log) {
-		if containsAll(line, fragments) {
+		if must.HasAll(line, fragments...) {
 			lines++
 		}
 	}

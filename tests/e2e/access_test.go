@@ -2,10 +2,8 @@ package e2e
 
 import (
 	"encoding/json"
-	"errors"
+	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,9 +24,7 @@ func keysFile(t *testing.T, namesAndGrants ...string) string {
 	for key := range slices.Chunk(namesAndGrants, 2) {
 		text.WriteString(key[0] + " " + secretOf(key[0]) + " " + key[1] + "\n")
 	}
-	path := filepath.Join(t.TempDir(), "keys")
-	must.OK(t, os.WriteFile(path, []byte(text.String()), 0o600))
-	return path
+	return must.Write(t, "keys", text.String())
 }
 
 // ask sends "METHOD /path" with the secret of a name, unless that is empty. If
@@ -44,6 +40,16 @@ func ask(t *testing.T, p *cluster.Process, name, route, body string) (status int
 		return 0, err.Error()
 	}
 	return got.Status, got.Body
+}
+
+// expect is ask for a request that must get the status.
+func expect(t *testing.T, want int, p *cluster.Process, name, route, body string) (answer string) {
+	t.Helper()
+	status, answer := ask(t, p, name, route, body)
+	if status != want {
+		t.Errorf("%s %s, as %q: got %d %s, want %d", route, body, name, status, answer, want)
+	}
+	return answer
 }
 
 // walkRoutes tries every route of the OpenAPI document with no key, a wrong key and
@@ -72,17 +78,11 @@ func walkRoutes(t *testing.T, p *cluster.Process, allowed map[string]string) {
 				} else if pattern == "" {
 					want = "unauthorized"
 				}
-				if got := access(ask(t, p, name, route, "{}")); got != want {
-					t.Errorf("%s is %s for %q, want %s", route, got, name, want)
-				}
+				must.Equal(t, fmt.Sprintf("%s for %q", route, name), access(ask(t, p, name, route, "{}")), want)
 			}
 		}
 	}
-	log, err := p.Log()
-	must.OK(t, err)
-	if strings.Contains(log, "a-secret") {
-		t.Errorf("a secret was logged:\n%s", log)
-	}
+	must.Omit(t, "the log", must.Get(p.Log()), "a-secret")
 }
 
 func access(status int, answer string) string {
@@ -107,9 +107,7 @@ func TestEveryInventoryRouteNeedsItsRole(t *testing.T) {
 		"clerk": `GET /v1/(calendars|bookings)(/1)?|GET /v1/calendars/1/slots|POST /v1/bookings/1/reviews`,
 	})
 	for _, route := range []string{"GET /v1/order-rate", "GET /v1/locks"} {
-		if status, answer := ask(t, replicas[0], "admin", route, ""); status != http.StatusOK {
-			t.Errorf("%s got %d %s", route, status, answer)
-		}
+		expect(t, http.StatusOK, replicas[0], "admin", route, "")
 	}
 }
 
@@ -132,9 +130,7 @@ func TestEveryLockdRouteNeedsAKeyAndEveryNameItsPrefix(t *testing.T) {
 		{"cron", `"jobs"`, 403},
 		{"admin", `"anything"`, 201},
 	} {
-		if status, answer := ask(t, p, c.name, "POST /v1/leases", `{"names": [`+c.names+`]}`); status != c.want {
-			t.Errorf("%s asked for %s, and got %d %s", c.name, c.names, status, answer)
-		}
+		expect(t, c.want, p, c.name, "POST /v1/leases", `{"names": [`+c.names+`]}`)
 	}
 	for name, want := range map[string][]string{
 		"mail": {"mail/queue"}, "cron": {"jobs/a", "night shift"}, "admin": {"anything", "jobs/a", "mail/queue", "night shift"},
@@ -152,9 +148,7 @@ func TestIdempotencyKeysBelongToACallerAndOutliveItsSecret(t *testing.T) {
 	t.Parallel()
 	keys := "shop " + secretOf("old") + " admin, shop " + secretOf("new") + " checkout, till " + secretOf("till") + " checkout"
 	replicas := stack.ForTest(t, stack.Plan{Flags: []string{"--api-keys", keys}}).Replicas
-	if status, answer := ask(t, replicas[0], "old", "POST /v1/products", `{"id": "a", "name": "A", "stock": 9}`); status != http.StatusCreated {
-		t.Fatal(answer)
-	}
+	expect(t, http.StatusCreated, replicas[0], "old", "POST /v1/products", `{"id": "a", "name": "A", "stock": 9}`)
 	order := func(name string) (*inventoryclient.Order, error) {
 		client := shop.NewClientAs(secretOf(name), replicas[0].Addr)
 		basket := inventoryclient.NewOrder{Items: []inventoryclient.Line{{ProductID: "a", Quantity: 1}}}
@@ -169,7 +163,6 @@ func TestIdempotencyKeysBelongToACallerAndOutliveItsSecret(t *testing.T) {
 	if ids[0] != ids[1] || ids[0] == ids[2] {
 		t.Errorf("the old secret, the new one and another caller got the orders %v", ids)
 	}
-	if _, err := order("stranger"); !errors.Is(err, inventoryclient.ErrUnauthorized) {
-		t.Errorf("a stranger got %v", err)
-	}
+	_, err := order("stranger")
+	must.Is(t, err, inventoryclient.ErrUnauthorized)
 }

@@ -30,9 +30,7 @@ func queueOutlivesRedis(t *testing.T, d *deployment) {
 		for _, replica := range d.Replicas {
 			wantUnready(t, replica)
 			order := `{"items": [{"product_id": "` + id + `", "quantity": 1}]}`
-			if status, answer := ask(t, replica, "", "POST /v1/orders", order); status != http.StatusServiceUnavailable {
-				t.Errorf("an order got %d %s, want 503", status, answer)
-			}
+			expect(t, http.StatusServiceUnavailable, replica, "", "POST /v1/orders", order)
 		}
 		must.OK(t, d.Redis.RestartEmpty(t.Context()))
 	})
@@ -40,11 +38,9 @@ func queueOutlivesRedis(t *testing.T, d *deployment) {
 
 func preloadOutlivesRedis(t *testing.T, d *deployment) {
 	sale := duringASale(t, d, func(*shop.Sale, string) { d.Redis.Kill() })
-	if failed := sale.Tally().Retries; failed > 0 {
-		t.Errorf("%d requests failed", failed)
-	}
+	must.Equal(t, "requests that failed", sale.Tally().Retries, 0)
 	for _, replica := range d.Replicas {
-		awaitOK(t, replica, "GET /readyz")
+		awaitStatus(t, http.StatusOK, replica, "GET /readyz")
 	}
 	must.OK(t, d.Redis.Start(t.Context()))
 }

@@ -5,7 +5,6 @@ package e2e
 import (
 	"cmp"
 	"context"
-	"log"
 	"sync"
 	"testing"
 	"time"
@@ -25,17 +24,12 @@ const (
 var sqlServers = map[cluster.Flavor]func() (*cluster.SQLServer, error){}
 
 func TestMain(m *testing.M) {
-	shared, err := cluster.New()
-	if err != nil {
-		log.Fatal(err)
-	}
-	for _, flavor := range []cluster.Flavor{cluster.MySQL, cluster.MariaDB} {
-		sqlServers[flavor] = sync.OnceValues(func() (*cluster.SQLServer, error) { return shared.SQL(context.Background(), flavor) })
-	}
-	m.Run()
-	if err := shared.Close(); err != nil {
-		log.Fatal(err)
-	}
+	cluster.Main(m, func(shared *cluster.Cluster) error {
+		for _, flavor := range []cluster.Flavor{cluster.MySQL, cluster.MariaDB} {
+			sqlServers[flavor] = sync.OnceValues(func() (*cluster.SQLServer, error) { return shared.SQL(context.Background(), flavor) })
+		}
+		return nil
+	})
 }
 
 // A deployment is replicas behind nginx, on a database of their own.
@@ -58,7 +52,7 @@ func deploy(t *testing.T, p stack.Plan) *deployment {
 		var err error
 		d.locker, err = stack.OpenLocker(p.Backend, time.Minute, d.Plan.Endpoints...)
 		must.OK(t, err)
-		t.Cleanup(func() { must.OK(t, d.locker.Close()) })
+		must.CloseLater(t, d.locker)
 	}
 	return d
 }

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -32,25 +31,18 @@ func fillTheDisk(t *testing.T, locks string) {
 		limit.Cur = min(bytes, limit.Max)
 		must.OK(t, unix.Prlimit(inventory.PID(), unix.RLIMIT_FSIZE, &limit, nil))
 	}
-	order := func() (int, string) {
-		return ask(t, inventory, "", "POST /v1/orders", `{"items":[{"product_id":"`+id+`","quantity":1}]}`)
+	refusal := func() string {
+		return expect(t, http.StatusServiceUnavailable, inventory, "", "POST /v1/orders", `{"items":[{"product_id":"`+id+`","quantity":1}]}`)
 	}
 
 	limitFiles(0)
-	if status, answer := order(); status != http.StatusServiceUnavailable {
-		t.Fatalf("an order got %d %s, want 503", status, answer)
-	}
-	must.Await(t, "/readyz to fail", func() bool {
-		status, _ := ask(t, inventory, "", "GET /readyz", "")
-		return status == http.StatusServiceUnavailable
-	})
-	if _, answer := order(); !strings.Contains(answer, "its disk is full") {
-		t.Errorf("an order got %s, which does not name the cause", answer)
-	}
+	refusal()
+	awaitStatus(t, http.StatusServiceUnavailable, inventory, "GET /readyz")
+	must.Contain(t, "the answer to an order", refusal(), "its disk is full")
 	wantProduct(t, client, id, shop.Product{Stock: 5, Version: 1})
 
 	limitFiles(unix.RLIM_INFINITY)
-	awaitOK(t, inventory, "GET /readyz")
+	awaitStatus(t, http.StatusOK, inventory, "GET /readyz")
 	sale := &shop.Sale{Client: client}
 	must.OK(t, sale.Buy(t.Context(), shop.One(id)))
 	wantBalancedBooks(t, sale, id, 5)

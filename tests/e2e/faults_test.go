@@ -27,9 +27,7 @@ func duringASale(t *testing.T, d *deployment, fault func(sale *shop.Sale, produc
 	defer func() {
 		closeShop()
 		must.OK(t, buyers.Wait())
-		if soldOut := sale.Tally().SoldOut; soldOut > 0 {
-			t.Errorf("%d buyers were told sold_out while there was plenty", soldOut)
-		}
+		must.Equal(t, "buyers told sold_out while there was plenty", sale.Tally().SoldOut, 0)
 		wantBalancedBooks(t, sale, id, plenty)
 	}()
 
@@ -67,15 +65,11 @@ func rollingUpdateFailsNoRequest(t *testing.T, d *deployment) {
 		for _, replica := range d.Replicas {
 			status, err := replica.Stop(t.Context())
 			must.OK(t, err)
-			if status != 0 {
-				t.Errorf("the exit status is %d, want 0", status)
-			}
+			must.Equal(t, "the exit status", status, 0)
 			must.OK(t, replica.Start(t.Context()))
 		}
 	})
-	if failed := sale.Tally().Retries; failed > 0 {
-		t.Errorf("%d requests failed", failed)
-	}
+	must.Equal(t, "requests that failed", sale.Tally().Retries, 0)
 }
 
 func blockedProductStallsNoOther(t *testing.T, d *deployment) {
@@ -101,9 +95,7 @@ func blockedProductStallsNoOther(t *testing.T, d *deployment) {
 		cancel()
 		must.OK(t, err)
 	}
-	if got := sale.Tally(); got != (shop.Tally{Confirmed: 30}) {
-		t.Errorf("while A was locked, buyers were told %+v, want B's 30 confirmed at the first attempt", got)
-	}
+	must.Equal(t, "what B's buyers were told while A was locked", sale.Tally(), shop.Tally{Confirmed: 30})
 	wantProduct(t, d.Client, a, shop.Product{Stock: 100, Version: 1})
 	wantProduct(t, d.Client, b, shop.Product{Stock: 70, Sold: 30, Version: 31})
 

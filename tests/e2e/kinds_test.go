@@ -129,9 +129,7 @@ func racedHoldsEndOnce(t *testing.T, d *deployment) {
 	if sold == 0 || ended[inventory.Cancelled] == 0 || ended[inventory.Expired] == 0 || ended[inventory.Held] > 0 {
 		t.Errorf("the holds ended as %v, want some in each of the three ways", ended)
 	}
-	if got, want := counts(t, d.Client.Products(), id), (inventory.Counts{Stock: holds - sold, Sold: sold}); got != want {
-		t.Errorf("the product has %+v, want %+v", got, want)
-	}
+	must.Equal(t, "the product", counts(t, d.Client.Products(), id), inventory.Counts{Stock: holds - sold, Sold: sold})
 	wantCleanAudit(t, d)
 }
 
@@ -222,9 +220,7 @@ func couponsKeepTheirLimits(t *testing.T, d *deployment) {
 	wantWinners(t, 2000, 100, inventory.ErrSoldOut, func(i int) (*inventory.Claim, error) {
 		return d.Client.ClaimCoupon(t.Context(), coupon, inventory.NewClaim{UserID: fmt.Sprint("user", i)})
 	})
-	if got := counts(t, d.Client.Coupons(), coupon); got != (inventory.Counts{Sold: 100}) {
-		t.Errorf("the coupon has %+v", got)
-	}
+	must.Equal(t, "the coupon", counts(t, d.Client.Coupons(), coupon), inventory.Counts{Sold: 100})
 	wantCleanAudit(t, d)
 }
 

@@ -21,9 +21,7 @@ import (
 // lockd returns a subcommand of lockd, on the deployment's lock store.
 func (d *deployment) lockd(t *testing.T, subcommand string, args ...string) *exec.Cmd {
 	t.Helper()
-	binary, err := cluster.LockdBinary()
-	must.OK(t, err)
-	cmd := exec.CommandContext(t.Context(), binary, slices.Concat([]string{subcommand}, stack.LockFlags(d.Plan.Backend, d.Plan.Endpoints...), args)...)
+	cmd := exec.CommandContext(t.Context(), must.Get(cluster.LockdBinary()), slices.Concat([]string{subcommand}, stack.LockFlags(d.Plan.Backend, d.Plan.Endpoints...), args)...)
 	cmd.Stderr = t.Output()
 	return cmd
 }

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"crypto/rand"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -104,9 +103,7 @@ func TestRedisUsersInTheDocsCanSellAndDoNoMore(t *testing.T) {
 func TestRedisUsersInDeployCannotFlush(t *testing.T) {
 	t.Parallel()
 	read := func(file string, into any) {
-		text, err := os.ReadFile("../../deploy/" + file)
-		must.OK(t, err)
-		must.OK(t, yaml.Unmarshal(text, into))
+		must.OK(t, yaml.Unmarshal([]byte(must.Read(t, "../../deploy/"+file)), into))
 	}
 	var compose struct {
 		Services map[string]struct{ Command []string }

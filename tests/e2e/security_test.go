@@ -129,30 +129,23 @@ func TestSecureZooKeeper(t *testing.T) {
 func TestSecureURLsTrustTheSystemsCAs(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	lockd, err := cluster.LockdBinary()
-	must.OK(t, err)
 	nodes, err := s.SecureRedis(t.Context(), s.certs, s.right.Login, backend.DefaultNamespace)
 	must.OK(t, err)
 	members, err := s.SecureEtcd(t.Context(), s.certs, s.right.Login, backend.DefaultNamespace)
 	must.OK(t, err)
 	for store, endpoint := range map[string]string{"redis": "rediss://" + nodes[0].Addr, "etcd": "https://" + members[0].Addr} {
-		list := func(files tlsconfig.Files, systemCA string) (string, error) {
-			cmd := exec.CommandContext(t.Context(), lockd, append([]string{"ls"}, credentials{s.right.Login, files}.lockFlags(store, endpoint)...)...)
+		list := func(files tlsconfig.Files, systemCA string) *exec.Cmd {
+			cmd := exec.CommandContext(t.Context(), must.Get(cluster.LockdBinary()), append([]string{"ls"}, credentials{s.right.Login, files}.lockFlags(store, endpoint)...)...)
 			cmd.Env = append(cmd.Environ(), "SSL_CERT_FILE="+systemCA)
-			output, err := cmd.CombinedOutput()
-			return string(output), err
+			return cmd
 		}
 		own := tlsconfig.Files{Cert: s.right.tls.Cert, Key: s.right.tls.Key}
-		if output, err := list(own, s.right.tls.CA); err != nil {
-			t.Errorf("%s: %v: %s", store, err, output)
-		}
+		must.Exit(t, list(own, s.right.tls.CA), 0)
 		// With no file at all, the URL alone turns TLS on.
 		for systemCA, cause := range map[string]string{s.strangerCA: "unknown authority", s.right.tls.CA: missingCertificate} {
-			output, err := list(tlsconfig.Files{}, systemCA)
-			if err == nil {
-				t.Errorf("%s: listed locks without a certificate", store)
-			}
-			wantCauseAndNoSecret(t, output, cause)
+			output, err := list(tlsconfig.Files{}, systemCA).CombinedOutput()
+			must.Fail(t, store+": listing locks without a certificate", err)
+			wantCauseAndNoSecret(t, string(output), cause)
 		}
 	}
 }
@@ -229,23 +222,16 @@ func (s *site) wantSale(t *testing.T, flags []string) {
 
 func wantUnready(t *testing.T, replica *cluster.Process) {
 	t.Helper()
-	if status, body := ask(t, replica, "", "GET /readyz", ""); status != http.StatusServiceUnavailable || strings.Contains(body, secretMark) {
-		t.Errorf("/readyz answered %d %s, want 503 and no secret", status, body)
-	}
+	must.Omit(t, "/readyz", expect(t, http.StatusServiceUnavailable, replica, "", "GET /readyz", ""), secretMark)
 }
 
 func wantNoStart(t *testing.T, flags []string, cause string) {
 	t.Helper()
-	binary, err := cluster.InventoryBinary()
-	must.OK(t, err)
+	binary := must.Get(cluster.InventoryBinary())
 	ctx, cancel := context.WithTimeout(t.Context(), 2*requestTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, binary, slices.Concat([]string{"serve", "--listen", "127.0.0.1:0"}, flags)...)
-	output, err := cmd.CombinedOutput()
-	if cmd.ProcessState.ExitCode() != 1 {
-		t.Errorf("the inventory ended with %v, want exit status 1", err)
-	}
-	wantCauseAndNoSecret(t, string(output), cause)
+	wantCauseAndNoSecret(t, must.Exit(t, cmd, 1), cause)
 }
 
 func wantCauseAndNoSecret(t *testing.T, output, cause string) {
@@ -257,9 +243,5 @@ func wantCauseAndNoSecret(t *testing.T, output, cause string) {
 
 func wantNoSecretLogged(t *testing.T, p *cluster.Process) {
 	t.Helper()
-	log, err := p.Log()
-	must.OK(t, err)
-	if strings.Contains(log, secretMark) {
-		t.Errorf("%v logged a secret:\n%s", p, log)
-	}
+	must.Omit(t, "the log of "+p.String(), must.Get(p.Log()), secretMark)
 }

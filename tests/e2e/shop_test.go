@@ -54,9 +54,7 @@ func wantProduct(t *testing.T, client *shop.Client, id string, want shop.Product
 	t.Helper()
 	got, err := client.Product(t.Context(), id)
 	must.OK(t, err)
-	if got != want {
-		t.Errorf("the product is %+v, want %+v", got, want)
-	}
+	must.Equal(t, "the product", got, want)
 }
 
 // wantBalancedBooks checks that the orders, the counts and the audit all agree
@@ -65,9 +63,7 @@ func wantBalancedBooks(t *testing.T, sale *shop.Sale, productID string, units in
 	t.Helper()
 	books, err := sale.Books(t.Context(), productID)
 	must.OK(t, err)
-	if err := books.Check(units); err != nil {
-		t.Error(err)
-	}
+	must.Equal(t, "the check of the books", books.Check(units), nil)
 }
 
 func wantJSONLog(t *testing.T, p *cluster.Process) {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -46,18 +45,14 @@ func TestProcessesStartedAtOnceOnOneDataDirSellExactlyTheStock(t *testing.T) {
 
 func TestUnsafeStrategiesStartOnlyWhenAllowed(t *testing.T) {
 	t.Parallel()
-	binary, err := cluster.InventoryBinary()
-	must.OK(t, err)
+	binary := must.Get(cluster.InventoryBinary())
 	for _, strategy := range []string{"unsafe-local", "unsafe-none"} {
 		t.Run(strategy, func(t *testing.T) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
 			cmd := exec.CommandContext(ctx, binary, "serve", "--listen", "127.0.0.1:0", "--strategy", strategy)
 			cmd.Dir = t.TempDir()
-			out, err := cmd.CombinedOutput()
-			if cmd.ProcessState.ExitCode() < 1 || !strings.Contains(string(out), "--allow-unsafe") {
-				t.Errorf("got %v and %q, want a failure that names --allow-unsafe", err, out)
-			}
+			must.Exit(t, cmd, 1, "--allow-unsafe")
 		})
 	}
 }

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -34,24 +35,24 @@ func TestServicesStartedBeforeTheirStoresWaitForThem(t *testing.T) {
 	go func() { lockdReady <- lockd.Start(t.Context()) }()
 	wantAliveButUnready := func() {
 		for _, p := range []*cluster.Process{inventory, lockd[0]} {
-			awaitOK(t, p, "GET /healthz")
+			awaitStatus(t, http.StatusOK, p, "GET /healthz")
 			wantUnready(t, p)
 		}
 	}
 
 	wantAliveButUnready()
 	must.OK(t, db.Start(t.Context()))
-	awaitOK(t, inventory, "GET /v1/products")
+	awaitStatus(t, http.StatusOK, inventory, "GET /v1/products")
 	wantAliveButUnready()
 	must.OK(t, etcd.Start(t.Context()))
 	must.OK(t, <-lockdReady)
 	wantSellOut(t, newClient(t, inventory.Addr), 3, 5)
 }
 
-func awaitOK(t *testing.T, p *cluster.Process, route string) {
+func awaitStatus(t *testing.T, want int, p *cluster.Process, route string) {
 	t.Helper()
-	must.Await(t, p.String()+" to answer "+route, func() bool {
+	must.Await(t, fmt.Sprintf("%v to answer %s with %d", p, route, want), func() bool {
 		status, _ := ask(t, p, "", route, "")
-		return status == http.StatusOK
+		return status == want
 	})
 }

@@ -109,22 +109,20 @@ func saveCatalog(stem string) {
 
 // peakMiB runs a command, and watches Linux's high-water mark of its resident memory.
 // The figure that wait4 gives would include this process's own, from before the exec.
-func peakMiB(cmd *exec.Cmd) (_ float64, printed string, _ error) {
+func peakMiB(cmd *exec.Cmd) (peak float64, printed string, _ error) {
 	var out strings.Builder
 	cmd.Stdout, cmd.Stderr = &out, &out
 	must.Get(0, cmd.Start())
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
-	var kib float64
 	for {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-		if _, peak, alive := strings.Cut(string(status), "VmHWM:"); alive {
-			must.Get(fmt.Sscan(peak, &kib))
+		if mib, err := cluster.PeakMiB(cmd.Process.Pid); err == nil {
+			peak = mib
 		}
 		select {
 		case <-time.After(5 * time.Millisecond):
 		case err := <-ended:
-			return kib / 1024, out.String(), err
+			return peak, out.String(), err
 		}
 	}
 }

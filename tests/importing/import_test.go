@@ -50,9 +50,7 @@ func (s *shop) beforeWrites(do func()) {
 }
 
 func (s *shop) save(rows string) string {
-	path := filepath.Join(s.TempDir(), "stock.csv")
-	must.Get(0, os.WriteFile(path, []byte("id,name,stock\n"+rows), 0o600))
-	return path
+	return must.Write(s, "stock.csv", "id,name,stock\n"+rows)
 }
 
 func (s *shop) command(args ...string) *exec.Cmd {
@@ -61,10 +59,7 @@ func (s *shop) command(args ...string) *exec.Cmd {
 
 func (s *shop) wantImport(exit int, printed string, args ...string) {
 	s.Helper()
-	cmd := s.command(args...)
-	if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != exit || !strings.Contains(string(out), printed) {
-		s.Fatalf("%v, after\n%s\nwant exit status %d and %q", cmd.ProcessState, out, exit, printed)
-	}
+	must.Exit(s, s.command(args...), exit, printed)
 }
 
 func (s *shop) stock() map[string]int64 {
@@ -180,9 +175,7 @@ func TestAnInterruptedImportIsFinishedByRunningItAgain(t *testing.T) {
 		t.Fatalf("it ended early: %v", err)
 	}
 	must.Get(0, first.Process.Signal(os.Interrupt))
-	if <-ended == nil {
-		t.Error("an interrupted import exited 0")
-	}
+	must.Fail(t, "an interrupted import", <-ended)
 	s.url = direct
 	s.wantImport(0, "500 created, 0 updated, 100 unchanged", file)
 	s.wantStock(want)

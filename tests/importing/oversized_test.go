@@ -8,8 +8,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -86,9 +84,7 @@ func (s swollen) save(tb testing.TB, times int) string {
 		size := file.Bytes()[bytes.LastIndex(file.Bytes(), []byte(sheet))-22:]
 		binary.LittleEndian.PutUint32(size, uint32(len(frames[sheet][0])))
 	}
-	path := filepath.Join(tb.TempDir(), "stock")
-	must.Get(0, os.WriteFile(path, file.Bytes(), 0o600))
-	return path
+	return must.Write(tb, "stock", file.String())
 }
 
 func (s swollen) pack(w io.Writer, times int) {

@@ -95,11 +95,7 @@ func (e *etcd) shell(script string, env ...string) string {
 	shell := exec.CommandContext(ctx, "sh", "-eu", "-c", script)
 	shell.Env = append([]string{"PATH=" + filepath.Dir(etcdctl) + ":" + os.Getenv("PATH")}, env...)
 	shell.WaitDelay = time.Second
-	out, err := shell.CombinedOutput()
-	if err != nil {
-		e.t.Fatalf("%s%v: %s", script, err, out)
-	}
-	return strings.TrimSpace(string(out))
+	return strings.TrimSpace(must.Exit(e.t, shell, 0))
 }
 
 // keepLocking runs one job after another, until the test ends, and checks their

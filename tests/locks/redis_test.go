@@ -31,7 +31,7 @@ func startRoll(t *testing.T) roll {
 	released, err := c.ReleasedLockd(t.Context(), 1, flags...)
 	must.OK(t, err)
 	client := redis.NewClient(&redis.Options{Addr: nodes[0].Addr})
-	t.Cleanup(func() { must.OK(t, client.Close()) })
+	must.CloseLater(t, client)
 	return roll{newServer(t, released[0]), startLockd(t, 1, flags...)[0], client}
 }
 
@@ -96,9 +96,7 @@ func TestLockThatLostItsRedisTicketIsListedAndReleased(t *testing.T) {
 		if listed := r.current.command(t, "ls").start().wantExit(0); strings.Count(listed, "(unknown)") != 2 {
 			t.Errorf("ls printed %q, want both names with an unknown owner", listed)
 		}
-		if said := r.current.command(t, "release", "a").start().wantExit(0); said != "Released a, which (unknown) held.\n" {
-			t.Errorf("release printed %q", said)
-		}
+		must.Equal(t, "what release printed", r.current.command(t, "release", "a").start().wantExit(0), "Released a, which (unknown) held.\n")
 		holder.want(410, renew(lease), "")
 
 		// A list clears the lease's other name, after which the release works again too.

@@ -23,7 +23,7 @@ func (s *server) announcing(t *testing.T, args ...string) *command {
 
 func (c *command) wantLine(fragments ...string) {
 	c.t.Helper()
-	if line := c.line(); !containsAll(line, fragments) {
+	if line := c.line(); !must.HasAll(line, fragments...) {
 		c.t.Fatalf("%v printed %q, want %q", c.Args, line, fragments)
 	}
 }
@@ -83,7 +83,5 @@ func TestAskingAgainComesToAnEnd(t *testing.T) {
 
 	s.SetFlags("--api-keys", "cron 0123456789abcdef admin")
 	must.OK(t, s.Start(t.Context()))
-	if out := lockedOut.wantExit(125); !strings.Contains(out, "API key") {
-		t.Errorf("a waiter without a key printed %q", out)
-	}
+	must.Contain(t, "what a waiter without a key printed", lockedOut.wantExit(125), "API key")
 }

@@ -30,17 +30,14 @@ func TestRunIsTransparentToItsCommand(t *testing.T) {
 
 	c := s.command(t, "run", "a", "--", "sh", "-c", `cat; echo "$1" $((LOCKD_FENCE > $2)); echo oops >&2; exit 7`, "sh", "--wait $x", fmt.Sprint(before.Fence))
 	c.Stdin = strings.NewReader("input\n")
-	if got := c.start().wantExit(7); got != "input\n--wait $x 1\n" || c.stderr.String() != "oops\n" {
-		t.Errorf("got output %q and %q", got, c.stderr.String())
-	}
+	must.Equal(t, "standard output", c.start().wantExit(7), "input\n--wait $x 1\n")
+	must.Equal(t, "standard error", c.stderr.String(), "oops\n")
 	s.want(200, "GET /v1/locks", "", `{"locks":[]}`)
 
 	c = s.command(t, "run", "a", "--", "sh", "-c", "trap 'echo hup' HUP; trap 'exit 9' TERM; "+forever).start()
 	c.line()
 	c.signal(syscall.SIGHUP)
-	if got := c.line(); got != "hup" {
-		t.Errorf("after SIGHUP got %q", got)
-	}
+	must.Equal(t, "the line after SIGHUP", c.line(), "hup")
 	c.signal(syscall.SIGTERM)
 	c.wantExit(9)
 	s.command(t, "run", "a", "--no-wait", "--", "sh", "-c", "kill -9 $$").start().wantExit(128 + 9)
@@ -68,9 +65,7 @@ func TestRunSaysWhyItsCommandDidNotRun(t *testing.T) {
 		"a -- /":                            {126, "directory"},
 		"a -- no-such-program":              {127, "no-such-program"},
 	} {
-		if out := s.command(t, strings.Fields("run "+args)...).start().wantExit(want.status, want.cause); out != "" {
-			t.Errorf("%s printed %q", args, out)
-		}
+		must.Equal(t, "what "+args+" printed", s.command(t, strings.Fields("run "+args)...).start().wantExit(want.status, want.cause), "")
 	}
 
 	waiter := s.command(t, "run", "a", "--", "echo", "ran").start()
@@ -88,9 +83,7 @@ func TestLostLeaseStopsTheWholeProcessGroup(t *testing.T) {
 	for name, lose := range map[string]func(*testing.T, *server){
 		"forced release": func(t *testing.T, s *server) {
 			t.Helper()
-			if got := s.command(t, "release", "a").start().wantExit(0); got != "Released a, which job held.\n" {
-				t.Errorf("release printed %q", got)
-			}
+			must.Equal(t, "what release printed", s.command(t, "release", "a").start().wantExit(0), "Released a, which job held.\n")
 		},
 		"frozen server": func(t *testing.T, s *server) { t.Helper(); must.OK(t, s.Freeze()) },
 	} {
@@ -102,9 +95,7 @@ func TestLostLeaseStopsTheWholeProcessGroup(t *testing.T) {
 			c := s.command(t, "run", "a", "--owner", "job", "--lock-ttl", "3s", "--kill-after", "1s", "--", "sh", "-c", script).start()
 			c.line()
 			lose(t, s)
-			if got := c.wantExit(76, "lease is lost"); got != "term\n" {
-				t.Errorf("got output %q, want TERM to come before KILL", got)
-			}
+			must.Equal(t, "the output, if TERM comes before KILL", c.wantExit(76, "lease is lost"), "term\n")
 		})
 	}
 }
@@ -126,9 +117,7 @@ func TestCommandGetsTheCallersDescriptorsAndANewFence(t *testing.T) {
 	fmt.Fprintln(feed, "three")
 	must.OK(t, feed.Close())
 	c.ExtraFiles, c.Env = []*os.File{extra}, append(c.Env, "LOCKD_FENCE=old")
-	if got := c.start().wantExit(0); got != "three\n1\n" {
-		t.Errorf("got output %q", got)
-	}
+	must.Equal(t, "the output", c.start().wantExit(0), "three\n1\n")
 }
 
 func TestScriptThatCannotStartGivesItsLockBack(t *testing.T) {
@@ -149,9 +138,7 @@ func TestStoppedRunKeepsTheLockUntilItsWorkerIsDone(t *testing.T) {
 	first.line()
 	first.signal(syscall.SIGTERM)
 	second := prepare(t, dir, "run", "a", "--lock-backend", "file", "--", "sh", "-c", "echo second >> log; cat log").start()
-	if got := second.wantExit(0); got != "first\nsecond\n" {
-		t.Errorf("the log is %q", got)
-	}
+	must.Equal(t, "the log", second.wantExit(0), "first\nsecond\n")
 	first.wantExit(128 + int(syscall.SIGTERM))
 }
 
@@ -212,13 +199,9 @@ $`)
 		t.Errorf("ls --json gave %+v", listed.Locks)
 	}
 
-	if got := s.command(t, "ls", "nothing", "--json").start().wantExit(0); got != `{"locks":[]}`+"\n" {
-		t.Errorf("ls --json printed %q", got)
-	}
+	must.Equal(t, "what ls --json printed", s.command(t, "ls", "nothing", "--json").start().wantExit(0), `{"locks":[]}`+"\n")
 
-	if got := s.command(t, "release", "jo").start().wantExit(0); got != "Nobody held jo.\n" {
-		t.Errorf("release printed %q", got)
-	}
+	must.Equal(t, "what release printed", s.command(t, "release", "jo").start().wantExit(0), "Nobody held jo.\n")
 	s.command(t, "release", "job").start().wantExit(0)
 	waiter.wantExit(0)
 }
@@ -238,12 +221,10 @@ func countTogether(t *testing.T, processes int, flagsOf func(i int) []string) {
 		c.wantExit(0)
 	}
 
-	count, err := os.ReadFile(dir + "/count")
-	must.OK(t, err)
-	text, err := os.ReadFile(dir + "/fences")
-	must.OK(t, err)
-	fences := strings.Fields(string(text))
-	if string(count) != fmt.Sprintln(processes) || len(fences) != processes {
+	count := must.Read(t, dir+"/count")
+	text := must.Read(t, dir+"/fences")
+	fences := strings.Fields(text)
+	if count != fmt.Sprintln(processes) || len(fences) != processes {
 		t.Errorf("%d processes counted to %s with fences %v", processes, count, fences)
 	}
 	var last int64

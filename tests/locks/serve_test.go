@@ -26,11 +26,7 @@ func TestEmbeddedStoreKeepsLeasesAndFencesAcrossAKill(t *testing.T) {
 	if status, err := s.Stop(t.Context()); status != 0 || err != nil {
 		t.Errorf("SIGTERM: status %d, %v", status, err)
 	}
-	log, err := s.Log()
-	must.OK(t, err)
-	if strings.Contains(log, before.ID) {
-		t.Errorf("the log shows a lease's id:\n%s", log)
-	}
+	must.Omit(t, "the log", must.Get(s.Log()), before.ID)
 }
 
 func TestLeaseLastsOnlyAsLongAsItsClientRenewsIt(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -81,14 +80,10 @@ func (s *server) want(status int, route, body string, fragments ...string) answe
 	ctx, cancel := context.WithTimeout(s.tb.Context(), patience)
 	defer cancel()
 	a := s.send(ctx, route, body)
-	if a.err != nil || a.Status != status || !containsAll(a.text, fragments) {
+	if a.err != nil || a.Status != status || !must.HasAll(a.text, fragments...) {
 		s.tb.Fatalf("%.100s %.100s\n got %d %.500s (%v)\nwant %d with %q", route, body, a.Status, a.text, a.err, status, fragments)
 	}
 	return a
-}
-
-func containsAll(text string, fragments []string) bool {
-	return !slices.ContainsFunc(fragments, func(f string) bool { return !strings.Contains(text, f) })
 }
 
 const acquire = "POST /v1/leases"
@@ -125,8 +120,7 @@ type command struct {
 // prepare returns `lockd ARGS`, to run in dir.
 func prepare(t *testing.T, dir string, args ...string) *command {
 	t.Helper()
-	binary, err := cluster.LockdBinary()
-	must.OK(t, err)
+	binary := must.Get(cluster.LockdBinary())
 	ctx, cancel := context.WithTimeout(t.Context(), 3*patience)
 	t.Cleanup(cancel)
 	c := &command{Cmd: exec.CommandContext(ctx, binary, args...), t: t}
@@ -173,7 +167,7 @@ func (c *command) wantExit(status int, fragments ...string) string {
 	if err := c.Wait(); err != nil && !errors.As(err, new(*exec.ExitError)) {
 		c.t.Fatal(err)
 	}
-	if got := c.ProcessState.ExitCode(); got != status || !containsAll(c.stderr.String(), fragments) {
+	if got := c.ProcessState.ExitCode(); got != status || !must.HasAll(c.stderr.String(), fragments...) {
 		c.t.Fatalf("%v\n got status %d and %q\nwant status %d with %q", c.Args, got, c.stderr.String(), status, fragments)
 	}
 	return string(stdout)

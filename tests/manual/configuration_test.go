@@ -30,8 +30,7 @@ func TestEverySettingIsDocumented(t *testing.T) {
 
 	flags := map[string]bool{}
 	for _, build := range []func() (string, error){cluster.InventoryBinary, cluster.LockdBinary} {
-		binary, err := build()
-		must.OK(t, err)
+		binary := must.Get(build())
 		help := func(args ...string) []byte {
 			text, err := exec.CommandContext(t.Context(), binary, append(args, "--help")...).Output()
 			must.OK(t, err)

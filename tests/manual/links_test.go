@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 var (
@@ -16,25 +18,18 @@ var (
 )
 
 func TestLinksLeadSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
-	read := func(path string) string {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Error(err)
-		}
-		return string(text)
-	}
 	docs, err := filepath.Glob("../../docs/*.md")
 	if err != nil || len(docs) == 0 {
 		t.Fatalf("found the pages %q: %v", docs, err)
 	}
 	for _, page := range docs {
-		if !strings.Contains(read("../../README.md"), "| [docs/"+filepath.Base(page)+"]") {
+		if !strings.Contains(must.Read(t, "../../README.md"), "| [docs/"+filepath.Base(page)+"]") {
 			t.Errorf("the README's table leaves out %s", page)
 		}
 	}
 
 	for _, page := range append(docs, "../../README.md", "../../CONTRIBUTING.md") {
-		for _, l := range link.FindAllStringSubmatch(read(page), -1) {
+		for _, l := range link.FindAllStringSubmatch(must.Read(t, page), -1) {
 			target, anchor := page, l[2]
 			if l[1] != "" {
 				target = filepath.Join(filepath.Dir(page), l[1])
@@ -44,7 +39,7 @@ func TestLinksLeadSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", page, err)
-			} else if anchor != "" && !slices.ContainsFunc(title.FindAllStringSubmatch(read(target), -1), isAnchor) {
+			} else if anchor != "" && !slices.ContainsFunc(title.FindAllStringSubmatch(must.Read(t, target), -1), isAnchor) {
 				t.Errorf("%s: %s has no heading for #%s", page, target, anchor)
 			}
 		}

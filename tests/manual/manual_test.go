@@ -3,7 +3,6 @@
 package manual
 
 import (
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
@@ -16,9 +15,8 @@ import (
 // which are what it prints.
 func walkThrough(t *testing.T, page, heading string) (script, output string) {
 	t.Helper()
-	text, err := os.ReadFile("../../docs/" + page)
-	must.OK(t, err)
-	_, section, _ := strings.Cut(string(text), "\n## "+heading+"\n")
+	text := must.Read(t, "../../docs/"+page)
+	_, section, _ := strings.Cut(text, "\n## "+heading+"\n")
 	_, block, _ := strings.Cut(section, "```sh\n")
 	script, _, _ = strings.Cut(block, "```")
 	for line := range strings.Lines(script) {
@@ -50,9 +48,7 @@ func TestWalkThroughsPrintWhatTheyShow(t *testing.T) {
 			script, want := walkThrough(t, page, heading)
 			shell := exec.CommandContext(t.Context(), "sh", "-eu", "-c", addresses.Replace(script))
 			shell.Env = []string{"PATH=" + tools}
-			if got, err := shell.CombinedOutput(); err != nil || string(got) != want {
-				t.Errorf("%v; it printed\n%s\nbut the page shows\n%s", err, got, want)
-			}
+			must.Match(t, "what it printed, against the page", must.Exit(t, shell, 0), want)
 		})
 	}
 }

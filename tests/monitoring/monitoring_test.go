@@ -4,7 +4,6 @@ package monitoring
 
 import (
 	"encoding/json"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +27,7 @@ func TestAlertsFireWhenTheyShould(t *testing.T) {
 }
 
 func TestEveryAlertIsTestedAndDocumented(t *testing.T) {
-	tests, docs := read(t, alertTestsFile), read(t, docsFile)
+	tests, docs := must.Read(t, alertTestsFile), must.Read(t, docsFile)
 	for _, a := range alerts(t) {
 		if !strings.Contains(tests, "alertname: "+a.Alert+"\n") {
 			t.Errorf("no test makes %s fire", a.Alert)
@@ -56,9 +55,7 @@ func TestRunningServices(t *testing.T) {
 		must.OK(t, answered(t, series, panels))
 	})
 	t.Run("export what is documented, and nothing else", func(t *testing.T) {
-		if exported, documented := metricsIn(strings.Join(series, "\n")), metricsIn(read(t, docsFile)); !slices.Equal(exported, documented) {
-			t.Errorf("exported:\n%v\ndocumented:\n%v", exported, documented)
-		}
+		must.Match(t, "the exported metrics, against the documented", metricsIn(strings.Join(series, "\n")), metricsIn(must.Read(t, docsFile)))
 	})
 	t.Run("do not export what is misspelt", func(t *testing.T) {
 		for typo, query := range map[string]string{
@@ -66,9 +63,7 @@ func TestRunningServices(t *testing.T) {
 			"bussy":         `rate(lockd_requests_total{code=~"ok|bussy"}[5m])`,
 			"stroe":         `max by (namespace, stroe) (inventory_store_up)`,
 		} {
-			if err := answered(t, series, mentions(query)); err == nil || !strings.Contains(err.Error(), typo) {
-				t.Errorf("%s was not found in %s: %v", typo, query, err)
-			}
+			must.Fail(t, query, answered(t, series, mentions(query)), typo)
 		}
 	})
 }
@@ -77,7 +72,7 @@ type alert struct{ Alert, Expr string }
 
 func alerts(t *testing.T) (all []alert) {
 	var file struct{ Groups []struct{ Rules []alert } }
-	must.OK(t, yaml.Unmarshal([]byte(read(t, alertsFile)), &file))
+	must.OK(t, yaml.Unmarshal([]byte(must.Read(t, alertsFile)), &file))
 	for _, group := range file.Groups {
 		all = append(all, group.Rules...)
 	}
@@ -92,7 +87,7 @@ func dashboardQueries(t *testing.T) (queries []string) {
 	var dashboard struct {
 		Panels []struct{ Targets []struct{ Expr string } }
 	}
-	must.OK(t, json.Unmarshal([]byte(read(t, dashboardFile)), &dashboard))
+	must.OK(t, json.Unmarshal([]byte(must.Read(t, dashboardFile)), &dashboard))
 	variables := strings.NewReplacer("$namespace", "shop", "$__rate_interval", "5m")
 	for _, panel := range dashboard.Panels {
 		for _, target := range panel.Targets {
@@ -113,11 +108,4 @@ func metricsIn(text string) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-func read(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	must.OK(t, err)
-	return string(text)
 }

@@ -5,9 +5,7 @@ package monitoring
 import (
 	"encoding/json"
 	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -38,8 +36,7 @@ func answered(t *testing.T, series, queries []string) error {
 	}
 	text, err := json.Marshal(object{"tests": []object{{"interval": "1m", "input_series": inputs, "promql_expr_test": tests}}})
 	must.OK(t, err)
-	file := filepath.Join(t.TempDir(), "queries.yaml")
-	must.OK(t, os.WriteFile(file, text, 0o600))
+	file := must.Write(t, "queries.yaml", string(text))
 	return promtool(t, "test", "rules", file)
 }
 

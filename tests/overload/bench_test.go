@@ -48,9 +48,7 @@ func BenchmarkOutage(b *testing.B) {
 					}
 				}
 				l := r.measure(b, func(l *load) { l.atRate(3000, duration) })
-				if len(l.sold) > 0 {
-					b.Errorf("%d orders were confirmed without %s", len(l.sold), store)
-				}
+				must.Equal(b, "orders confirmed without "+store, len(l.sold), 0)
 			})
 		}
 	}

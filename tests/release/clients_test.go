@@ -3,7 +3,6 @@
 package release
 
 import (
-	"errors"
 	"io"
 	"iter"
 	"net/http"
@@ -81,14 +80,10 @@ func TestTheInventoryClientTakesNewFieldsAndValues(t *testing.T) {
 		"a claim's status":   string(listed(t, client.Claims(ctx, inventoryclient.ClaimFilter{})).Status),
 		"a booking's status": string(listed(t, client.Bookings(ctx, inventoryclient.BookingFilter{})).Status),
 	} {
-		if got != novel {
-			t.Errorf("%s is %q, want %q", what, got, novel)
-		}
+		must.Equal(t, what, got, novel)
 	}
 	_, err = client.PlaceOrder(ctx, inventoryclient.NewOrder{Items: []inventoryclient.Line{{ProductID: "shop-LAMP", Quantity: 1}}})
-	if !errors.Is(err, inventoryclient.Code(novel)) {
-		t.Errorf("a refusal with a new code is %v", err)
-	}
+	must.Is(t, err, inventoryclient.Code(novel))
 }
 
 func TestTheLockClientTakesNewFieldsAndValues(t *testing.T) {
@@ -101,9 +96,8 @@ func TestTheLockClientTakesNewFieldsAndValues(t *testing.T) {
 	lease, err := locker.Acquire(ctx, "a")
 	must.OK(t, err)
 	must.OK(t, lease.Renew(ctx))
-	if _, err := locker.TryAcquire(ctx, "a"); !errors.Is(err, lock.ErrHeld) {
-		t.Errorf("a second try got %v, want %v", err, lock.ErrHeld)
-	}
+	_, err = locker.TryAcquire(ctx, "a")
+	must.Is(t, err, lock.ErrHeld)
 	locks, err := locker.List(ctx, "")
 	if must.OK(t, err); len(locks) != 1 || locks[0].Holders[0].Mode != novel {
 		t.Errorf("the locks are %+v, want one whose mode is %q", locks, novel)

@@ -17,16 +17,14 @@ const module = "github.com/lockstock/lockstock"
 // incompatible returns what apidiff says would break a program that imports pkg/, in
 // going from one checkout to another.
 func incompatible(t *testing.T, before, after string) string {
-	apidiff, exports := find(t, cluster.APIDiff), filepath.Join(t.TempDir(), "exports")
+	apidiff, exports := must.Get(cluster.APIDiff()), filepath.Join(t.TempDir(), "exports")
 	run(t, before, apidiff, "-m", "-w", exports, module+"/pkg")
 	return run(t, after, apidiff, "-m", "-incompatible", exports, module+"/pkg")
 }
 
 func TestWhatPkgExportedStays(t *testing.T) {
 	t.Parallel()
-	if report := incompatible(t, find(t, cluster.ReleasedSource), "../.."); report != "" {
-		t.Error(report)
-	}
+	must.Match(t, "incompatible changes", incompatible(t, must.Get(cluster.ReleasedSource()), "../.."), "")
 }
 
 func TestAChangedExportIsNoticed(t *testing.T) {

@@ -41,7 +41,7 @@ func TestALockdDirectoryOfTheReleaseKeepsItsLeasesAndFences(t *testing.T) {
 		}
 		must.OK(t, c.expect(http.StatusOK, "GET /v1/locks?limit=2", "").Decode(http.StatusOK, &first))
 		locks := c.read([]string{"/v1/locks?limit=9", "/v1/locks?limit=2&cursor=" + first.Next})
-		server.SetBinary(find(t, next))
+		server.SetBinary(must.Get(next()))
 		must.OK(t, server.Restart(t.Context()))
 		c.shows(locks)
 

@@ -37,7 +37,7 @@ func BenchmarkMigration(b *testing.B) {
 }
 
 func migrateDuringASale(b *testing.B, c *cluster.Cluster, db *sql.DB, orders int, flags ...string) {
-	find(b, cluster.InventoryBinary) // so that building it is not timed
+	must.Get(cluster.InventoryBinary()) // so that building it is not timed
 	client := shop.NewClient(start(b, c.ReleasedInventory, flags...).Addr)
 	defer client.Close()
 	must.OK(b, client.CreateProduct(b.Context(), "lamp", 1e9))

@@ -34,7 +34,7 @@ func breaks(t *testing.T, before, after string) map[string]string {
 		ID, Operation, Path, Text string
 		Level                     int // 1 is a note
 	}
-	must.OK(t, json.Unmarshal([]byte(run(t, dir, find(t, cluster.OASDiff), "changelog", "--format=json", "before.json", "after.json")), &changes))
+	must.OK(t, json.Unmarshal([]byte(run(t, dir, must.Get(cluster.OASDiff()), "changelog", "--format=json", "before.json", "after.json")), &changes))
 
 	found := map[string]string{}
 	for _, c := range changes {
@@ -114,12 +114,8 @@ func TestTheRoutesOnlyGainAndTheirAnswersSaySo(t *testing.T) {
 			for id, example := range breaks(t, released, today) {
 				t.Errorf("%s, as in %s", id, example)
 			}
-			if values := gone(valuesIn(t, released), valuesIn(t, today)); len(values) > 0 {
-				t.Errorf("these values are no longer documented: %q", values)
-			}
-			if closed := closedIn(t, today, "responses"); closed != nil {
-				t.Errorf("these answers cannot gain fields or values: %q", closed)
-			}
+			must.Empty(t, "values that are no longer documented", gone(valuesIn(t, released), valuesIn(t, today)))
+			must.Empty(t, "answers that cannot gain fields or values", closedIn(t, today, "responses"))
 			strict := closedIn(t, released, "requestBody")
 			if opened := gone(strict, closedIn(t, today, "requestBody")); len(opened) > 0 || strict == nil {
 				t.Errorf("of %d, these requests are no longer strict: %q", len(strict), opened)

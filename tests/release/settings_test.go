@@ -4,7 +4,6 @@ package release
 
 import (
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -47,27 +46,23 @@ func gone(before, after []string) []string {
 func TestEveryFlagKeepsItsTypeAndDefault(t *testing.T) {
 	t.Parallel()
 	for _, p := range programs {
-		today := helps(t, find(t, p.today))
-		for command, help := range helps(t, find(t, p.released)) {
-			if flags := gone(flagsIn(help), flagsIn(today[command])); len(flags) > 0 {
-				t.Errorf("%s %s no longer has %q", p.name, command, flags)
-			}
+		today := helps(t, must.Get(p.today()))
+		for command, help := range helps(t, must.Get(p.released())) {
+			must.Empty(t, "flags that "+p.name+" "+command+" no longer has", gone(flagsIn(help), flagsIn(today[command])))
 		}
 	}
 }
 
 func TestAChangedFlagIsNoticed(t *testing.T) {
 	t.Parallel()
-	help := helps(t, find(t, programs[0].released))["serve"]
+	help := helps(t, must.Get(programs[0].released()))["serve"]
 	for change, want := range map[[2]string]string{
 		{"--hold-max duration", "--hold-limit duration"}: "--hold-max duration (default 1h0m0s)",
 		{"--hold-max duration", "--hold-max int"}:        "--hold-max duration (default 1h0m0s)",
 		{"(default 1h0m0s)", "(default 2h0m0s)"}:         "--hold-max duration (default 1h0m0s)",
 		{"--no-auth ", "--no-auth string"}:               "--no-auth",
 	} {
-		if got := gone(flagsIn(help), flagsIn(strings.Replace(help, change[0], change[1], 1))); !slices.Equal(got, []string{want}) {
-			t.Errorf("with %q for %q, %q are gone, want %q", change[1], change[0], got, want)
-		}
+		must.Match(t, fmt.Sprintf("the flags gone with %q for %q", change[1], change[0]), gone(flagsIn(help), flagsIn(strings.Replace(help, change[0], change[1], 1))), []string{want})
 	}
 }
 
@@ -86,7 +81,7 @@ var operands = map[string][]string{"import": {"stock.csv"}, "release": {"name"},
 func TestEveryConfigKeyIsStillKnown(t *testing.T) {
 	t.Parallel()
 	for _, p := range programs {
-		all := helps(t, find(t, p.released))
+		all := helps(t, must.Get(p.released()))
 		for command, help := range all {
 			if slices.Contains([]string{"", "help", "completion"}, command) {
 				continue
@@ -104,14 +99,12 @@ func TestEveryConfigKeyIsStillKnown(t *testing.T) {
 				for _, flag := range flags {
 					fmt.Fprintln(&text, spell(flag))
 				}
-				file := filepath.Join(t.TempDir(), "config.yaml")
-				must.OK(t, os.WriteFile(file, []byte(text.String()), 0o600))
+				file := must.Write(t, "config.yaml", text.String())
 
-				cmd := exec.CommandContext(t.Context(), find(t, p.today), append([]string{command, "--config", file}, operands[command]...)...)
+				cmd := exec.CommandContext(t.Context(), must.Get(p.today()), append([]string{command, "--config", file}, operands[command]...)...)
 				cmd.Dir = filepath.Dir(file)
-				if said, _ := cmd.CombinedOutput(); !strings.Contains(string(said), "unheard: unknown key") {
-					t.Errorf("%s %s said: %s", p.name, command, said)
-				}
+				said, _ := cmd.CombinedOutput()
+				must.Contain(t, "what "+p.name+" "+command+" said", string(said), "unheard: unknown key")
 			}
 		}
 	}
@@ -122,10 +115,9 @@ func TestTheEnvironmentKeepsItsPrefixes(t *testing.T) {
 	for _, p := range programs {
 		variable := strings.ToUpper(p.name) + "_LOCK_TTL"
 		// The missing file stops a command that has passed over the variable.
-		cmd := exec.CommandContext(t.Context(), find(t, p.today), "serve", "--config", "missing.yaml")
+		cmd := exec.CommandContext(t.Context(), must.Get(p.today()), "serve", "--config", "missing.yaml")
 		cmd.Dir, cmd.Env = t.TempDir(), []string{variable + "=soon"}
-		if said, _ := cmd.CombinedOutput(); !strings.Contains(string(said), variable) {
-			t.Errorf("with a bad %s, %s said: %s", variable, p.name, said)
-		}
+		said, _ := cmd.CombinedOutput()
+		must.Contain(t, "what "+p.name+" said", string(said), variable)
 	}
 }

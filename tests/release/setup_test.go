@@ -25,14 +25,6 @@ var programs = []program{
 	{"lockd", cluster.ReleasedLockdBinary, cluster.LockdBinary},
 }
 
-// find returns the path of a program or a directory, which may first have to be built.
-func find(tb testing.TB, build func() (string, error)) string {
-	tb.Helper()
-	path, err := build()
-	must.OK(tb, err)
-	return path
-}
-
 // run returns the standard output of a program that must succeed.
 func run(tb testing.TB, dir, program string, args ...string) string {
 	tb.Helper()

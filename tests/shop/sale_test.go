@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 
 	"github.com/lockstock/lockstock/tests/must"
@@ -41,9 +40,7 @@ func TestTheBooksShowEachKindOfFault(t *testing.T) {
 			sale := Sale{Client: NewClient(server.Listener.Addr().String()), confirmed: map[string]Order{"key": given}}
 			books, err := sale.Books(t.Context(), "p")
 			must.OK(t, err)
-			if got := fmt.Sprint(books.Check(tc.units)); !strings.Contains(got, tc.want) {
-				t.Errorf("got %q, want %q in it", got, tc.want)
-			}
+			must.Contain(t, "the check", fmt.Sprint(books.Check(tc.units)), tc.want)
 		})
 	}
 }

@@ -58,9 +58,8 @@ func TestSuitesPassOn(t *testing.T) {
 
 func wantDocumented(t *testing.T, store, version string) {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/stores.md")
-	must.OK(t, err)
-	_, row, _ := strings.Cut(string(page), "\n| "+store+" ")
+	page := must.Read(t, "../../docs/stores.md")
+	_, row, _ := strings.Cut(page, "\n| "+store+" ")
 	if row, _, _ = strings.Cut(row, "\n"); !strings.Contains(row, "| "+version+" |") {
 		t.Errorf("docs/stores.md does not give %s as a version of %s", version, store)
 	}

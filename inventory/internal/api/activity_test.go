@@ -1,7 +1,6 @@
 package api_test
 
 import (
-	"strings"
 	"testing"
 	"time"
 
@@ -21,9 +20,7 @@ func TestLocksAreListedWithoutTheirLeases(t *testing.T) {
 	grant, err := driver.Acquire(t.Context(), lock.Request{Names: []string{"product/b"}, Owner: "stocktake", Mode: lock.Exclusive, TTL: time.Hour})
 	must.OK(t, err)
 	res := s.do("GET /v1/locks", "").want(200, `"lockless":false`, `"name":"product/b"`, `"owner":"stocktake"`)
-	if strings.Contains(res.Body.String(), string(grant.ID)) {
-		t.Errorf("the lease's id is in %s", res.Body)
-	}
+	must.Omit(t, "the answer", res.Body.String(), string(grant.ID))
 }
 
 func TestTheOrderRateHasABoundedWindow(t *testing.T) {

@@ -61,9 +61,7 @@ func TestTheAuditChecksOneResourceOrAPage(t *testing.T) {
 	s.do("GET /v1/audit?resource=product/a", "").want(200, `{"ok":true,"violations":[]}`)
 	s.do("GET /v1/audit?resource=product/b/1", "").want(200, `"ok":false`, "ledger_mismatch")
 	next := s.do("GET /v1/audit?limit=1", "").want(200, `"ok":true`).field("next_cursor")
-	if last := s.do("GET /v1/audit?cursor="+next, "").want(200, `"ok":false`); strings.Contains(last.Body.String(), "next_cursor") {
-		t.Errorf("the last page has a cursor: %s", last.Body)
-	}
+	must.Omit(t, "the last page", s.do("GET /v1/audit?cursor="+next, "").want(200, `"ok":false`).Body.String(), "next_cursor")
 	s.do("GET /v1/audit?resource=coupon/a", "").want(404, `coupon \"a\"`)
 	s.do("GET /v1/audit?resource=a", "").want(422, "product/42")
 	s.do("GET /v1/audit?resource=product/a&limit=1", "").want(422, "query.resource")

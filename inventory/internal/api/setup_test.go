@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -38,19 +39,14 @@ func newShop(t *testing.T) *shop {
 	db, err := store.OpenSQLite(t.Context(), path)
 	must.OK(t, err)
 	log := slog.New(slog.NewTextHandler(t.Output(), nil))
-	s := &shop{t: t, path: path, locker: lock.New(memlock.New(), lock.Options{})}
-	writer := engine.New(engine.Config{Store: db, Guard: engine.Locks(s.locker), Limits: engine.Limits{BatchMax: 10, QueueMax: 10}, Log: log})
+	s := &shop{t: t, path: path, locker: must.CloseLater(t, lock.New(memlock.New(), lock.Options{}))}
+	writer := engine.New(engine.Config{Store: must.CloseLater(t, db), Guard: engine.Locks(s.locker), Limits: engine.Limits{BatchMax: 10, QueueMax: 10}, Log: log})
 	s.Service = api.Service{
 		Engine: writer, Store: db, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
 		MaxRequests: 100, StoreUp: context.Background,
 	}
 	s.restart()
-	t.Cleanup(func() {
-		writer.Close()
-		if err := errors.Join(s.locker.Close(), db.Close()); err != nil {
-			t.Error(err)
-		}
-	})
+	t.Cleanup(writer.Close)
 	s.do("POST /v1/products", `{"id":"a","name":"Kettle","stock":10}`).want(201)
 	return s
 }
@@ -94,11 +90,7 @@ func (s *shop) do(route, body string, headers ...string) response {
 // want checks the status, and that the body has each fragment.
 func (r response) want(status int, fragments ...string) response {
 	r.t.Helper()
-	ok := r.Code == status
-	for _, fragment := range fragments {
-		ok = ok && strings.Contains(r.Body.String(), fragment)
-	}
-	if !ok {
+	if r.Code != status || !must.HasAll(r.Body.String(), fragments...) {
 		r.t.Errorf("%.200s\n got %d %.600s\nwant %d with %q", r.request, r.Code, r.Body, status, fragments)
 	}
 	if got := r.Header().Get("Content-Type"); status >= 400 && got != "application/problem+json" {
@@ -109,9 +101,7 @@ func (r response) want(status int, fragments ...string) response {
 
 func (r response) wantHeader(name, want string) response {
 	r.t.Helper()
-	if got := r.Header().Get(name); got != want {
-		r.t.Errorf("%.200s: %s is %q, want %q", r.request, name, got, want)
-	}
+	must.Equal(r.t, fmt.Sprintf("%.200s: %s", r.request, name), r.Header().Get(name), want)
 	return r
 }
 

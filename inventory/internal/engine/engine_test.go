@@ -24,11 +24,9 @@ func TestWhatWaitedIsCommittedTogether(t *testing.T) {
 	s.awaitQueued(e, 250)
 	release()
 	for _, result := range results {
-		s.want(<-result, nil)
+		must.OK(t, <-result)
 	}
-	if s.commits != 3 {
-		t.Errorf("250 orders took %d commits of at most 100", s.commits)
-	}
+	must.Equal(t, "commits, of at most 100, that 250 orders took", s.commits, 3)
 	s.wantSold("a", 250)
 }
 
@@ -37,9 +35,9 @@ func TestNoOversellWhenTheLockExcludesNobody(t *testing.T) {
 	frozen, thaw := s.freezeNextCommit()
 	first := s.submit(t.Context(), s.engine(roomy), buy(600, "a"))
 	<-frozen
-	s.want(<-s.submit(t.Context(), s.engineOn(newLocker(t), roomy), buy(700, "a")), nil)
+	must.OK(t, <-s.submit(t.Context(), s.engineOn(newLocker(t), roomy), buy(700, "a")))
 	thaw()
-	s.want(<-first, errRefused)
+	must.Is(t, <-first, errRefused)
 	s.wantSold("a", 700)
 }
 
@@ -48,8 +46,8 @@ func TestHolderThatLostItsLeaseQueuesAgain(t *testing.T) {
 	frozen, thaw := s.freezeNextCommit()
 	first := s.submit(t.Context(), s.engine(roomy), buy(1, "a"))
 	<-frozen
-	s.want(s.locker.ForceRelease(t.Context(), "product/a"), nil)
-	s.want(<-s.submit(t.Context(), s.engine(roomy), buy(2, "a")), nil)
+	must.OK(t, s.locker.ForceRelease(t.Context(), "product/a"))
+	must.OK(t, <-s.submit(t.Context(), s.engine(roomy), buy(2, "a")))
 
 	watched := func(ctx context.Context, w store.Write) error {
 		err := s.Store.Commit(ctx, w)
@@ -60,7 +58,7 @@ func TestHolderThatLostItsLeaseQueuesAgain(t *testing.T) {
 	}
 	s.intercept(watched, watched) // it may try once more before it hears of the loss
 	thaw()
-	s.want(<-first, nil)
+	must.OK(t, <-first)
 	s.wantSold("a", 3)
 }
 
@@ -72,7 +70,7 @@ func TestSalesResumeWhenTheStoredFenceIsAhead(t *testing.T) {
 		return s.Store.Commit(ctx, w)
 	})
 	for range 3 {
-		s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
+		must.OK(t, <-s.submit(t.Context(), e, buy(1, "a")))
 	}
 	s.wantSold("a", 3)
 }
@@ -91,19 +89,19 @@ func TestUnacknowledgedCommitIsSettledOrAdmitted(t *testing.T) {
 	databaseDown := func(context.Context, store.Write) error { return errors.New("connection refused") }
 
 	s.intercept(replyLost)
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
+	must.OK(t, <-s.submit(t.Context(), e, buy(1, "a")))
 	s.wantSold("a", 1)
 
 	s.intercept(onItsWay)
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
-	s.want(s.Store.Commit(t.Context(), delayed), store.ErrConflict)
+	must.OK(t, <-s.submit(t.Context(), e, buy(1, "a")))
+	must.Is(t, s.Store.Commit(t.Context(), delayed), store.ErrConflict)
 	s.wantSold("a", 2)
 
 	s.intercept(onItsWay, databaseDown)
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), ErrOutcomeUnknown)
+	must.Is(t, <-s.submit(t.Context(), e, buy(1, "a")), ErrOutcomeUnknown)
 
 	s.intercept(databaseDown)
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), ErrUnavailable)
+	must.Is(t, <-s.submit(t.Context(), e, buy(1, "a")), ErrUnavailable)
 }
 
 func TestCallerWhoGivesUpIsToldTheTruth(t *testing.T) {
@@ -116,10 +114,10 @@ func TestCallerWhoGivesUpIsToldTheTruth(t *testing.T) {
 	queued := s.submit(ctx, e, buy(10, "a"))
 	s.awaitQueued(e, 1)
 	giveUp()
-	s.want(<-writing, ErrOutcomeUnknown)
-	s.want(<-queued, ErrBusy)
+	must.Is(t, <-writing, ErrOutcomeUnknown)
+	must.Is(t, <-queued, ErrBusy)
 	thaw()
-	s.want(<-s.submit(t.Context(), e, buy(100, "a")), nil)
+	must.OK(t, <-s.submit(t.Context(), e, buy(100, "a")))
 	s.wantSold("a", 101)
 }
 
@@ -131,11 +129,11 @@ func TestBlockedProductStallsNoOther(t *testing.T) {
 	s.awaitQueued(e, 1)
 	s.awaitQueued(other, 1)
 	for range 5 {
-		s.want(<-s.submit(t.Context(), e, buy(1, "b")), nil)
+		must.OK(t, <-s.submit(t.Context(), e, buy(1, "b")))
 	}
 	s.wantSold("a", 0)
 	release()
-	s.want(errors.Join(<-both[0], <-both[1]), nil)
+	must.OK(t, errors.Join(<-both[0], <-both[1]))
 	s.wantSold("b", 7)
 }
 
@@ -160,10 +158,10 @@ func TestLockedRowStallsNoOtherProduct(t *testing.T) {
 	}
 	s.intercept(lockedA, lockedA, lockedA)
 	thaw()
-	s.want(errors.Join(<-first, <-forB), nil)
-	s.want(<-forBoth, ErrBusy)
+	must.OK(t, errors.Join(<-first, <-forB))
+	must.Is(t, <-forBoth, ErrBusy)
 	close(unlocked)
-	s.want(<-forA, nil)
+	must.OK(t, <-forA)
 	s.wantSold("a", 2)
 }
 
@@ -180,7 +178,7 @@ func TestLastCallerToGiveUpLeavesTheLine(t *testing.T) {
 	result := s.submit(ctx, s.engine(roomy), buy(1, "a"))
 	must.Await(s.t, "a waiter", waiters(1))
 	giveUp()
-	s.want(<-result, ErrBusy)
+	must.Is(t, <-result, ErrBusy)
 	must.Await(s.t, "no waiter", waiters(0))
 }
 
@@ -193,21 +191,21 @@ func TestRushOnOneProductLeavesRoomForOthers(t *testing.T) {
 		results = append(results, s.submit(t.Context(), e, buy(1, "a")))
 	}
 	s.awaitQueued(e, 6)
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), ErrBusy)
-	s.want(<-s.submit(t.Context(), e, buy(1, "b")), nil)
+	must.Is(t, <-s.submit(t.Context(), e, buy(1, "a")), ErrBusy)
+	must.OK(t, <-s.submit(t.Context(), e, buy(1, "b")))
 
 	e.Close()
 	for _, result := range append(results, s.submit(t.Context(), e, buy(1, "b"))) {
-		s.want(<-result, ErrUnavailable)
+		must.Is(t, <-result, ErrUnavailable)
 	}
 }
 
 func TestKeyThatWasTakenToBeNewStillGetsItsFirstAnswer(t *testing.T) {
 	s := newShop(t)
 	req, err := format.NewRequest("key", "test", buy(1, "a"))
-	s.want(err, nil)
+	must.OK(t, err)
 	first, err := s.engine(roomy).Submit(t.Context(), req)
-	s.want(err, nil)
+	must.OK(t, err)
 
 	other := s.engine(roomy)
 	req.Command = buy(1, "a") // with another id
@@ -224,7 +222,7 @@ func TestBatchThatKeepsLosingRacesQueuesAgain(t *testing.T) {
 	s := newShop(t)
 	lose := func(context.Context, store.Write) error { return store.ErrConflict }
 	s.intercept(slices.Repeat([]func(context.Context, store.Write) error{lose}, maxAttempts+1)...)
-	s.want(<-s.submit(t.Context(), s.engineWith(NoLocks, roomy), buy(1, "a")), nil)
+	must.OK(t, <-s.submit(t.Context(), s.engineWith(NoLocks, roomy), buy(1, "a")))
 	s.wantSold("a", 1)
 }
 
@@ -236,7 +234,7 @@ func (outOfTime) Deadline() (time.Time, bool) { return time.Now(), true }
 func TestCallerWithNoTimeToQueueIsRefusedAtOnce(t *testing.T) {
 	s := newShop(t)
 	e := s.engine(Limits{BatchMax: 1, QueueMax: 100})
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
+	must.OK(t, <-s.submit(t.Context(), e, buy(1, "a")))
 	frozen, thaw := s.freezeNextCommit()
 	writing := s.submit(t.Context(), e, buy(1, "a"))
 	<-frozen
@@ -247,6 +245,6 @@ func TestCallerWithNoTimeToQueueIsRefusedAtOnce(t *testing.T) {
 	defer cancel()
 	err := <-s.submit(outOfTime{ctx}, e, buy(1, "a"))
 	thaw()
-	s.want(err, ErrBusy)
-	s.want(errors.Join(ctx.Err(), <-writing, <-queued), nil)
+	must.Is(t, err, ErrBusy)
+	must.OK(t, errors.Join(ctx.Err(), <-writing, <-queued))
 }

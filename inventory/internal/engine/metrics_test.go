@@ -9,12 +9,13 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestEachMishapOfABatchIsCounted(t *testing.T) {
 	s := newShop(t)
 	e := s.engine(roomy)
-	sell := func() { s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil) }
+	sell := func() { must.OK(t, <-s.submit(t.Context(), e, buy(1, "a"))) }
 
 	s.intercept(func(context.Context, store.Write) error { return store.ErrConflict })
 	sell()
@@ -24,17 +25,15 @@ func TestEachMishapOfABatchIsCounted(t *testing.T) {
 	})
 	sell()
 	s.intercept(func(ctx context.Context, w store.Write) error {
-		s.want(s.locker.ForceRelease(ctx, "product/a"), nil)
-		s.want(w.Renew(t.Context()), lock.ErrLost)
+		must.OK(t, s.locker.ForceRelease(ctx, "product/a"))
+		must.Is(t, w.Renew(t.Context()), lock.ErrLost)
 		return store.ErrFenced
 	})
 	sell()
 
 	for _, c := range []prometheus.Counter{e.metrics.conflicts, e.metrics.lostLeases, e.metrics.refusedFences, e.metrics.takeovers} {
 		var m dto.Metric
-		s.want(c.Write(&m), nil)
-		if n := m.GetCounter().GetValue(); n != 1 {
-			t.Errorf("%v is %v, want 1", c.Desc(), n)
-		}
+		must.OK(t, c.Write(&m))
+		must.Equal(t, c.Desc().String(), m.GetCounter().GetValue(), 1)
 	}
 }

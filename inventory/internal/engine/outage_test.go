@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // untilOutage returns the shop's locks, and the way to declare an outage.
@@ -23,8 +24,8 @@ func TestOutageAnswersThoseWhoWaitAndThoseWhoCome(t *testing.T) {
 	waiting := s.submit(t.Context(), e, buy(1, "a"))
 	s.awaitQueued(e, 1)
 	down()
-	s.want(<-waiting, ErrUnavailable)
-	s.want(<-s.submit(t.Context(), e, buy(1, "b")), ErrUnavailable)
+	must.Is(t, <-waiting, ErrUnavailable)
+	must.Is(t, <-s.submit(t.Context(), e, buy(1, "b")), ErrUnavailable)
 }
 
 func TestOutageTakesTheLocksFromAStuckBatch(t *testing.T) {
@@ -34,9 +35,9 @@ func TestOutageTakesTheLocksFromAStuckBatch(t *testing.T) {
 	first := s.submit(t.Context(), s.engineWith(locks, roomy), buy(1, "a"))
 	<-stuck
 	down()
-	s.want(<-s.submit(t.Context(), s.engine(roomy), buy(2, "a")), nil)
+	must.OK(t, <-s.submit(t.Context(), s.engine(roomy), buy(2, "a")))
 	resume()
-	s.want(<-first, ErrUnavailable)
+	must.Is(t, <-first, ErrUnavailable)
 	s.wantSold("a", 2)
 }
 
@@ -45,26 +46,24 @@ func TestOptimisticBatchIsCheckedAndKeepsTheFence(t *testing.T) {
 	locks, down := s.untilOutage()
 	var unguarded atomic.Int64
 	e := s.engineWith(OrOptimistic(locks, func() { unguarded.Add(1) }), roomy)
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
+	must.OK(t, <-s.submit(t.Context(), e, buy(1, "a")))
 
 	down()
 	frozen, thaw := s.freezeNextCommit()
 	late := s.submit(t.Context(), e, buy(600, "a"))
 	<-frozen
-	s.want(<-s.submit(t.Context(), s.engine(roomy), buy(700, "a")), nil)
+	must.OK(t, <-s.submit(t.Context(), s.engine(roomy), buy(700, "a")))
 	thaw()
-	s.want(<-late, errRefused)
+	must.Is(t, <-late, errRefused)
 
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
+	must.OK(t, <-s.submit(t.Context(), e, buy(1, "a")))
 	s.intercept(func(ctx context.Context, w store.Write) error {
 		if w.Loaded.Fence == 0 {
 			t.Error("a batch with no lock lowered the fence")
 		}
 		return s.Store.Commit(ctx, w)
 	})
-	s.want(<-s.submit(t.Context(), e, buy(1, "a")), nil)
+	must.OK(t, <-s.submit(t.Context(), e, buy(1, "a")))
 	s.wantSold("a", 703)
-	if got := unguarded.Load(); got != 3 {
-		t.Errorf("%d batches were reported as unguarded, want 3", got)
-	}
+	must.Equal(t, "batches reported as unguarded", unguarded.Load(), 3)
 }

@@ -44,26 +44,18 @@ func newShop(t *testing.T) *shop {
 	path := filepath.Join(t.TempDir(), "shop.db")
 	db, err := store.OpenSQLite(t.Context(), path)
 	must.OK(t, err)
-	s := &shop{Store: db, t: t, path: path, locker: newLocker(t)}
-	t.Cleanup(func() { s.want(db.Close(), nil) })
+	s := &shop{Store: must.CloseLater(t, db), t: t, path: path, locker: newLocker(t)}
 
 	e := s.engine(roomy)
 	for _, id := range []string{"a", "b"} {
-		s.want(<-s.submit(t.Context(), e, stock.CreateGoods{Resource: stock.KindProduct.Resource(id), Settings: stock.Settings{Published: true}, Stock: 1000}), nil)
+		must.OK(t, <-s.submit(t.Context(), e, stock.CreateGoods{Resource: stock.KindProduct.Resource(id), Settings: stock.Settings{Published: true}, Stock: 1000}))
 	}
 	s.commits = 0
 	return s
 }
 
 func newLocker(t *testing.T) *lock.Locker {
-	t.Helper()
-	locker := lock.New(memlock.New(), lock.Options{})
-	t.Cleanup(func() {
-		if err := locker.Close(); err != nil {
-			t.Error(err)
-		}
-	})
-	return locker
+	return must.CloseLater(t, lock.New(memlock.New(), lock.Options{}))
 }
 
 func (s *shop) engine(limits Limits) *Engine { return s.engineOn(s.locker, limits) }
@@ -140,20 +132,13 @@ func (s *shop) submit(ctx context.Context, e *Engine, cmd stock.Command) <-chan 
 func (s *shop) holdA() (release func()) {
 	s.t.Helper()
 	lease, err := s.locker.Acquire(s.t.Context(), "product/a")
-	s.want(err, nil)
-	return func() { s.want(lease.Release(s.t.Context()), nil) }
+	must.OK(s.t, err)
+	return func() { must.OK(s.t, lease.Release(s.t.Context())) }
 }
 
 func (s *shop) awaitQueued(e *Engine, n int) {
 	s.t.Helper()
 	must.Await(s.t, "commands to queue", func() bool { return e.queueDepth() == float64(n) })
-}
-
-func (s *shop) want(got, want error) {
-	s.t.Helper()
-	if !errors.Is(got, want) {
-		s.t.Fatalf("got error %v, want %v", got, want)
-	}
 }
 
 // wantSold also wants a clean audit.

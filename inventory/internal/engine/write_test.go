@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestABadCommandFailsAlone(t *testing.T) {
@@ -22,13 +23,13 @@ func TestABadCommandFailsAlone(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t)
 			db, err := sql.Open("sqlite", s.path)
-			s.want(err, nil)
+			must.OK(t, err)
 			_, err = db.ExecContext(t.Context(), c.damage)
-			s.want(errors.Join(err, db.Close()), nil)
+			must.OK(t, errors.Join(err, db.Close()))
 
 			e := s.engine(roomy)
 			lease, err := s.locker.Acquire(t.Context(), "product/a", "product/b")
-			s.want(err, nil)
+			must.OK(t, err)
 			// The first needs both products, which brings all of them into one batch.
 			bad := []<-chan error{s.submit(t.Context(), e, buy(1, "a", "b"))}
 			s.awaitQueued(e, 1)
@@ -39,13 +40,13 @@ func TestABadCommandFailsAlone(t *testing.T) {
 				}
 			}
 			s.awaitQueued(e, len(good)+len(bad))
-			s.want(lease.Release(t.Context()), nil)
+			must.OK(t, lease.Release(t.Context()))
 
 			for _, result := range good {
-				s.want(<-result, nil)
+				must.OK(t, <-result)
 			}
 			for _, result := range bad {
-				s.want(<-result, c.want)
+				must.Is(t, <-result, c.want)
 			}
 			if a, err := s.Goods(t.Context(), "product/a"); err != nil || a.Sold != 20 {
 				t.Errorf("product a has sold %d (%v), want 20", a.Sold, err)

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/tests/must"
 
@@ -175,9 +173,7 @@ func TestRules(t *testing.T) {
 					t.Fatalf("step %d: %v", i, v)
 				}
 			}
-			if diff := cmp.Diff(replies, batched.run(requests...)); diff != "" {
-				t.Errorf("one batch answers differently (-one by one +batched):\n%s", diff)
-			}
+			must.Match(t, "the answers of one batch, against those one by one", batched.run(requests...), replies)
 		})
 	}
 }
@@ -192,9 +188,7 @@ func TestRefusalListsEveryLineThatCannotBeFilled(t *testing.T) {
 		{ProductID: "a", Code: stock.SoldOut, Requested: 3, Available: 2},
 		{ProductID: "c", Code: stock.NotFound, Requested: 4},
 	}}
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Error(diff)
-	}
+	must.Match(t, "the refusal", got, want)
 }
 
 func TestOneKeyHasOneAnswer(t *testing.T) {

@@ -38,9 +38,7 @@ func TestHoldEndsAtItsTimeWhetherSweptOrNot(t *testing.T) {
 		s.want(t, stock.HoldExpired, stock.Confirm{OrderID: id})
 		s.want(t, stock.HoldExpired, stock.Extend{OrderID: id, Hold: time.Minute, Max: time.Hour})
 		s.want(t, stock.HoldExpired, stock.PlaceOrder{Lines: []stock.Line{a(1)}, Replaces: id})
-		if got := s.want(t, ok, stock.Cancel{OrderID: id}).Order.Status; got != stock.OrderExpired {
-			t.Errorf("cancelling %s gave a %s order", id, got)
-		}
+		must.Equal(t, "the status after cancelling "+id, s.want(t, ok, stock.Cancel{OrderID: id}).Order.Status, stock.OrderExpired)
 	}
 	if got := s.Goods["product/a"].Counts; got != (stock.Counts{Stock: 2, Sold: 1}) || len(s.audit()) > 0 {
 		t.Errorf("got %+v and %v", got, s.audit())
@@ -78,9 +76,7 @@ func TestDatesAreTheCalendarsOwn(t *testing.T) {
 	affected := s.want(t, ok, stock.SetHolidays{CalendarID: "k", Year: 2030, Days: []stock.Holiday{
 		{Name: "National Day", Date: "2030-09-29"}, {Name: "National Day", Date: "2030-10-01", Off: true},
 	}}).Calendar.Affected
-	if affected != 1 {
-		t.Errorf("%d bookings are affected, want the one in 2031", affected)
-	}
+	must.Equal(t, "affected bookings (only the one in 2031)", affected, 1)
 	dates(map[stock.Date]stock.Code{"2030-09-26": stock.TooSoon, "2030-09-29": stock.Closed, "2030-10-01": stock.Closed, "2030-12-31": ok, "2031-01-03": stock.Closed})
 
 	s.want(t, ok, stock.EditCalendar{ID: "k", OpenInLieu: new(true), LeadDays: new(0)})
@@ -94,9 +90,8 @@ func TestDatesAreTheCalendarsOwn(t *testing.T) {
 func (s *shop) openCalendar(t *testing.T, zoneName string, schedule stock.Schedule) {
 	t.Helper()
 	var err error
-	if schedule.TimeZone, err = format.ParseZone(zoneName); err != nil {
-		t.Fatal(err)
-	}
+	schedule.TimeZone, err = format.ParseZone(zoneName)
+	must.OK(t, err)
 	schedule.HorizonDays = 365
 	s.want(t, ok, stock.CreateCalendar{ID: "k", Schedule: schedule})
 }
@@ -145,7 +140,5 @@ func TestAPendingBookingCountsOnlyUntilItsDayHasPassed(t *testing.T) {
 	s.Now = s.Now.Add(time.Minute)
 	s.want(t, ok, book("second", "2030-01-09"))
 	replies := s.run(request(t, "cancel", stock.CancelBooking{BookingID: "forgotten"}), request(t, "book", book("third", "2030-01-10")))
-	if got := codeOf(replies[1]); got != stock.LimitReached {
-		t.Errorf("cancelling a booking that no longer counted made room: got %q", got)
-	}
+	must.Equal(t, "a booking, after cancelling one that no longer counted", codeOf(replies[1]), stock.LimitReached)
 }

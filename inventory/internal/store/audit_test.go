@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // busyShop has one of everything: product a with a confirmed order and a held one
@@ -39,9 +40,7 @@ func TestColumnsHaveTheReleasedFormats(t *testing.T) {
 			"SELECT settings FROM resources WHERE name = 'coupon/c'": `{"name":"","published":true,"per_user_limit":1}`,
 			"SELECT entries FROM ledger WHERE resource = 'coupon/c'": `[["created",5,0,0,5,"",""],["claimed",-1,0,1,4,"claim",""]]`,
 		} {
-			if got := queryText(t, s, query); got != want {
-				t.Errorf("%s\n got %s\nwant %s", query, got, want)
-			}
+			must.Equal(t, query, queryText(t, s, query), want)
 		}
 	})
 }
@@ -82,7 +81,7 @@ func TestAuditReportsDamageDoneByRawSQL(t *testing.T) {
 		} {
 			exec(t, s, c.damage)
 			violations, err := s.Audit(t.Context())
-			wantError(t, err, nil)
+			must.OK(t, err)
 			wanted := func(v stock.Violation) bool { return string(v.Resource)+" "+v.Rule == c.want }
 			if !slices.ContainsFunc(violations, wanted) {
 				t.Errorf("%s\n got %v\nwant %s", c.damage, violations, c.want)
@@ -93,9 +92,7 @@ func TestAuditReportsDamageDoneByRawSQL(t *testing.T) {
 			exec(t, s, "DELETE FROM "+c.table)
 			exec(t, s, "INSERT INTO "+c.table+" SELECT * FROM saved_"+c.table)
 			wantCounts(t, s, "a", stock.Counts{Stock: 1, Held: 2, Sold: 2})
-			if violations := auditInPages(t, s); violations != nil {
-				t.Errorf("the pages of a sound shop have %v", violations)
-			}
+			must.Empty(t, "violations in the pages of a sound shop", auditInPages(t, s))
 		}
 	})
 }
@@ -112,7 +109,7 @@ func auditInPages(t *testing.T, s *store.Store) (all []stock.Violation) {
 	t.Helper()
 	for page := (store.Page{Limit: 2}); ; {
 		violations, next, err := s.AuditPage(t.Context(), page)
-		wantError(t, err, nil)
+		must.OK(t, err)
 		if all, page.Cursor = append(all, violations...), next; next == "" {
 			return all
 		}
@@ -122,9 +119,8 @@ func auditInPages(t *testing.T, s *store.Store) (all []stock.Violation) {
 func TestDatabaseRefusesASecondLiveBookingWithAKey(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		busyShop(t, s)
-		if _, err := store.DB(s).ExecContext(t.Context(), "UPDATE bookings SET live_key = 'ONE'"); err == nil {
-			t.Error("two live bookings have one key")
-		}
+		_, err := store.DB(s).ExecContext(t.Context(), "UPDATE bookings SET live_key = 'ONE'")
+		must.Fail(t, "giving two live bookings one key", err)
 	})
 }
 
@@ -132,16 +128,16 @@ func TestOnlyOldAnswersArePrunedAFewAtATime(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		run(t, s, create("a", 9), buy("a", 1), buy("a", 1), buy("a", 1), buy("a", 1))
 		_, err := store.DB(s).ExecContext(t.Context(), "UPDATE answers SET created_ms = created_ms - 2 * 3600000")
-		wantError(t, err, nil)
+		must.OK(t, err)
 		recent := request(t, "recent", buy("a", 1))
-		wantError(t, s.Commit(t.Context(), decideRequests(t, s, recent)), nil)
+		must.OK(t, s.Commit(t.Context(), decideRequests(t, s, recent)))
 
 		var cursor stock.Digest
 		total, steps := 0, 0
 		for ; steps == 0 || cursor != (stock.Digest{}); steps++ {
 			var pruned int
 			pruned, cursor, err = s.PruneAnswers(t.Context(), time.Hour, cursor, 4)
-			wantError(t, err, nil)
+			must.OK(t, err)
 			total += pruned
 		}
 		if kept := decideRequests(t, s, recent).Loaded.Answers; total != 5 || steps != 2 || len(kept) != 1 {

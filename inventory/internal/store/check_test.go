@@ -7,6 +7,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestPlainSalesPassEachOtherUntilTheStockRunsOut(t *testing.T) {
@@ -19,15 +20,15 @@ func TestPlainSalesPassEachOtherUntilTheStockRunsOut(t *testing.T) {
 		third := decide(t, s, buy("b", 1), buy("a", 1))
 		checked := decide(t, s, stock.Adjust{Resource: "product/b", Delta: 1})
 
-		wantError(t, store.Conditional{Store: s}.Commit(t.Context(), first), nil)
-		wantError(t, store.Conditional{Store: s}.Commit(t.Context(), second), nil)
-		wantError(t, store.Conditional{Store: s}.Commit(t.Context(), third), store.ErrConflict)
-		wantError(t, s.Commit(t.Context(), checked), store.ErrConflict)
+		must.OK(t, store.Conditional{Store: s}.Commit(t.Context(), first))
+		must.OK(t, store.Conditional{Store: s}.Commit(t.Context(), second))
+		must.Is(t, store.Conditional{Store: s}.Commit(t.Context(), third), store.ErrConflict)
+		must.Is(t, s.Commit(t.Context(), checked), store.ErrConflict)
 		wantCounts(t, s, "a", stock.Counts{Held: 2, Sold: 4})
 		wantCounts(t, s, "b", stock.Counts{Stock: 6, Sold: 3})
 
 		entries, _, err := s.Ledger(t.Context(), "product/a", store.Page{Limit: 9})
-		wantError(t, err, nil)
+		must.OK(t, err)
 		for i, want := range []int64{6, 5, 3, 0} {
 			if e := entries[i]; e.Stock != want || e.Version != int64(i+1) {
 				t.Errorf("entry %d is %+v, want a stock of %d", i, e, want)
@@ -58,7 +59,7 @@ func TestWhatStockCannotGuardKeepsTheRevisionCheck(t *testing.T) {
 			t.Log(name)
 			stale := decide(t, s, race[0])
 			run(t, s, race[1])
-			wantError(t, store.Conditional{Store: s}.Commit(t.Context(), stale), store.ErrConflict)
+			must.Is(t, store.Conditional{Store: s}.Commit(t.Context(), stale), store.ErrConflict)
 		}
 		wantCounts(t, s, "held", stock.Counts{Stock: 8, Sold: 1})
 	})
@@ -69,9 +70,7 @@ func TestRowLocksLastFromTheLoadToTheCommitOrTheClose(t *testing.T) {
 	eachDatabase(t, func(t *testing.T, db database) {
 		if db.driver == "sqlite" {
 			_, err := store.RowLocking{Store: db.mustOpen(t)}.Load(t.Context(), locking)
-			if err == nil {
-				t.Error("SQLite claims to have locked a row")
-			}
+			must.Fail(t, "locking a row in SQLite", err)
 			return
 		}
 		s := db.mustOpen(t)
@@ -79,7 +78,7 @@ func TestRowLocksLastFromTheLoadToTheCommitOrTheClose(t *testing.T) {
 		lockAndBuy := func(units int64) store.Write {
 			requests := []stock.Request{request(t, newID(), buy("a", units))}
 			loaded, err := store.RowLocking{Store: s}.Load(t.Context(), store.Batch{Requests: requests})
-			wantError(t, err, nil)
+			must.OK(t, err)
 			_, changes := stock.Decide(loaded.State, requests)
 			return store.Write{Loaded: loaded, Changes: changes}
 		}
@@ -88,11 +87,11 @@ func TestRowLocksLastFromTheLoadToTheCommitOrTheClose(t *testing.T) {
 		brief, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		defer cancel()
 		_, err := store.RowLocking{Store: s}.Load(brief, locking)
-		wantError(t, err, context.DeadlineExceeded)
+		must.Is(t, err, context.DeadlineExceeded)
 
-		wantError(t, s.Commit(t.Context(), holder), nil)
+		must.OK(t, s.Commit(t.Context(), holder))
 		lockAndBuy(1).Loaded.Close()
-		wantError(t, s.Commit(t.Context(), lockAndBuy(2)), nil)
+		must.OK(t, s.Commit(t.Context(), lockAndBuy(2)))
 		wantCounts(t, s, "a", stock.Counts{Stock: 2, Sold: 3})
 	})
 }

@@ -3,16 +3,16 @@ package store_test
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestRevisionStopsWhatRisingFencesLetThrough(t *testing.T) {
@@ -20,8 +20,8 @@ func TestRevisionStopsWhatRisingFencesLetThrough(t *testing.T) {
 		run(t, s, create("a", 1), create("b", 1))
 		first, second := decide(t, s, buy("b", 1)), decide(t, s, buy("a", 1), buy("b", 1))
 		first.Fence, second.Fence = 33, 34
-		wantError(t, s.Commit(t.Context(), first), nil)
-		wantError(t, s.Commit(t.Context(), second), store.ErrConflict)
+		must.OK(t, s.Commit(t.Context(), first))
+		must.Is(t, s.Commit(t.Context(), second), store.ErrConflict)
 		wantCounts(t, s, "a", stock.Counts{Stock: 1})
 		wantCounts(t, s, "b", stock.Counts{Sold: 1})
 	})
@@ -33,7 +33,7 @@ func TestStaleRefusalIsNotCommitted(t *testing.T) {
 		run(t, s, create("a", 0))
 		soldOut := decide(t, s, buy("a", 1))
 		run(t, s, stock.Adjust{Resource: "product/a", Delta: 5})
-		wantError(t, s.Commit(t.Context(), soldOut), store.ErrConflict)
+		must.Is(t, s.Commit(t.Context(), soldOut), store.ErrConflict)
 		wantCounts(t, s, "a", stock.Counts{Stock: 5})
 	})
 }
@@ -42,12 +42,12 @@ func TestCreatesAndKeysMeetAtAUniqueIndex(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		late := decide(t, s, create("a", 9))
 		run(t, s, create("a", 1), create("b", 1))
-		wantError(t, s.Commit(t.Context(), late), store.ErrConflict)
+		must.Is(t, s.Commit(t.Context(), late), store.ErrConflict)
 
 		forA := decideRequests(t, s, request(t, "key", buy("a", 1)))
 		forB := decideRequests(t, s, request(t, "key", buy("b", 1)))
-		wantError(t, s.Commit(t.Context(), forA), nil)
-		wantError(t, s.Commit(t.Context(), forB), store.ErrConflict)
+		must.OK(t, s.Commit(t.Context(), forA))
+		must.Is(t, s.Commit(t.Context(), forB), store.ErrConflict)
 		wantCounts(t, s, "b", stock.Counts{Stock: 1})
 	})
 }
@@ -56,19 +56,19 @@ func TestLowerFenceNeedsARecordedTakeover(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		w := decide(t, s, create("a", 5))
 		w.Fence = 1<<53 - 1
-		wantError(t, s.Commit(t.Context(), w), nil)
+		must.OK(t, s.Commit(t.Context(), w))
 
 		w = decide(t, s, buy("a", 1), create("b", 1))
 		w.Renew = func(context.Context) error { return lock.ErrLost }
-		wantError(t, s.Commit(t.Context(), w), store.ErrFenced)
+		must.Is(t, s.Commit(t.Context(), w), store.ErrFenced)
 		w.Renew = func(context.Context) error { return nil }
-		wantError(t, s.Commit(t.Context(), w), nil)
+		must.OK(t, s.Commit(t.Context(), w))
 		run(t, s, buy("a", 1))
 
 		var resource string
 		var count, from, to int64
 		const query = "SELECT COUNT(*), MAX(resource), MAX(old_fence), MAX(new_fence) FROM takeovers"
-		wantError(t, store.DB(s).QueryRowContext(t.Context(), query).Scan(&count, &resource, &from, &to), nil)
+		must.OK(t, store.DB(s).QueryRowContext(t.Context(), query).Scan(&count, &resource, &from, &to))
 		if count != 1 || resource != "product/a" || from != 1<<53-1 || to != 1 {
 			t.Errorf("got %d takeovers, of %s from %d to %d", count, resource, from, to)
 		}
@@ -84,18 +84,16 @@ func TestTakeoverCannotBeOvertakenWhileItRenews(t *testing.T) {
 			return w
 		}
 		run(t, s, create("a", 5))
-		wantError(t, s.Commit(t.Context(), higher()), nil)
+		must.OK(t, s.Commit(t.Context(), higher()))
 
 		lower, rival := decide(t, s, buy("a", 2)), higher()
 		lower.Renew = func(ctx context.Context) error {
 			ctx, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
 			defer cancel()
-			if s.Commit(ctx, rival) == nil {
-				t.Error("a rival committed during the renewal")
-			}
+			must.Fail(t, "a rival's commit during the renewal", s.Commit(ctx, rival))
 			return nil
 		}
-		wantError(t, s.Commit(t.Context(), lower), nil)
+		must.OK(t, s.Commit(t.Context(), lower))
 		wantCounts(t, s, "a", stock.Counts{Stock: 2, Sold: 3})
 	})
 }
@@ -104,7 +102,7 @@ func TestAuditSeesABlindWriteOversell(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		run(t, s, create("a", 1))
 		for _, w := range []store.Write{decide(t, s, buy("a", 1)), decide(t, s, buy("a", 1))} {
-			wantError(t, store.Unchecked{Store: s}.Commit(t.Context(), w), nil)
+			must.OK(t, store.Unchecked{Store: s}.Commit(t.Context(), w))
 		}
 		violations, err := s.Audit(t.Context())
 		if err != nil || len(violations) != 2 || violations[0].Rule != "oversold" {
@@ -117,9 +115,7 @@ func TestDatabaseRefusesNegativeStock(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		run(t, s, create("a", 1))
 		_, err := store.DB(s).ExecContext(t.Context(), "UPDATE resources SET stock = -1")
-		if err == nil || !strings.Contains(err.Error(), "counts_are_not_negative") {
-			t.Errorf("got %v", err)
-		}
+		must.Fail(t, "a negative count", err, "counts_are_not_negative")
 	})
 }
 
@@ -135,7 +131,7 @@ func TestEverythingComesBackAsItWasWritten(t *testing.T) {
 				request(t, "adjust "+id, stock.Adjust{Resource: stock.KindProduct.Resource(id), Delta: 7, Reason: strings.Repeat("🛒", 999) + "\x00"}),
 			}
 			w := decideRequests(t, s, requests...)
-			wantError(t, s.Commit(t.Context(), w), nil)
+			must.OK(t, s.Commit(t.Context(), w))
 			if skew := time.Since(w.Loaded.Now).Abs(); skew > 10*time.Minute {
 				t.Errorf("the database's time is off by %v", skew)
 			}
@@ -147,15 +143,13 @@ func TestEverythingComesBackAsItWasWritten(t *testing.T) {
 			}
 			var err error
 			got.Entries, _, err = s.Ledger(t.Context(), stock.KindProduct.Resource(id), store.Page{Limit: 9})
-			wantError(t, err, nil)
+			must.OK(t, err)
 			found, _, err := s.Orders(t.Context(), store.OrderFilter{UserID: id, ProductID: id, Reference: id}, store.Page{Limit: 9})
-			wantError(t, err, nil)
+			must.OK(t, err)
 			for _, o := range found {
 				got.Orders[o.ID] = o
 			}
-			if diff := cmp.Diff(w.Changes, got); diff != "" {
-				t.Errorf("%q:\n%s", id, diff)
-			}
+			must.Match(t, strconv.Quote(id), got, w.Changes)
 		}
 	})
 }
@@ -164,7 +158,7 @@ func TestSlowReadsCannotStopSales(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		for range store.Readers(s).Stats().MaxOpenConnections {
 			conn, err := store.Readers(s).Conn(t.Context())
-			wantError(t, err, nil)
+			must.OK(t, err)
 			defer conn.Close()
 		}
 		run(t, s, create("a", 1))
@@ -191,9 +185,7 @@ func TestReplicasMigrateAtOnce(t *testing.T) {
 				if err == nil {
 					err = s.Close()
 				}
-				if err != nil {
-					t.Error(err)
-				}
+				must.Equal(t, "a replica's error", err, nil)
 			})
 		}
 		replicas.Wait()
@@ -225,24 +217,18 @@ func TestListsPageWithoutGapsOrRepeats(t *testing.T) {
 		} {
 			got := walk(t, func(p store.Page) ([]stock.Order, string, error) { return s.Orders(t.Context(), filter, p) },
 				func(o stock.Order) string { return o.Reference })
-			if got != want {
-				t.Errorf("orders %+v: got %q, want %q", filter, got, want)
-			}
+			must.Equal(t, fmt.Sprintf("orders %+v", filter), got, want)
 		}
 		for want, ids := range map[string][]string{"B a ab b": nil, "a b": {"b", "missing", "a"}} {
 			got := walk(t, func(p store.Page) ([]stock.Goods, string, error) {
 				return s.ListGoods(t.Context(), stock.KindProduct, store.ResourceFilter{IDs: ids}, p)
 			},
 				func(p stock.Goods) string { return p.ID })
-			if got != want {
-				t.Errorf("products %q: got %q, want %q", ids, got, want)
-			}
+			must.Equal(t, fmt.Sprintf("products %q", ids), got, want)
 		}
 		got := walk(t, func(p store.Page) ([]stock.Entry, string, error) { return s.Ledger(t.Context(), "product/a", p) },
 			func(e stock.Entry) string { return fmt.Sprint(e.Kind, e.Stock) })
-		if want := "created99 ordered98 ordered97 ordered96"; got != want {
-			t.Errorf("ledger: got %q, want %q", got, want)
-		}
+		must.Equal(t, "the ledger", got, "created99 ordered98 ordered97 ordered96")
 	})
 }
 
@@ -252,7 +238,7 @@ func walk[T any](t *testing.T, list func(store.Page) ([]T, string, error), label
 	var labels []string
 	for page := (store.Page{Limit: 2}); ; {
 		rows, next, err := list(page)
-		wantError(t, err, nil)
+		must.OK(t, err)
 		if len(rows) > page.Limit || len(rows) == 0 && page.Cursor != "" {
 			t.Fatalf("got a page of %d rows", len(rows))
 		}

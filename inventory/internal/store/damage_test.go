@@ -7,10 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func wantCulprits(t *testing.T, err error, want ...int) {
@@ -24,7 +23,7 @@ func TestAnUnreadableRowIsBlamedOnThoseWhoNeedIt(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		busyShop(t, s)
 		answered := request(t, "answered", stock.Adjust{Resource: "product/a", Delta: 1})
-		wantError(t, s.Commit(t.Context(), decideRequests(t, s, answered, request(t, "b", create("b", 5)), request(t, "limit", limitTo("a", 9)))), nil)
+		must.OK(t, s.Commit(t.Context(), decideRequests(t, s, answered, request(t, "b", create("b", 5)), request(t, "limit", limitTo("a", 9)))))
 		batch := store.Batch{Requests: []stock.Request{
 			request(t, "0", buy("b", 1)),
 			request(t, "1", book("v", "k", 2)),
@@ -33,7 +32,7 @@ func TestAnUnreadableRowIsBlamedOnThoseWhoNeedIt(t *testing.T) {
 			request(t, "4", buyAs("v", "a")),
 			answered,
 		}}
-		wantError(t, s.Locate(t.Context(), &batch.Requests[2].Needs), nil)
+		must.OK(t, s.Locate(t.Context(), &batch.Requests[2].Needs))
 
 		for _, c := range []struct {
 			damage string
@@ -48,7 +47,7 @@ func TestAnUnreadableRowIsBlamedOnThoseWhoNeedIt(t *testing.T) {
 			t.Log(c.damage)
 			exec(t, s, c.damage)
 			_, err := s.Load(t.Context(), batch)
-			wantError(t, err, store.ErrUnreadable)
+			must.Is(t, err, store.ErrUnreadable)
 			wantCulprits(t, err, c.blamed...)
 		}
 
@@ -80,12 +79,10 @@ func TestADamagedHoldKeepsNoOtherFromExpiring(t *testing.T) {
 
 		requests := []stock.Request{stock.Unkeyed(expire)}
 		loaded, err := s.Load(t.Context(), store.Batch{Requests: requests})
-		wantError(t, err, nil)
+		must.OK(t, err)
 		_, changes := stock.Decide(loaded.State, requests)
-		wantError(t, s.Commit(t.Context(), store.Write{Loaded: loaded, Changes: changes}), nil)
-		if got := queryText(t, s, "SELECT GROUP_CONCAT(id) FROM orders WHERE status = 'expired'"); got != "sound" {
-			t.Errorf("%q expired, want only the sound hold", got)
-		}
+		must.OK(t, s.Commit(t.Context(), store.Write{Loaded: loaded, Changes: changes}))
+		must.Equal(t, "the holds that expired", queryText(t, s, "SELECT GROUP_CONCAT(id) FROM orders WHERE status = 'expired'"), "sound")
 	})
 }
 
@@ -99,7 +96,7 @@ func TestATornLoadIsAConflict(t *testing.T) {
 		run(t, s, stock.Confirm{OrderID: "o"})
 		w.Loaded.Orders = decideRequests(t, s, cancel...).Loaded.Orders
 		_, w.Changes = stock.Decide(w.Loaded.State, cancel)
-		wantError(t, s.Commit(t.Context(), w), store.ErrConflict)
+		must.Is(t, s.Commit(t.Context(), w), store.ErrConflict)
 		wantCounts(t, s, "a", stock.Counts{Sold: 2})
 	})
 }
@@ -110,7 +107,7 @@ func TestARealNullIsNoConflict(t *testing.T) {
 		run(t, s, create("a", 2))
 		exec(t, s, "CREATE TABLE buyers (user_id VARCHAR(128) NOT NULL)")
 		exec(t, s, "CREATE TRIGGER note_buyer AFTER INSERT ON orders FOR EACH ROW BEGIN INSERT INTO buyers VALUES (NEW.user_id); END")
-		wantError(t, s.Commit(t.Context(), decide(t, s, buy("a", 1))), store.ErrRejected)
+		must.Is(t, s.Commit(t.Context(), decide(t, s, buy("a", 1))), store.ErrRejected)
 		wantAnswer(t, s, buyAs("ann", "a"), "confirmed")
 	})
 }
@@ -122,7 +119,7 @@ func TestWhatAnOldPrimaryLacksIsNotAnsweredAsMissing(t *testing.T) {
 			t.Parallel()
 			old, promoted := newDatabase(t).mustOpen(t), newDatabase(t).mustOpen(t)
 			busyShop(t, promoted)
-			wantError(t, promoted.Commit(t.Context(), decide(t, old, buy("a", 1))), store.ErrConflict)
+			must.Is(t, promoted.Commit(t.Context(), decide(t, old, buy("a", 1))), store.ErrConflict)
 
 			var requests []stock.Request
 			for _, cmd := range []stock.Command{
@@ -133,7 +130,7 @@ func TestWhatAnOldPrimaryLacksIsNotAnsweredAsMissing(t *testing.T) {
 				stock.PlaceOrder{ID: newID(), UserID: "u", Lines: []stock.Line{{ProductID: "a", Quantity: 1}}, Replaces: "held"},
 			} {
 				req := request(t, newID(), cmd)
-				wantError(t, old.Locate(t.Context(), &req.Needs), nil)
+				must.OK(t, old.Locate(t.Context(), &req.Needs))
 				requests = append(requests, req)
 			}
 			wantCulprits(t, promoted.Commit(t.Context(), decideRequests(t, promoted, requests...)), 0, 2, 3, 4)
@@ -162,7 +159,7 @@ func TestWhatALaterReleaseStoredIsKept(t *testing.T) {
 
 		parse := func(text string) (members map[string]json.RawMessage) {
 			compact, err := json.Marshal(json.RawMessage(text))
-			wantError(t, errors.Join(err, json.Unmarshal(compact, &members)), nil)
+			must.OK(t, errors.Join(err, json.Unmarshal(compact, &members)))
 			return members
 		}
 		for query, want := range map[string]string{
@@ -171,9 +168,7 @@ func TestWhatALaterReleaseStoredIsKept(t *testing.T) {
 			"SELECT JSON_EXTRACT(items, '$[0]') FROM orders WHERE id = 'bought'":    `{"product_id": "a", "quantity": 2, "returned": 1, "lot": "L7"}`,
 			"SELECT JSON_EXTRACT(reviews, '$[0]') FROM bookings WHERE id = 'third'": `{"stage": 1, "decision": "approve", "reviewer": "r", "desk": 4}`,
 		} {
-			if diff := cmp.Diff(parse(want), parse(queryText(t, s, query))); diff != "" {
-				t.Errorf("%s:\n%s", query, diff)
-			}
+			must.Match(t, query, parse(queryText(t, s, query)), parse(want))
 		}
 	})
 }
@@ -186,7 +181,7 @@ func TestAFullDiskFailsThePingUntilThereIsRoom(t *testing.T) {
 		for _, pool := range store.Pools(s) {
 			pool.SetMaxOpenConns(1) // the setting is each connection's own
 			_, err := pool.ExecContext(t.Context(), "PRAGMA max_page_count = "+pages)
-			wantError(t, err, nil)
+			must.OK(t, err)
 		}
 	}
 	setRoom("1") // which stands for as many as it has
@@ -194,11 +189,11 @@ func TestAFullDiskFailsThePingUntilThereIsRoom(t *testing.T) {
 	for range 200 {
 		orders = append(orders, buy("a", 1))
 	}
-	wantError(t, s.Commit(t.Context(), decide(t, s, orders...)), store.ErrDiskFull)
-	wantError(t, s.Ping(t.Context()), store.ErrDiskFull)
+	must.Is(t, s.Commit(t.Context(), decide(t, s, orders...)), store.ErrDiskFull)
+	must.Is(t, s.Ping(t.Context()), store.ErrDiskFull)
 	wantCounts(t, s, "a", stock.Counts{Stock: 999})
 
 	setRoom("1000000")
-	wantError(t, s.Ping(t.Context()), nil)
+	must.OK(t, s.Ping(t.Context()))
 	run(t, s, orders...)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func newID() string { return uuid.Must(uuid.NewV7()).String() }
@@ -167,9 +168,7 @@ func TestALimitKnowsOrdersFromBeforeItsIndex(t *testing.T) {
 		for _, want := range []string{"confirmed", "confirmed", "limit_reached"} {
 			wantAnswer(t, s, buyAs("ann", "a"), want)
 		}
-		if got := queryText(t, s, "SELECT COUNT(*) FROM user_orders"); got != "3" {
-			t.Errorf("the index has %s orders, want 3 without the cancelled one", got)
-		}
+		must.Equal(t, "orders in the index, without the cancelled one", queryText(t, s, "SELECT COUNT(*) FROM user_orders"), "3")
 	})
 }
 
@@ -218,7 +217,7 @@ func TestAPageOfLargeRowsEndsEarlyAndLosesNone(t *testing.T) {
 		var sizes []int
 		for page := (store.Page{Limit: 1000}); sizes == nil || page.Cursor != ""; {
 			rows, next, err := s.Bookings(t.Context(), store.BookingFilter{}, page)
-			wantError(t, err, nil)
+			must.OK(t, err)
 			sizes, page.Cursor = append(sizes, len(rows)), next
 		}
 		if want := []int{132, 132, 36}; !slices.Equal(sizes, want) { // 2 MiB, and the row that passes it
@@ -237,15 +236,13 @@ func TestDueHoldsComeOnceEachOldestFirst(t *testing.T) {
 		var got string
 		for after := (stock.Hold{}); ; {
 			due, err := s.DueHolds(t.Context(), after, 2)
-			if wantError(t, err, nil); len(due) == 0 {
+			if must.OK(t, err); len(due) == 0 {
 				break
 			}
 			for _, h := range due {
 				got, after = got+h.OrderID, h.Hold
 			}
 		}
-		if got != "bcda" {
-			t.Errorf("got %q, want bcda", got)
-		}
+		must.Equal(t, "the due holds, in order", got, "bcda")
 	})
 }

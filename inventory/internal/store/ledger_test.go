@@ -5,10 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestLedgerPagesAcrossCommitsOfAnySize(t *testing.T) {
@@ -31,17 +30,13 @@ func TestLedgerPagesAcrossCommitsOfAnySize(t *testing.T) {
 
 		got := walk(t, func(p store.Page) ([]stock.Entry, string, error) { return s.Ledger(t.Context(), "product/a", p) },
 			func(e stock.Entry) string { return fmt.Sprint(e.Version, ":", e.Stock) })
-		if diff := cmp.Diff(want, strings.Fields(got)); diff != "" {
-			t.Error(diff)
-		}
+		must.Match(t, "the ledger", strings.Fields(got), want)
 
 		run(t, s, cancels...)
 		filter := store.OrderFilter{ProductID: "a", Status: stock.OrderCancelled}
 		got = walk(t, func(p store.Page) ([]stock.Order, string, error) { return s.Orders(t.Context(), filter, p) },
 			func(o stock.Order) string { return o.Reference })
-		if diff := cmp.Diff(cancelled, strings.Fields(got)); diff != "" {
-			t.Error(diff)
-		}
+		must.Match(t, "the ledger", strings.Fields(got), cancelled)
 	})
 }
 
@@ -49,12 +44,12 @@ func TestSearchThroughALongLedgerStopsWithACursor(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
 		run(t, s, create("a", 9))
 		_, err := store.DB(s).ExecContext(t.Context(), "UPDATE resources SET version = 30000") // as if that many had been sold
-		wantError(t, err, nil)
+		must.OK(t, err)
 		run(t, s, buy("a", 1))
 
 		filter := store.OrderFilter{ProductID: "a", Status: stock.OrderConfirmed}
 		first, next, err := s.Orders(t.Context(), filter, store.Page{Limit: 5})
-		wantError(t, err, nil)
+		must.OK(t, err)
 		second, last, err := s.Orders(t.Context(), filter, store.Page{Limit: 5, Cursor: next})
 		if err != nil || len(first) != 0 || next == "" || len(second) != 1 || last != "" {
 			t.Errorf("got %v and cursor %q, then %v and %q (%v)", first, next, second, last, err)
@@ -74,12 +69,10 @@ func TestSaleIsReplayedAsItWasWhateverBecameOfTheOrder(t *testing.T) {
 		want := map[stock.Digest]stock.Answer{}
 		for _, req := range requests {
 			w := decideRequests(t, s, req)
-			wantError(t, s.Commit(t.Context(), w), nil)
+			must.OK(t, s.Commit(t.Context(), w))
 			want[req.Key] = w.Changes.Answers[0]
 		}
-		if diff := cmp.Diff(want, decideRequests(t, s, requests...).Loaded.Answers); diff != "" {
-			t.Error(diff)
-		}
+		must.Match(t, "the stored answers", decideRequests(t, s, requests...).Loaded.Answers, want)
 		wantCounts(t, s, "a", stock.Counts{Stock: 5})
 	})
 }

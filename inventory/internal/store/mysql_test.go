@@ -32,11 +32,11 @@ func eachServer(t *testing.T, test func(*testing.T, server)) {
 		t.Run(name, func(t *testing.T) {
 			db := newDatabase(t)
 			pool, err := sql.Open("mysql", db.dsn)
-			wantError(t, err, nil)
-			t.Cleanup(func() { wantError(t, pool.Close(), nil) })
+			must.OK(t, err)
+			must.CloseLater(t, pool)
 			admin, err := pool.Conn(t.Context())
-			wantError(t, err, nil)
-			t.Cleanup(func() { wantError(t, admin.Close(), nil) })
+			must.OK(t, err)
+			must.CloseLater(t, admin)
 			test(t, server{db, t, admin})
 		})
 	}
@@ -46,7 +46,7 @@ func (s server) exec(statements ...string) {
 	s.t.Helper()
 	for _, statement := range statements {
 		_, err := s.admin.ExecContext(context.WithoutCancel(s.t.Context()), statement)
-		wantError(s.t, err, nil)
+		must.OK(s.t, err)
 	}
 }
 
@@ -59,7 +59,7 @@ func (s server) with(do, undo string) {
 
 func (s server) count(query string) (n int64) {
 	s.t.Helper()
-	wantError(s.t, s.admin.QueryRowContext(s.t.Context(), query).Scan(&n), nil)
+	must.OK(s.t, s.admin.QueryRowContext(s.t.Context(), query).Scan(&n))
 	return n
 }
 
@@ -67,11 +67,11 @@ func TestAReadOnlyServerFailsThePing(t *testing.T) {
 	eachServer(t, func(t *testing.T, db server) {
 		s := db.mustOpen(t)
 		db.with("SET GLOBAL read_only = ON", "SET GLOBAL read_only = OFF")
-		wantError(t, s.Ping(t.Context()), store.ErrReadOnly)
+		must.Is(t, s.Ping(t.Context()), store.ErrReadOnly)
 		_, _, err := s.Replay(t.Context(), request(t, "key", buy("a", 1)))
-		wantError(t, err, store.ErrReadOnly)
+		must.Is(t, err, store.ErrReadOnly)
 		db.exec("SET GLOBAL read_only = OFF")
-		wantError(t, s.Ping(t.Context()), nil)
+		must.OK(t, s.Ping(t.Context()))
 	})
 }
 
@@ -82,7 +82,7 @@ func TestABusyConnectionIsStillReplaced(t *testing.T) {
 		}
 		readers := store.Readers(db.mustOpen(t))
 		session := func() (id int64) {
-			wantError(t, readers.QueryRowContext(t.Context(), "SELECT CONNECTION_ID()").Scan(&id), nil)
+			must.OK(t, readers.QueryRowContext(t.Context(), "SELECT CONNECTION_ID()").Scan(&id))
 			return id
 		}
 		first := session()
@@ -98,9 +98,7 @@ func TestUncommittedCountsAreNeverRead(t *testing.T) {
 		db.with("BEGIN", "ROLLBACK")
 		db.exec("UPDATE resources SET stock = 5")
 		wantCounts(t, s, "a", stock.Counts{})
-		if got := decide(t, s, buy("a", 1)).Changes.Orders; len(got) > 0 {
-			t.Errorf("%v rests on stock that was never committed", got)
-		}
+		must.Equal(t, "orders on stock that was never committed", len(decide(t, s, buy("a", 1)).Changes.Orders), 0)
 	})
 }
 
@@ -109,10 +107,8 @@ func TestABackupLockLeavesNoSessionWaiting(t *testing.T) {
 		s := db.mustOpen(t)
 		run(t, s, create("a", 5))
 		db.with("FLUSH TABLES WITH READ LOCK", "UNLOCK TABLES")
-		wantError(t, s.Commit(t.Context(), decide(t, s, buy("a", 1))), store.ErrBusy)
-		if n := db.count("SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE 'Waiting for % lock'"); n > 0 {
-			t.Errorf("%d sessions still wait", n)
-		}
+		must.Is(t, s.Commit(t.Context(), decide(t, s, buy("a", 1))), store.ErrBusy)
+		must.Equal(t, "sessions that still wait", db.count("SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE 'Waiting for % lock'"), 0)
 		wantCounts(t, s, "a", stock.Counts{Stock: 5})
 		db.exec("UNLOCK TABLES")
 		run(t, s, buy("a", 1))
@@ -132,15 +128,13 @@ func TestBatchesKeepWithinTheServersPackets(t *testing.T) {
 			limits = append(limits, stock.EditGoods{Resource: stock.KindProduct.Resource(id), PerUserLimit: new(int64(1))})
 		}
 		run(t, s, creates...)
-		wantError(t, store.Conditional{Store: s}.Commit(t.Context(), decide(t, s, sales...)), nil)
+		must.OK(t, store.Conditional{Store: s}.Commit(t.Context(), decide(t, s, sales...)))
 		run(t, s, limits...)
 		run(t, s, limited...)
 		wantCounts(t, s, fmt.Sprint(299, strings.Repeat(`🛒"`, 60)), stock.Counts{Stock: 3, Sold: 2})
 
 		err := s.Commit(t.Context(), decide(t, s, stock.CreateGoods{Resource: "product/huge", Settings: stock.Settings{Name: strings.Repeat("x", 70_000)}}))
-		if !errors.Is(err, store.ErrRejected) || !strings.Contains(err.Error(), "max_allowed_packet") {
-			t.Errorf("a row that can never fit gave %v", err)
-		}
+		must.Is(t, err, store.ErrRejected, "max_allowed_packet")
 	})
 }
 
@@ -149,9 +143,7 @@ func TestAServerThatIsFullOrNotReadyIsWaitedFor(t *testing.T) {
 		db.with("CREATE USER rationed WITH MAX_USER_CONNECTIONS 1", "DROP USER rationed")
 		db.exec("GRANT ALL ON *.* TO rationed")
 		_, err := store.OpenMySQL(t.Context(), strings.Replace(db.dsn, "root@", "rationed@", 1), nil)
-		if !errors.Is(err, store.ErrUnreachable) || !strings.Contains(err.Error(), "1226") {
-			t.Errorf("a user at its limit of connections gave %v", err)
-		}
+		must.Is(t, err, store.ErrUnreachable, "1226")
 
 		// What a Galera node says while it joins its cluster.
 		db.mustOpen(t)
@@ -159,7 +151,7 @@ func TestAServerThatIsFullOrNotReadyIsWaitedFor(t *testing.T) {
 			"CREATE FUNCTION not_ready() RETURNS INT NO SQL BEGIN SIGNAL SQLSTATE '08S01' SET MYSQL_ERRNO = 1047; RETURN 0; END",
 			"CREATE VIEW identity AS SELECT not_ready() AS id")
 		_, err = db.open()
-		wantError(t, err, store.ErrUnreachable)
+		must.Is(t, err, store.ErrUnreachable)
 	})
 }
 
@@ -175,9 +167,7 @@ func TestAStrangersTableStopsTheMigration(t *testing.T) {
 			if err == nil || errors.Is(err, store.ErrUnreachable) || !strings.Contains(err.Error(), `table "`+table+`" belongs to another program`) {
 				t.Errorf("with a stranger's %s: got %v", table, err)
 			}
-			if n := db.count("SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE()"); n != 1 {
-				t.Errorf("the database has %d tables, want only the stranger's", n)
-			}
+			must.Equal(t, "tables, counting the stranger's", db.count("SELECT COUNT(*) FROM information_schema.tables WHERE table_schema = DATABASE()"), 1)
 			db.exec("DROP TABLE " + table)
 		}
 	})
@@ -191,12 +181,12 @@ func TestAnInterruptedMigrationRunsAgain(t *testing.T) {
 		db.with("BEGIN", "ROLLBACK")
 		db.count("SELECT COUNT(*) FROM orders") // as a backup does, and keeps its lock on the table
 		_, err := db.open()
-		wantError(t, err, store.ErrUnreachable)
+		must.Is(t, err, store.ErrUnreachable)
 		db.exec("ROLLBACK")
 
 		s := db.mustOpen(t)
 		_, _, err = s.Orders(t.Context(), store.OrderFilter{Status: stock.OrderCancelled}, store.Page{Limit: 1})
-		wantError(t, err, nil)
+		must.OK(t, err)
 		wantCounts(t, s, "a", stock.Counts{Stock: 1})
 	})
 }
@@ -207,14 +197,14 @@ func (s server) rowsRead(f func()) int64 {
 	total := func() (sum int64) {
 		rows, err := s.admin.QueryContext(s.t.Context(), "SHOW GLOBAL STATUS WHERE variable_name IN "+
 			"('Handler_read_key', 'Handler_read_next', 'Handler_read_prev', 'Handler_icp_attempts')")
-		wantError(s.t, err, nil)
+		must.OK(s.t, err)
 		defer rows.Close()
 		for rows.Next() {
 			var n int64
-			wantError(s.t, rows.Scan(new(string), &n), nil)
+			must.OK(s.t, rows.Scan(new(string), &n))
 			sum += n
 		}
-		wantError(s.t, rows.Err(), nil)
+		must.OK(s.t, rows.Err())
 		return sum
 	}
 	before := total()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 const maxPending, reviewStages = 2, 2
@@ -127,7 +128,7 @@ func (p *player) play(t *testing.T, s *store.Store, size int) (answers []string)
 			t.Fatalf("command %d of a batch of %d, %T%+[3]v: got %q, but the model says %q", i+1, size, requests[i].Command, got, answers[i])
 		}
 	}
-	wantError(t, s.Commit(t.Context(), w), nil)
+	must.OK(t, s.Commit(t.Context(), w))
 
 	for _, r := range goods {
 		g, err := s.Goods(t.Context(), r)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestOrdersCountInTheSecondOfTheirID(t *testing.T) {
@@ -33,9 +34,7 @@ func TestAPrefixIsTakenLiterally(t *testing.T) {
 			got := walk(t, func(p store.Page) ([]stock.Goods, string, error) {
 				return s.ListGoods(t.Context(), stock.KindProduct, store.ResourceFilter{Prefix: prefix}, p)
 			}, func(g stock.Goods) string { return g.ID })
-			if got != want {
-				t.Errorf("prefix %q: got %q, want %q", prefix, got, want)
-			}
+			must.Equal(t, fmt.Sprintf("prefix %q", prefix), got, want)
 		}
 	})
 }

@@ -6,9 +6,7 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"log"
-	"os"
-	"strings"
+	"fmt"
 	"testing"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -18,20 +16,7 @@ import (
 )
 
 // TestMain adds a server of each installed flavor to the databases under test.
-func TestMain(m *testing.M) {
-	c, err := cluster.New()
-	if err != nil {
-		log.Fatal(err)
-	}
-	if err := addServers(c); err != nil {
-		log.Fatal(errors.Join(err, c.Close()))
-	}
-	code := m.Run()
-	if err := c.Close(); err != nil {
-		log.Fatal(err)
-	}
-	os.Exit(code)
-}
+func TestMain(m *testing.M) { cluster.Main(m, addServers) }
 
 func addServers(c *cluster.Cluster) error {
 	flavors, err := cluster.Flavors()
@@ -63,9 +48,8 @@ func TestBadDSNIsNamedWithoutItsPassword(t *testing.T) {
 		"shop:hunter2@tcp(127.0.0.1:1)/": "names no database",
 	} {
 		_, err := store.OpenMySQL(t.Context(), dsn, nil)
-		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%s: got %v, want %q", dsn, err, want)
-		}
+		must.Fail(t, dsn, err, want)
+		must.Omit(t, "the error", fmt.Sprint(err), "hunter2")
 	}
 }
 
@@ -78,9 +62,7 @@ func TestDSNCannotWeakenTLS(t *testing.T) {
 		"shop@unix(" + t.TempDir() + "/socket)/shop",
 	} {
 		_, err := store.OpenMySQL(t.Context(), dsn, &tls.Config{})
-		if err == nil || !strings.Contains(err.Error(), "TLS files are given") {
-			t.Errorf("%s: got %v, want it refused", dsn, err)
-		}
+		must.Fail(t, dsn, err, "TLS files are given")
 	}
 }
 
@@ -90,22 +72,19 @@ func TestServerHangsUpOnAStalledTransaction(t *testing.T) {
 		run(t, s, create("a", 5))
 		stalled, err := store.DB(s).BeginTx(t.Context(), nil)
 		must.OK(t, err)
-		if _, err := stalled.ExecContext(t.Context(), "UPDATE resources SET stock = 0"); err != nil {
-			t.Fatal(err)
-		}
+		_, err = stalled.ExecContext(t.Context(), "UPDATE resources SET stock = 0")
+		must.OK(t, err)
 		if db.driver == "sqlite" { // which has no server, so the others are only told to wait
-			wantError(t, s.Commit(t.Context(), decide(t, s, buy("a", 1))), store.ErrBusy)
-			wantError(t, stalled.Rollback(), nil)
+			must.Is(t, s.Commit(t.Context(), decide(t, s, buy("a", 1))), store.ErrBusy)
+			must.OK(t, stalled.Rollback())
 			return
 		}
 		err = store.ErrBusy
 		for try := 0; try < 5 && errors.Is(err, store.ErrBusy); try++ {
 			err = s.Commit(t.Context(), decide(t, s, buy("a", 1)))
 		}
-		wantError(t, err, nil)
-		if stalled.Commit() == nil {
-			t.Error("the stalled transaction was committed")
-		}
+		must.OK(t, err)
+		must.Fail(t, "committing the stalled transaction", stalled.Commit())
 		wantCounts(t, s, "a", stock.Counts{Stock: 4, Sold: 1})
 	})
 }

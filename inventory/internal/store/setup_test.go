@@ -2,7 +2,7 @@ package store_test
 
 import (
 	"crypto/rand"
-	"errors"
+	"fmt"
 	"path/filepath"
 	"testing"
 
@@ -48,8 +48,7 @@ func (db database) mustOpen(t testing.TB) *store.Store {
 	t.Helper()
 	s, err := db.open()
 	must.OK(t, err)
-	t.Cleanup(func() { wantError(t, s.Close(), nil) })
-	return s
+	return must.CloseLater(t, s)
 }
 
 func create(id string, units int64) stock.Command {
@@ -80,7 +79,7 @@ func decide(t testing.TB, s *store.Store, commands ...stock.Command) store.Write
 func decideRequests(t testing.TB, s *store.Store, requests ...stock.Request) store.Write {
 	t.Helper()
 	for i := range requests {
-		wantError(t, s.Locate(t.Context(), &requests[i].Needs), nil)
+		must.OK(t, s.Locate(t.Context(), &requests[i].Needs))
 	}
 	loaded, err := s.Load(t.Context(), store.Batch{Requests: requests})
 	must.OK(t, err)
@@ -90,14 +89,7 @@ func decideRequests(t testing.TB, s *store.Store, requests ...stock.Request) sto
 
 func run(t testing.TB, s *store.Store, commands ...stock.Command) {
 	t.Helper()
-	wantError(t, s.Commit(t.Context(), decide(t, s, commands...)), nil)
-}
-
-func wantError(t testing.TB, got, want error) {
-	t.Helper()
-	if !errors.Is(got, want) {
-		t.Fatalf("got error %v, want %v", got, want)
-	}
+	must.OK(t, s.Commit(t.Context(), decide(t, s, commands...)))
 }
 
 // wantCounts also wants a clean audit.
@@ -114,7 +106,7 @@ func wantCounts(t testing.TB, s *store.Store, id string, want stock.Counts) {
 func zone(t testing.TB, name string) stock.Zone {
 	t.Helper()
 	z, err := format.ParseZone(name)
-	wantError(t, err, nil)
+	must.OK(t, err)
 	return z
 }
 
@@ -122,12 +114,12 @@ func zone(t testing.TB, name string) stock.Zone {
 func exec(t testing.TB, s *store.Store, query string, args ...any) {
 	t.Helper()
 	_, err := store.DB(s).ExecContext(t.Context(), query, args...)
-	wantError(t, err, nil)
+	must.OK(t, err)
 }
 
 func queryText(t testing.TB, s *store.Store, query string) (text string) {
 	t.Helper()
-	wantError(t, store.DB(s).QueryRowContext(t.Context(), query).Scan(&text), nil)
+	must.OK(t, store.DB(s).QueryRowContext(t.Context(), query).Scan(&text))
 	return text
 }
 
@@ -135,13 +127,11 @@ func queryText(t testing.TB, s *store.Store, query string) (text string) {
 func answer(t testing.TB, s *store.Store, cmd stock.Command) string {
 	t.Helper()
 	w := decide(t, s, cmd)
-	wantError(t, s.Commit(t.Context(), w), nil)
+	must.OK(t, s.Commit(t.Context(), w))
 	return summary(stock.Reply{Outcome: w.Changes.Answers[0].Outcome})
 }
 
 func wantAnswer(t testing.TB, s *store.Store, cmd stock.Command, want string) {
 	t.Helper()
-	if got := answer(t, s, cmd); got != want {
-		t.Errorf("%T%+[1]v: got %q, want %q", cmd, got, want)
-	}
+	must.Equal(t, fmt.Sprintf("%T%+[1]v", cmd), answer(t, s, cmd), want)
 }

@@ -77,9 +77,7 @@ func TestOnlyOneNamespaceExcludesItself(t *testing.T) {
 		return err
 	}
 	must.OK(t, errors.Join(try("shop"), try("staging")))
-	if err := try("shop"); !errors.Is(err, lock.ErrHeld) {
-		t.Errorf("got %v, want the lock held", err)
-	}
+	must.Is(t, try("shop"), lock.ErrHeld)
 }
 
 func newCerts(t *testing.T) cluster.Certs {

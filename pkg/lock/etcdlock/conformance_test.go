@@ -23,7 +23,7 @@ func startEtcd(tb testing.TB, members int, flags ...string) (cluster.Group, *cli
 	must.OK(tb, err)
 	admin, err := clientv3.New(clientv3.Config{Endpoints: group.Addrs(), Logger: zap.NewNop(), DialTimeout: 10 * time.Second})
 	must.OK(tb, err)
-	tb.Cleanup(func() { must.OK(tb, admin.Close()) })
+	must.CloseLater(tb, admin)
 	for range 2 * members { // connect now, or the connections would look like a driver's leak
 		_, err = admin.Get(tb.Context(), "any")
 		must.OK(tb, err)

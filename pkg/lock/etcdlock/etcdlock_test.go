@@ -4,20 +4,19 @@ import (
 	"context"
 	"fmt"
 	"log"
-	"strings"
 	"testing"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/etcdlock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestBadConfigIsNamed(t *testing.T) {
 	for namespace, want := range map[string]string{"": "namespace is empty", "shop": "no endpoints"} {
-		if _, err := etcdlock.New(clientv3.Config{}, namespace); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
+		_, err := etcdlock.New(clientv3.Config{}, namespace)
+		must.Fail(t, "New", err, want)
 	}
 }
 

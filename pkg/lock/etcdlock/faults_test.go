@@ -28,8 +28,7 @@ func openConfig(t *testing.T, cfg clientv3.Config) *Driver {
 	t.Helper()
 	d, err := New(cfg, t.Name())
 	must.OK(t, err)
-	t.Cleanup(func() { must.OK(t, d.Close()) })
-	return d
+	return must.CloseLater(t, d)
 }
 
 func open(t *testing.T, group cluster.Group, options ...grpc.DialOption) *Driver {
@@ -106,9 +105,7 @@ func TestTraps(t *testing.T) {
 	t.Run("PutWithALostReplyDoesNotBlockItsRetry", func(t *testing.T) {
 		d := open(t, group, onFirst(pb.KV_Put_FullMethodName, loseReply))
 		acquire(t, d, "a")
-		if n := tickets(t, admin, d).Count; n != 1 {
-			t.Errorf("there are %d tickets", n)
-		}
+		must.Equal(t, "tickets", tickets(t, admin, d).Count, 1)
 	})
 
 	t.Run("PutThatArrivesAfterTheCleanUpFails", func(t *testing.T) {
@@ -167,9 +164,7 @@ func TestTraps(t *testing.T) {
 				if err = errors.Join(err, putErr); err == nil {
 					_, err = admin.Compact(ctx, put.Header.Revision)
 				}
-				if err != nil {
-					t.Error(err)
-				}
+				must.Equal(t, "releasing and compacting", err, nil)
 			}
 			return stream(ctx, desc, cc, method, opts...)
 		}))
@@ -179,18 +174,16 @@ func TestTraps(t *testing.T) {
 	t.Run("NothingInEtcdGivesTheLeaseIDAway", func(t *testing.T) {
 		d := open(t, group)
 		grant := acquire(t, d, "a")
-		if kv := tickets(t, admin, d).Kvs[0]; strings.Contains(string(kv.Key)+string(kv.Value), string(grant.ID)) {
-			t.Errorf("the id is in %v", kv)
-		}
+		kv := tickets(t, admin, d).Kvs[0]
+		must.Omit(t, "the ticket", string(kv.Key)+string(kv.Value), string(grant.ID))
 	})
 
 	t.Run("UnreadableKeyStopsGrantsAndIsNamed", func(t *testing.T) {
 		d := open(t, group)
 		_, err := admin.Put(t.Context(), d.prefix+"junk", "junk")
 		must.OK(t, err)
-		if _, err := d.Acquire(t.Context(), request("a")); !errors.Is(err, lock.ErrUnavailable) || !strings.Contains(err.Error(), "/junk") {
-			t.Errorf("got %v", err)
-		}
+		_, err = d.Acquire(t.Context(), request("a"))
+		must.Is(t, err, lock.ErrUnavailable, "/junk")
 	})
 }
 
@@ -241,7 +234,5 @@ func TestPingFailsWhenEtcdIsFull(t *testing.T) {
 	if _, err := admin.Put(t.Context(), "big", strings.Repeat("x", 1<<20)); err == nil {
 		t.Fatal("the put did not exceed the quota")
 	}
-	if err := d.Ping(t.Context()); !errors.Is(err, lock.ErrUnavailable) || !strings.Contains(err.Error(), "space exceeded") {
-		t.Errorf("got %v", err)
-	}
+	must.Is(t, d.Ping(t.Context()), lock.ErrUnavailable, "space exceeded")
 }

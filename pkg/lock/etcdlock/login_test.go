@@ -142,9 +142,7 @@ func TestHolderAndWaiterLoseNothingWhileTokensExpire(t *testing.T) {
 
 	grant, err := waiter.Acquire(t.Context(), lock.Request{Names: []string{"a"}, TTL: ttl, Wait: patience})
 	must.OK(t, errors.Join(err, <-released))
-	if grant.Fence != lease.Fence()+1 {
-		t.Errorf("fence %d follows %d, so the waiter lost its place", grant.Fence, lease.Fence())
-	}
+	must.Equal(t, "the fence of a waiter that kept its place", grant.Fence, lease.Fence()+1)
 }
 
 // etcd does not refuse a token from further on in its log, but waits to get there.

@@ -1,11 +1,10 @@
 package filelock_test
 
 import (
-	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/gofrs/flock"
@@ -37,8 +36,7 @@ func open(t *testing.T, dir string) *lock.Locker {
 	d, err := filelock.New(dir)
 	must.OK(t, err)
 	locker := lock.New(d, lock.Options{})
-	t.Cleanup(func() { must.OK(t, locker.Close()) })
-	return locker
+	return must.CloseLater(t, locker)
 }
 
 func nextFence(t *testing.T, locker *lock.Locker) lock.Fence {
@@ -53,11 +51,10 @@ func TestFencesRiseAfterAPowerCutLosesUnsyncedWrites(t *testing.T) {
 	dir := t.TempDir()
 	counter := filepath.Join(dir, "counter")
 	locker := open(t, dir)
-	synced, err := os.ReadFile(counter)
-	must.OK(t, err)
+	synced := must.Read(t, counter)
 	before := nextFence(t, locker)
 
-	must.OK(t, os.WriteFile(counter, synced, 0o600))
+	must.OK(t, os.WriteFile(counter, []byte(synced), 0o600))
 	if after := nextFence(t, open(t, dir)); after <= before {
 		t.Errorf("fence %d follows %d", after, before)
 	}
@@ -68,9 +65,8 @@ func TestHalfWrittenTicketOfADeadProcessBlocksNobody(t *testing.T) {
 	torn := filepath.Join(dir, "0000000000000001.ticket")
 	must.OK(t, os.WriteFile(torn, []byte("20"), 0o600))
 	nextFence(t, open(t, dir))
-	if _, err := os.Stat(torn); !errors.Is(err, os.ErrNotExist) {
-		t.Errorf("the ticket was not removed: %v", err)
-	}
+	_, err := os.Stat(torn)
+	must.Is(t, err, os.ErrNotExist)
 }
 
 func TestUnusableDirectoryIsNamed(t *testing.T) {
@@ -78,9 +74,8 @@ func TestUnusableDirectoryIsNamed(t *testing.T) {
 	counter := filepath.Join(dir, "counter")
 	must.OK(t, os.WriteFile(counter, []byte("junk"), 0o600))
 	for path, want := range map[string]string{"": "no directory", counter: "not a directory", dir: "counter is damaged"} {
-		if _, err := filelock.New(path); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("New(%q): got %v, want %q", path, err, want)
-		}
+		_, err := filelock.New(path)
+		must.Fail(t, fmt.Sprintf("New(%q)", path), err, want)
 	}
 }
 
@@ -90,9 +85,8 @@ func TestStuckCounterMakesTheStoreUnavailable(t *testing.T) {
 	locker := open(t, dir)
 	counter := flock.New(filepath.Join(dir, "counter"))
 	must.OK(t, counter.Lock())
-	if _, err := locker.Acquire(t.Context(), "a"); !errors.Is(err, lock.ErrUnavailable) {
-		t.Errorf("got %v, want ErrUnavailable", err)
-	}
+	_, err := locker.Acquire(t.Context(), "a")
+	must.Is(t, err, lock.ErrUnavailable)
 	must.OK(t, counter.Unlock())
 	nextFence(t, locker)
 }

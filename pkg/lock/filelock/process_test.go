@@ -144,11 +144,8 @@ func TestProcessesLoseNoUpdate(t *testing.T) {
 	for _, cmd := range workers {
 		must.OK(t, cmd.Wait())
 	}
-	text, err := os.ReadFile(total)
-	must.OK(t, err)
-	if got, want := strings.Fields(string(text))[0], fmt.Sprint(len(workers)*increments); got != want {
-		t.Errorf("the total is %s, want %s", got, want)
-	}
+	text := must.Read(t, total)
+	must.Equal(t, "the total", strings.Fields(text)[0], fmt.Sprint(len(workers)*increments))
 }
 
 func TestKilledHolderWakesItsWaiterWithoutATTL(t *testing.T) {
@@ -161,11 +158,10 @@ func TestKilledHolderIsNotInTheWayOfATry(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	holder, locker := startHolder(t, dir), open(t, dir)
-	if _, err := locker.TryAcquire(t.Context(), "a"); !errors.Is(err, lock.ErrHeld) {
-		t.Fatalf("got %v, want ErrHeld", err)
-	}
+	_, err := locker.TryAcquire(t.Context(), "a")
+	must.Is(t, err, lock.ErrHeld)
 	must.OK(t, holder.Kill())
-	_, err := holder.Wait()
+	_, err = holder.Wait()
 	must.OK(t, err)
 	nextFence(t, locker)
 }

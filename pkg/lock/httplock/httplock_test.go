@@ -197,9 +197,7 @@ func TestAcquireGivesUpOnReplicasThatOnlyPassTheirProbes(t *testing.T) {
 
 func TestLostAnswersAreNotMistaken(t *testing.T) {
 	lost := answer(410, `{"code": "lease_lost"}`)
-	if err := open(t, nil, serve(t, hangUp), serve(t, lost)).Release(t.Context(), leaseID); err != nil {
-		t.Errorf("a release that was repeated: %v", err)
-	}
+	must.Equal(t, "a release that was repeated", open(t, nil, serve(t, hangUp), serve(t, lost)).Release(t.Context(), leaseID), nil)
 	forcing := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/v1/locks/force-release" {
 			hangUp(w, r)

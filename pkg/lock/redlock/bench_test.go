@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // BenchmarkHandOver has three clients acquire and release as fast as they can. An
@@ -92,7 +93,7 @@ func BenchmarkUncontended(b *testing.B) {
 					}
 				})
 			}
-			s.eventually(func() error { return s.wantTickets(d, leases, waiters) })
+			must.Within(s, soon, func() error { return s.wantTickets(d, leases, waiters) })
 			for b.Loop() {
 				s.cycle(d, "free")
 			}

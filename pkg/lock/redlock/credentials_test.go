@@ -10,8 +10,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"net"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -20,6 +18,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestRefusedCredentialsAreNamedAsTheCause(t *testing.T) {
@@ -27,20 +26,20 @@ func TestRefusedCredentialsAreNamedAsTheCause(t *testing.T) {
 	s, c := site{TB: t}, cluster.ForTest(t)
 	cert, file := s.selfSigned()
 	addr, err := c.ReserveAddr()
-	s.must(err)
+	must.OK(s, err)
 	_, port, err := net.SplitHostPort(addr)
-	s.must(err)
+	must.OK(s, err)
 	_, err = c.Redis(t.Context(), 1, "--requirepass", "sesame",
 		"--tls-port", port, "--tls-cert-file", file, "--tls-key-file", file, "--tls-ca-cert-file", file)
-	s.must(err)
+	must.OK(s, err)
 
 	roots := x509.NewCertPool()
 	roots.AddCert(cert.Leaf)
 	trusted := &tls.Config{RootCAs: roots, Certificates: []tls.Certificate{cert}}
 	welcome, err := New([]*redis.Options{{Addr: addr, TLSConfig: trusted, Password: "sesame"}}, "shop")
-	s.must(err)
+	must.OK(s, err)
 	s.cycle(welcome, "a")
-	s.must(welcome.Close())
+	must.OK(s, welcome.Close())
 
 	for cause, opts := range map[string]*redis.Options{
 		"NOAUTH":               {TLSConfig: trusted},
@@ -50,7 +49,7 @@ func TestRefusedCredentialsAreNamedAsTheCause(t *testing.T) {
 	} {
 		opts.Addr = addr
 		d, err := New([]*redis.Options{opts}, "shop")
-		s.must(err)
+		must.OK(s, err)
 		_, first := d.Acquire(t.Context(), request("a"))
 		_, later := d.List(t.Context(), "")
 		for _, err := range []error{first, later, d.Ping(t.Context())} {
@@ -58,26 +57,25 @@ func TestRefusedCredentialsAreNamedAsTheCause(t *testing.T) {
 				t.Errorf("got %v, want ErrUnavailable with %q and no password", err, cause)
 			}
 		}
-		s.must(d.Close())
+		must.OK(s, d.Close())
 	}
 }
 
 // selfSigned returns a certificate for loopback, and a file with it and its key.
 func (s site) selfSigned() (tls.Certificate, string) {
 	public, private, err := ed25519.GenerateKey(nil)
-	s.must(err)
+	must.OK(s, err)
 	template := &x509.Certificate{NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
 	template.Subject.CommonName = "test"
 	signed, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
-	s.must(err)
+	must.OK(s, err)
 	key, err := x509.MarshalPKCS8PrivateKey(private)
-	s.must(err)
+	must.OK(s, err)
 
 	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}),
 		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
-	file := filepath.Join(s.TempDir(), "cert.pem")
-	s.must(os.WriteFile(file, both, 0o600))
+	file := must.Write(s, "cert.pem", string(both))
 	cert, err := tls.X509KeyPair(both, both)
-	s.must(err)
+	must.OK(s, err)
 	return cert, file
 }

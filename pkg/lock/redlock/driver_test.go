@@ -16,6 +16,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/locktest"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestConformance(t *testing.T) {
@@ -51,21 +52,19 @@ func TestFenceRisesPastAClockThatWasAhead(t *testing.T) {
 	s := sharedSite(t)
 	s.addrs = s.addrs[:2]     // so that every majority has both
 	const ahead = 1<<53 - 100 // too long for Lua to print
-	s.must(s.redis(0).Set(t.Context(), s.namespace+":floor", ahead, 0).Err())
+	must.OK(s, s.redis(0).Set(t.Context(), s.namespace+":floor", ahead, 0).Err())
 	d := s.driver()
 	first := s.acquire(d, "a")
 	locks, err := d.List(t.Context(), "a")
-	s.must(err)
+	must.OK(s, err)
 	if listed := locks[0].Holders[0].Fence; first.Fence != ahead+1 || listed != first.Fence {
 		t.Errorf("got fence %d, listed as %d, want %d", first.Fence, listed, ahead+1)
 	}
-	s.must(d.Release(t.Context(), first.ID))
+	must.OK(s, d.Release(t.Context(), first.ID))
 
 	// Each node alone has learnt it, even the one that was behind.
 	for node := range s.addrs {
-		if next := s.cycle(s.only(node).driver(), "a"); next != ahead+2 {
-			t.Errorf("node %d gave fence %d, want %d", node, next, ahead+2)
-		}
+		must.Equal(t, fmt.Sprint("the fence from node ", node), s.cycle(s.only(node).driver(), "a"), ahead+2)
 	}
 }
 
@@ -123,26 +122,26 @@ func TestOnlyTheNextWaiterIsWokenAndNoNewsHasALeaseID(t *testing.T) {
 				granted <- grant
 			}
 		})
-		s.eventually(func() error { return s.wantTickets(d, 2, i+len(names)) })
+		must.Within(s, soon, func() error { return s.wantTickets(d, 2, i+len(names)) })
 	}
 
 	sub := client.PSubscribe(ctx, s.namespace+"*")
 	defer sub.Close()
 	_, err := sub.Receive(ctx)
-	s.must(err)
+	must.OK(s, err)
 	var want []string
 	for range 2 {
-		s.must(d.Release(ctx, holder.ID))
+		must.OK(s, d.Release(ctx, holder.ID))
 		holder = <-granted
 		want = append(want, "wake "+string(ticketOf(holder.ID)))
 	}
-	s.must(d.Release(ctx, holder.ID)) // the last waiter still lacks b
-	s.must(client.Publish(ctx, s.namespace, "end").Err())
+	must.OK(s, d.Release(ctx, holder.ID)) // the last waiter still lacks b
+	must.OK(s, client.Publish(ctx, s.namespace, "end").Err())
 
 	secret := string(holder.ID[strings.LastIndex(string(holder.ID), "-")+1:])
 	for _, want := range append(want, "end") {
 		got, err := sub.ReceiveMessage(ctx)
-		s.must(err)
+		must.OK(s, err)
 		if got.Payload != want || strings.Contains(got.String(), secret) {
 			t.Fatalf("got %v, want %q", got, want)
 		}
@@ -154,13 +153,11 @@ func TestClaimThatItsReleaseOvertookIsTurnedAway(t *testing.T) {
 	s := sharedSite(t)
 	d := s.driver()
 	id := newLeaseID(d.stamp(), d.inbox.name, kindExclusive, lock.MaxTTL)
-	if err := d.Release(t.Context(), id); !errors.Is(err, lock.ErrLost) {
-		t.Fatalf("release: got %v, want ErrLost", err)
-	}
+	must.Is(t, d.Release(t.Context(), id), lock.ErrLost)
 	late := claim{ticket: ticketOf(id), ttl: lock.MaxTTL, fence: 1, owner: "late", names: "a"}
 	_, err := d.nodes.ask(t.Context(), late.call(mannerQueue))
-	s.must(err)
-	s.must(s.wantTickets(d, 0, 0))
+	must.OK(s, err)
+	must.OK(s, s.wantTickets(d, 0, 0))
 }
 
 func TestLateYieldLeavesALaterVote(t *testing.T) {
@@ -169,8 +166,8 @@ func TestLateYieldLeavesALaterVote(t *testing.T) {
 	d := s.driver()
 	grant := s.acquire(d, "a")
 	_, err := d.nodes.ask(t.Context(), call{args: []any{"yield", string(ticketOf(grant.ID)), mannerQueue, int64(grant.Fence - 1)}})
-	s.must(err)
-	s.must(s.wantTickets(d, 1, 0))
+	must.OK(s, err)
+	must.OK(s, s.wantTickets(d, 1, 0))
 }
 
 func TestWaiterThatIsForcedOutByMistakeKeepsItsPlace(t *testing.T) {
@@ -183,14 +180,14 @@ func TestWaiterThatIsForcedOutByMistakeKeepsItsPlace(t *testing.T) {
 		grant, _ := d.Acquire(t.Context(), request("a")) // an error leaves it empty
 		granted <- grant
 	}()
-	s.eventually(func() error { return s.wantTickets(d, 1, 1) })
+	must.Within(s, soon, func() error { return s.wantTickets(d, 1, 1) })
 	reports, err := d.nodes.ask(t.Context(), readLines([]string{"a"}, 0))
-	s.must(err)
+	must.OK(s, err)
 	waiter := reports.sightings(0)[1].ticket
 
 	_, err = d.nodes.ask(t.Context(), finish(waiter, newsRevoked))
-	s.must(err)
-	s.must(d.Release(t.Context(), holder.ID))
+	must.OK(s, err)
+	must.OK(s, d.Release(t.Context(), holder.ID))
 	if grant := <-granted; !strings.HasPrefix(string(grant.ID), string(waiter[:stampWidth])) {
 		t.Errorf("got grant %+v, want one with the stamp of %s", grant, waiter)
 	}
@@ -201,15 +198,15 @@ func TestDriverForgetsLeasesThatEndElsewhere(t *testing.T) {
 	s := sharedSite(t)
 	d, other := s.driver(), s.driver()
 	s.awaitSubscription(d)
-	s.must(other.Release(t.Context(), s.acquire(d, "released").ID))
+	must.OK(s, other.Release(t.Context(), s.acquire(d, "released").ID))
 	s.acquire(d, "forced")
-	s.must(other.ForceRelease(t.Context(), "forced"))
+	must.OK(s, other.ForceRelease(t.Context(), "forced"))
 	req := request("expired")
 	req.TTL = 500 * time.Millisecond
 	_, err := d.Acquire(t.Context(), req)
-	s.must(err)
+	must.OK(s, err)
 
-	s.eventually(func() error {
+	must.Within(s, soon, func() error {
 		d.inbox.mu.Lock()
 		defer d.inbox.mu.Unlock()
 		if n := len(d.inbox.followers); n > 0 {
@@ -226,12 +223,12 @@ func TestLeaseRenewedElsewhereStillHearsOfForce(t *testing.T) {
 	req := request("a")
 	req.TTL = 2 * time.Second
 	grant, err := d.Acquire(t.Context(), req)
-	s.must(err)
+	must.OK(s, err)
 	for ; time.Since(grant.Start) < req.TTL*3/2; time.Sleep(req.TTL / 10) {
 		_, err := other.Renew(t.Context(), grant.ID)
-		s.must(err)
+		must.OK(s, err)
 	}
-	s.must(other.ForceRelease(t.Context(), "a"))
+	must.OK(s, other.ForceRelease(t.Context(), "a"))
 	select {
 	case <-grant.Revoked:
 	case <-time.After(soon):
@@ -244,7 +241,7 @@ func (s site) awaitSubscription(d *Driver) {
 	channel := s.namespace + ":inbox:" + d.inbox.name
 	for node := range s.addrs {
 		client := s.redis(node)
-		s.eventually(func() error {
+		must.Within(s, soon, func() error {
 			counts, err := client.PubSubNumSub(s.Context(), channel).Result()
 			if err == nil && counts[channel] != 1 {
 				return fmt.Errorf("node %d has %d subscribers", node, counts[channel])

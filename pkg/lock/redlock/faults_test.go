@@ -9,9 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestFenceRisesAfterEveryNodeLosesItsData(t *testing.T) {
@@ -20,7 +19,7 @@ func TestFenceRisesAfterEveryNodeLosesItsData(t *testing.T) {
 	clock := lock.Fence(time.Now().UnixMicro())
 	before := s.cycle(s.driver(), "a")
 	for _, node := range nodes {
-		s.must(node.RestartEmpty(t.Context()))
+		must.OK(s, node.RestartEmpty(t.Context()))
 	}
 	if after := s.cycle(s.driver(), "a"); before < clock || after <= before {
 		t.Errorf("the clock read %d, and the fences were %d and then %d", clock, before, after)
@@ -38,7 +37,7 @@ func TestLeaseOutlivesARollingRestartOfEmptyNodes(t *testing.T) {
 		grants = append(grants, s.grant(d, req))
 	}
 	before, err := d.List(t.Context(), "")
-	s.must(err)
+	must.OK(s, err)
 
 	renewer := s.driver()
 	alone := []*Driver{s.only(0).driver(), s.only(1).driver(), s.only(2).driver()}
@@ -51,21 +50,18 @@ func TestLeaseOutlivesARollingRestartOfEmptyNodes(t *testing.T) {
 		}
 		return errs
 	}
-	s.eventually(renewedEverywhere)
+	must.Within(s, soon, renewedEverywhere)
 	for _, node := range nodes {
-		s.must(node.RestartEmpty(t.Context()))
-		s.eventually(renewedEverywhere)
+		must.OK(s, node.RestartEmpty(t.Context()))
+		must.Within(s, soon, renewedEverywhere)
 	}
 
 	after, err := renewer.List(t.Context(), "")
-	s.must(err)
-	if diff := cmp.Diff(before, after); diff != "" {
-		t.Errorf("the holders changed (-before +after):\n%s", diff)
-	}
+	must.OK(s, err)
+	must.Match(t, "the holders, against those before", after, before)
 	s.grant(renewer, shared)
-	if _, err := renewer.Acquire(t.Context(), try("d", 3)); !errors.Is(err, lock.ErrHeld) {
-		t.Errorf("a fourth holder of three permits got %v, want ErrHeld", err)
-	}
+	_, err = renewer.Acquire(t.Context(), try("d", 3))
+	must.Is(t, err, lock.ErrHeld)
 }
 
 func TestRenewalDoesNotReviveALeaseFromAMinority(t *testing.T) {
@@ -75,9 +71,8 @@ func TestRenewalDoesNotReviveALeaseFromAMinority(t *testing.T) {
 	grant := s.acquire(lone, "a")
 	d := s.driver()
 	for range 2 {
-		if _, err := d.Renew(t.Context(), grant.ID); !errors.Is(err, lock.ErrLost) {
-			t.Fatalf("got %v, want ErrLost", err)
-		}
+		_, err := d.Renew(t.Context(), grant.ID)
+		must.Is(t, err, lock.ErrLost)
 	}
 	s.cycle(d, "a")
 }
@@ -88,17 +83,15 @@ func TestClaimThatLandsAfterALongFreezeIsWithdrawn(t *testing.T) {
 	d := s.driver()
 	s.cycle(d, "a")
 	for _, node := range nodes {
-		s.must(node.Freeze())
+		must.OK(s, node.Freeze())
 	}
 	_, err := d.Acquire(t.Context(), request("a"))
 	// The first try at withdrawing it fails meanwhile.
 	for _, err := range []error{err, d.Ping(t.Context()), d.Ping(t.Context())} {
-		if !errors.Is(err, lock.ErrUnavailable) {
-			t.Fatalf("got %v, want ErrUnavailable", err)
-		}
+		must.Is(t, err, lock.ErrUnavailable)
 	}
 	for _, node := range nodes {
-		s.must(node.Thaw())
+		must.OK(s, node.Thaw())
 	}
 	s.cycle(s.driver(), "a")
 }
@@ -109,12 +102,10 @@ func TestPingFailsWhenMemoryIsFullButReleaseWorks(t *testing.T) {
 	d := s.driver()
 	grant := s.acquire(d, "a")
 	for node := range s.addrs {
-		s.must(s.redis(node).ConfigSet(t.Context(), "maxmemory", "1").Err())
+		must.OK(s, s.redis(node).ConfigSet(t.Context(), "maxmemory", "1").Err())
 	}
-	if err := d.Ping(t.Context()); !errors.Is(err, lock.ErrUnavailable) {
-		t.Errorf("got %v, want ErrUnavailable", err)
-	}
-	s.must(d.Release(t.Context(), grant.ID))
+	must.Is(t, d.Ping(t.Context()), lock.ErrUnavailable)
+	must.OK(s, d.Release(t.Context(), grant.ID))
 }
 
 // It counts goroutines, so it runs alone.
@@ -125,7 +116,7 @@ func TestFrozenNodePilesNothingUp(t *testing.T) {
 	s.awaitSubscription(d)
 	before := runtime.NumGoroutine()
 
-	s.must(nodes[0].Freeze())
+	must.OK(s, nodes[0].Freeze())
 	most := 0
 	for range 300 {
 		s.cycle(d, "a")
@@ -135,8 +126,8 @@ func TestFrozenNodePilesNothingUp(t *testing.T) {
 		t.Errorf("%d goroutines became %d", before, most)
 	}
 
-	s.must(nodes[0].Thaw())
-	s.eventually(func() error {
+	must.OK(s, nodes[0].Thaw())
+	must.Within(s, soon, func() error {
 		if n := len(d.nodes[0].queue); n > 0 || d.nodes[0].silentSince.Load() != nil {
 			return fmt.Errorf("the node is silent, with %d calls waiting", n)
 		}

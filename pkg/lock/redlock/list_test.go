@@ -18,22 +18,23 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/tests/cluster"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // scriptsDuring returns how many commands each script ran on the first node during f.
 func (s site) scriptsDuring(f func()) (commands []int) {
 	s.Helper()
 	conn, err := net.Dial("tcp", s.addrs[0])
-	s.must(err)
+	must.OK(s, err)
 	defer conn.Close()
 	_, err = io.WriteString(conn, "MONITOR\r\n")
-	s.must(err)
+	must.OK(s, err)
 	seen := bufio.NewScanner(conn)
 	seen.Buffer(nil, 1<<20)
 	seen.Scan() // its OK
 
 	f()
-	s.must(s.redis(0).Echo(s.Context(), "the end").Err())
+	must.OK(s, s.redis(0).Echo(s.Context(), "the end").Err())
 	for seen.Scan() && !strings.Contains(seen.Text(), "the end") {
 		if strings.Contains(seen.Text(), " lua] ") {
 			commands[len(commands)-1]++
@@ -41,7 +42,7 @@ func (s site) scriptsDuring(f func()) (commands []int) {
 			commands = append(commands, 0)
 		}
 	}
-	s.must(seen.Err())
+	must.OK(s, seen.Err())
 	return commands
 }
 
@@ -51,23 +52,21 @@ func TestALaterPageScansAgainOnlyIfItsListingBeganAfterTheLastScan(t *testing.T)
 	d := s.driver()
 	count := func(began time.Time) int {
 		page, err := d.ListPage(t.Context(), lock.Query{After: "a", Began: began})
-		s.must(err)
+		must.OK(s, err)
 		return len(page.Locks)
 	}
 	s.acquire(d, "b")
 	began := time.Now()
 	first := count(began)
 	s.acquire(d, "c")
-	if got := []int{first, count(began), count(time.Now())}; !slices.Equal(got, []int{1, 1, 2}) {
-		t.Errorf("two pages of one listing, and one of a new listing, have %v locks", got)
-	}
+	must.Match(t, "locks in two pages of one listing, and one of a new listing", []int{first, count(began), count(time.Now())}, []int{1, 1, 2})
 }
 
 func TestListingRunsInShortSteps(t *testing.T) {
 	t.Parallel()
 	nodes, err := startNodes(t.Context(), cluster.ForTest(t), 1)
 	s := site{t, nodes.Addrs(), "shop"}
-	s.must(err)
+	must.OK(s, err)
 	d := s.driver()
 	const crowd = 1000
 	holder := s.acquire(d, "hot")
@@ -78,12 +77,12 @@ func TestListingRunsInShortSteps(t *testing.T) {
 			ttl:    lock.MaxTTL, fence: 1, owner: fmt.Sprint(i), names: "hot",
 		}
 		_, err := d.nodes.ask(t.Context(), waiter.call(mannerQueue))
-		s.must(err)
+		must.OK(s, err)
 	}
 
 	var locks []lock.Status
 	steps := s.scriptsDuring(func() { locks, err = d.List(t.Context(), "") })
-	s.must(err)
+	must.OK(s, err)
 	if longest := slices.Max(steps); longest > crowd/2 {
 		t.Errorf("one script ran %d commands", longest)
 	}
@@ -96,7 +95,7 @@ func TestListingRunsInShortSteps(t *testing.T) {
 		}
 	}
 
-	steps = s.scriptsDuring(func() { s.must(d.ForceRelease(t.Context(), "product/0007")) })
+	steps = s.scriptsDuring(func() { must.OK(s, d.ForceRelease(t.Context(), "product/0007")) })
 	if len(steps) > 3 || slices.Max(steps) > 20 {
 		t.Errorf("forcing one name ran scripts of %v commands", steps)
 	}
@@ -129,7 +128,7 @@ func TestStalledListingHoldsUpNoOtherCall(t *testing.T) {
 		conn, err := new(net.Dialer).DialContext(ctx, network, addr)
 		return trappedConn{conn, trap}, err
 	}}}, s.namespace)
-	s.must(err)
+	must.OK(s, err)
 	defer d.Close()
 	defer close(trap.release)
 	grant := s.acquire(d, "a")
@@ -138,8 +137,8 @@ func TestStalledListingHoldsUpNoOtherCall(t *testing.T) {
 	go func() { _, _ = d.List(t.Context(), "") }() // which cannot answer
 	<-trap.sprung
 	_, err = d.Renew(t.Context(), grant.ID)
-	s.must(err)
-	s.must(d.ForceRelease(t.Context(), "a"))
+	must.OK(s, err)
+	must.OK(s, d.ForceRelease(t.Context(), "a"))
 	s.cycle(d, "a")
 }
 
@@ -150,7 +149,7 @@ func TestPagesSkipWhatOnlyAMinorityHas(t *testing.T) {
 	s.acquire(d, "a", "c", "e")
 	s.acquire(s.only(0).driver(), "b", "d", "f")
 	for after, want := range map[string]string{"": "a c, and 1 more", "a": "c e, and 0 more", "e": ", and 0 more"} {
-		s.eventually(func() error { // a node that is slow to answer might have them too
+		must.Within(s, soon, func() error { // a node that is slow to answer might have them too
 			page, err := d.ListPage(t.Context(), lock.Query{After: after, Limit: 2})
 			var names []string
 			for _, l := range page.Locks {
@@ -172,5 +171,5 @@ func TestListIsWholeWithOneNodeOfThreeDown(t *testing.T) {
 		names[i] = fmt.Sprint(i)
 	}
 	s.acquire(s.without(0).driver(), names...)
-	s.must(s.wantTickets(s.without(2).driver(), len(names), 0))
+	must.OK(s, s.wantTickets(s.without(2).driver(), len(names), 0))
 }

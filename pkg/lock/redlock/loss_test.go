@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // briefTTL is for leases that a test lets expire.
@@ -20,9 +21,9 @@ func (s site) lose(pattern string) {
 	for node := range s.addrs {
 		client := s.redis(node)
 		keys, err := client.Keys(s.Context(), s.namespace+":"+pattern).Result()
-		s.must(err)
+		must.OK(s, err)
 		for _, key := range keys {
-			s.must(client.Del(s.Context(), key).Err())
+			must.OK(s, client.Del(s.Context(), key).Err())
 		}
 	}
 }
@@ -35,7 +36,7 @@ func eachLoss(t *testing.T, test func(s site, lose func())) {
 		t.Run(pattern, func(t *testing.T) {
 			t.Parallel()
 			s := sharedSite(t).only(0)
-			s.must(s.driver().Ping(t.Context())) // which writes the floor
+			must.OK(s, s.driver().Ping(t.Context())) // which writes the floor
 			test(s, func() { s.lose(pattern) })
 		})
 	}
@@ -58,7 +59,7 @@ func (s site) await(d *Driver, req lock.Request) func() lock.Grant {
 	}()
 	return func() lock.Grant {
 		s.Helper()
-		s.must(<-done)
+		must.OK(s, <-done)
 		return grant
 	}
 }
@@ -67,7 +68,7 @@ func (s site) wantOnlyTheFloor() {
 	s.Helper()
 	for node := range s.addrs {
 		client := s.redis(node)
-		s.eventually(func() error {
+		must.Within(s, soon, func() error {
 			left, err := client.Keys(s.Context(), s.namespace+":[^fe]*").Result() // marks of ended tickets expire
 			if len(left) > 0 {
 				return fmt.Errorf("node %d still has %q", node, left)
@@ -87,7 +88,7 @@ func TestLostKeyNeitherBlocksALockNorGrantsItEarly(t *testing.T) {
 			if held := time.Since(dead.Start); held < dead.TTL || next.Fence <= dead.Fence {
 				s.Errorf("%s passed from fence %d to %d after %v of a TTL of %v", name, dead.Fence, next.Fence, held, dead.TTL)
 			}
-			s.must(d.Release(s.Context(), next.ID))
+			must.OK(s, d.Release(s.Context(), next.ID))
 		}
 		s.wantOnlyTheFloor()
 	})
@@ -99,19 +100,17 @@ func TestLockWithALostKeyIsListedAndCanBeForced(t *testing.T) {
 		holder := s.acquire(d, "a", "b")
 		s.acquire(d, "other")
 		granted := s.await(d, impatient(request("a")))
-		s.eventually(func() error { return s.wantTickets(d, 3, 1) })
+		must.Within(s, soon, func() error { return s.wantTickets(d, 3, 1) })
 		lose()
 
-		s.must(s.wantTickets(d, 3, 1))
-		s.must(d.ForceRelease(s.Context(), "a"))
+		must.OK(s, s.wantTickets(d, 3, 1))
+		must.OK(s, d.ForceRelease(s.Context(), "a"))
 		granted()
 		s.grant(d, try("b", 0))
-		if _, err := d.Renew(s.Context(), holder.ID); !errors.Is(err, lock.ErrLost) {
-			s.Errorf("renewing the forced lease: got %v, want ErrLost", err)
-		}
-		if _, err := d.Acquire(s.Context(), try("other", 0)); !errors.Is(err, lock.ErrHeld) {
-			s.Errorf("trying a lock that was not forced: got %v, want ErrHeld", err)
-		}
+		_, err := d.Renew(s.Context(), holder.ID)
+		must.Is(s, err, lock.ErrLost)
+		_, err = d.Acquire(s.Context(), try("other", 0))
+		must.Is(s, err, lock.ErrHeld)
 	})
 }
 
@@ -122,15 +121,15 @@ func TestWaitersKeepTheirOrderThroughALostKey(t *testing.T) {
 		var waiters []func() lock.Grant
 		for i := range 3 {
 			waiters = append(waiters, s.await(d, impatient(request("a"))))
-			s.eventually(func() error { return s.wantTickets(d, 1, i+1) })
+			must.Within(s, soon, func() error { return s.wantTickets(d, 1, i+1) })
 		}
 		lose()
 
 		if err := d.Release(s.Context(), holder.ID); !errors.Is(err, lock.ErrLost) {
-			s.must(err)
+			must.OK(s, err)
 		}
 		for _, granted := range waiters {
-			s.must(d.Release(s.Context(), granted().ID)) // which fails if a later one held it for a TTL first
+			must.OK(s, d.Release(s.Context(), granted().ID)) // which fails if a later one held it for a TTL first
 		}
 		s.wantOnlyTheFloor()
 	})
@@ -144,7 +143,7 @@ func TestLostKeyDoesNotShrinkASemaphoreOrShutOutReaders(t *testing.T) {
 		s.grant(d, reader)
 		writer := claim{ticket: ticketOf(newLeaseID(d.stamp(), d.inbox.name, kindExclusive, briefTTL)), ttl: briefTTL, fence: 1, owner: "dead", names: "shared"}
 		_, err := d.nodes.ask(s.Context(), writer.call(mannerQueue))
-		s.must(err)
+		must.OK(s, err)
 		s.grant(d, try("permits", 3))
 		for range 2 {
 			s.grant(d, impatient(try("permits", 3)))
@@ -154,14 +153,13 @@ func TestLostKeyDoesNotShrinkASemaphoreOrShutOutReaders(t *testing.T) {
 		s.grant(d, impatient(reader))
 		patient := try("permits", 3)
 		for range 2 {
-			s.eventually(func() error {
+			must.Within(s, soon, func() error {
 				_, err := d.Acquire(s.Context(), patient)
 				return err
 			})
 		}
-		if _, err := d.Acquire(s.Context(), patient); !errors.Is(err, lock.ErrHeld) {
-			s.Errorf("a fourth holder of three permits got %v, want ErrHeld", err)
-		}
+		_, err = d.Acquire(s.Context(), patient)
+		must.Is(s, err, lock.ErrHeld)
 	})
 }
 
@@ -170,7 +168,7 @@ func TestListClearsWhatALostKeyLeftOfUnusedNames(t *testing.T) {
 		d := s.driver()
 		s.grant(d, impatient(request("a", "b")))
 		lose()
-		s.eventually(func() error { return s.wantTickets(d, 0, 0) })
+		must.Within(s, soon, func() error { return s.wantTickets(d, 0, 0) })
 		s.wantOnlyTheFloor()
 	})
 }
@@ -183,17 +181,17 @@ func TestRenewalPutsBackWhatOneNodeLost(t *testing.T) {
 			s := sharedSite(t)
 			d, alone := s.driver(), s.only(0).driver()
 			grant := s.acquire(d, "a", "b")
-			s.eventually(func() error { return s.wantTickets(alone, 2, 0) })
+			must.Within(s, soon, func() error { return s.wantTickets(alone, 2, 0) })
 			s.only(0).lose(pattern)
 
-			s.eventually(func() error {
+			must.Within(s, soon, func() error {
 				_, err := d.Renew(t.Context(), grant.ID)
-				s.must(err)
+				must.OK(s, err)
 				_, err = alone.Renew(t.Context(), grant.ID)
 				return err
 			})
-			s.must(s.wantTickets(alone, 2, 0))
-			s.must(d.Release(t.Context(), grant.ID))
+			must.OK(s, s.wantTickets(alone, 2, 0))
+			must.OK(s, d.Release(t.Context(), grant.ID))
 			s.wantOnlyTheFloor()
 		})
 	}
@@ -206,12 +204,11 @@ func TestHolderWhoseLineIsGoneIsToldAtItsRenewal(t *testing.T) {
 	d := s.driver()
 	first := s.acquire(d, "a")
 	s.acquire(d, "other")
-	s.must(s.redis(0).HDel(t.Context(), s.namespace+":lines", "a").Err())
+	must.OK(s, s.redis(0).HDel(t.Context(), s.namespace+":lines", "a").Err())
 
 	second := s.acquire(d, "a")
-	if _, err := d.Renew(t.Context(), first.ID); !errors.Is(err, lock.ErrLost) {
-		t.Errorf("the first holder got %v, want ErrLost", err)
-	}
-	_, err := d.Renew(t.Context(), second.ID)
-	s.must(err)
+	_, err := d.Renew(t.Context(), first.ID)
+	must.Is(t, err, lock.ErrLost)
+	_, err = d.Renew(t.Context(), second.ID)
+	must.OK(s, err)
 }

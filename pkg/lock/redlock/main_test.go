@@ -5,9 +5,7 @@ package redlock
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	"log"
 	"testing"
 	"time"
 
@@ -22,18 +20,11 @@ import (
 var Addrs []string
 
 func TestMain(m *testing.M) {
-	c, err := cluster.New()
-	if err != nil {
-		log.Fatal(err)
-	}
-	nodes, err := startNodes(context.Background(), c, 3)
-	if err == nil {
+	cluster.Main(m, func(c *cluster.Cluster) error {
+		nodes, err := startNodes(context.Background(), c, 3)
 		Addrs = nodes.Addrs()
-		m.Run()
-	}
-	if err := errors.Join(err, c.Close()); err != nil {
-		log.Fatal(err)
-	}
+		return err
+	})
 }
 
 // login is the documented user, whom every driver here logs in as.
@@ -77,25 +68,16 @@ func ownSite(tb testing.TB) (site, cluster.Group) {
 // only returns the site as a client sees it that knows only one node.
 func (s site) only(node int) site { return site{s.TB, s.addrs[node : node+1], s.namespace} }
 
-func (s site) must(err error) {
-	s.Helper()
-	if err != nil {
-		s.Fatal(err)
-	}
-}
-
 func (s site) driver() *Driver {
 	s.Helper()
 	d, err := New(options(s.addrs), s.namespace)
-	s.must(err)
-	s.Cleanup(func() { s.must(d.Close()) })
-	return d
+	must.OK(s, err)
+	return must.CloseLater(s, d)
 }
 
 func (s site) redis(node int) *redis.Client {
 	client := redis.NewClient(&redis.Options{Addr: s.addrs[node]})
-	s.Cleanup(func() { s.must(client.Close()) })
-	return client
+	return must.CloseLater(s, client)
 }
 
 // request waits for a lease whose expiry cannot hide a fault.
@@ -111,7 +93,7 @@ func (s site) acquire(d *Driver, names ...string) lock.Grant {
 func (s site) grant(d *Driver, req lock.Request) lock.Grant {
 	s.Helper()
 	grant, err := d.Acquire(s.Context(), req)
-	s.must(err)
+	must.OK(s, err)
 	return grant
 }
 
@@ -119,18 +101,8 @@ func (s site) grant(d *Driver, req lock.Request) lock.Grant {
 func (s site) cycle(d *Driver, name string) lock.Fence {
 	s.Helper()
 	grant := s.acquire(d, name)
-	s.must(d.Release(s.Context(), grant.ID))
+	must.OK(s, d.Release(s.Context(), grant.ID))
 	return grant.Fence
-}
-
-func (s site) eventually(check func() error) {
-	s.Helper()
-	for deadline := time.Now().Add(soon); ; time.Sleep(10 * time.Millisecond) {
-		if err := check(); err == nil || time.Now().After(deadline) {
-			s.must(err)
-			return
-		}
-	}
 }
 
 // wantTickets returns an error unless d lists so many holders and waiters in all.

@@ -1,10 +1,11 @@
 package redlock
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestNewRefusesWhatCannotWork(t *testing.T) {
@@ -20,8 +21,7 @@ func TestNewRefusesWhatCannotWork(t *testing.T) {
 		{[]*redis.Options{{Addr: addr}, {Addr: addr, DB: 1}}, "shop", "listed twice"},
 		{[]*redis.Options{{Addr: addr}}, "", "namespace is empty"},
 	} {
-		if _, err := New(tc.nodes, tc.namespace); err == nil || !strings.Contains(err.Error(), tc.want) {
-			t.Errorf("got %v, want an error that says %q", err, tc.want)
-		}
+		_, err := New(tc.nodes, tc.namespace)
+		must.Fail(t, "New", err, tc.want)
 	}
 }

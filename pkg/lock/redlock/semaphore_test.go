@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // try asks for one of a semaphore's permits, and does not wait.
@@ -41,12 +42,11 @@ func TestLimitHoldsWhenEachNodeMissesAnotherGrant(t *testing.T) {
 	grants := []lock.Grant{s.grant(first, try("a", 2)), s.grant(second, try("a", 2))}
 
 	// Both nodes that the third can reach have a permit to spare.
-	s.must(s.wantTickets(s.only(0).driver(), 1, 0))
-	s.must(s.wantTickets(s.only(2).driver(), 1, 0))
+	must.OK(s, s.wantTickets(s.only(0).driver(), 1, 0))
+	must.OK(s, s.wantTickets(s.only(2).driver(), 1, 0))
 	for _, d := range []*Driver{third, s.driver()} {
-		if _, err := d.Acquire(t.Context(), try("a", 2)); !errors.Is(err, lock.ErrHeld) {
-			t.Fatalf("a third holder of two permits got %v, want ErrHeld", err)
-		}
+		_, err := d.Acquire(t.Context(), try("a", 2))
+		must.Is(t, err, lock.ErrHeld)
 	}
 
 	// Only one of its nodes has the release to tell of, whichever holder leaves.
@@ -57,12 +57,10 @@ func TestLimitHoldsWhenEachNodeMissesAnotherGrant(t *testing.T) {
 			if err == nil {
 				err = third.Release(t.Context(), grant.ID)
 			}
-			if err != nil {
-				t.Errorf("after holder %d left: %v", i, err)
-			}
+			must.Equal(t, fmt.Sprintf("after holder %d left", i), err, nil)
 		})
-		s.eventually(func() error { return s.wantTickets(third, 2, 1) })
-		s.must(leaver.Release(t.Context(), grants[i].ID))
+		must.Within(s, soon, func() error { return s.wantTickets(third, 2, 1) })
+		must.OK(s, leaver.Release(t.Context(), grants[i].ID))
 		waiting.Wait()
 		s.grant(leaver, withWait(try("a", 2)))
 	}
@@ -98,11 +96,10 @@ func TestVoteForAnotherSlotRenewsNothing(t *testing.T) {
 	for node := range s.addrs {
 		c := claim{ticket: ticketOf(id), ttl: lock.MaxTTL, fence: 1, slot: slot(node), owner: "test", names: "a"}
 		_, err := s.only(node).driver().nodes.ask(t.Context(), c.call(mannerQueue))
-		s.must(err)
+		must.OK(s, err)
 	}
-	if _, err := d.Renew(t.Context(), withSlot(id, 1)); !errors.Is(err, lock.ErrLost) {
-		t.Errorf("got %v, want ErrLost", err)
-	}
+	_, err := d.Renew(t.Context(), withSlot(id, 1))
+	must.Is(t, err, lock.ErrLost)
 }
 
 func TestLateClaimLeavesTheSlotOfALaterOne(t *testing.T) {
@@ -111,20 +108,19 @@ func TestLateClaimLeavesTheSlotOfALaterOne(t *testing.T) {
 	d := s.driver()
 	grant := s.grant(d, try("a", 2))
 	late, err := parseLeaseID(grant.ID)
-	s.must(err)
+	must.OK(s, err)
 	late.slot, late.fence, late.names = 1-late.slot, int64(grant.Fence-1), "a"
 	_, err = d.nodes.ask(t.Context(), late.call(mannerQueue))
-	s.must(err)
+	must.OK(s, err)
 	_, err = d.Renew(t.Context(), grant.ID)
-	s.must(err)
+	must.OK(s, err)
 }
 
 func TestSizeIsRefusedUnlessAMajorityAcceptsIt(t *testing.T) {
 	t.Parallel()
 	s := sharedSite(t)
 	s.grant(s.only(0).driver(), try("a", 5))
-	if _, err := s.without(1).driver().Acquire(t.Context(), withWait(try("a", 1))); !errors.Is(err, lock.ErrPermitsMismatch) {
-		t.Errorf("with one node for it and one against: got %v, want ErrPermitsMismatch", err)
-	}
+	_, err := s.without(1).driver().Acquire(t.Context(), withWait(try("a", 1)))
+	must.Is(t, err, lock.ErrPermitsMismatch)
 	s.grant(s.driver(), withWait(try("a", 1)))
 }

@@ -24,8 +24,7 @@ func openConfig(t *testing.T, cfg Config, namespace string) *Driver {
 	t.Helper()
 	d, err := New(cfg, namespace)
 	must.OK(t, err)
-	t.Cleanup(func() { must.OK(t, d.Close()) })
-	return d
+	return must.CloseLater(t, d)
 }
 
 func open(t *testing.T, group cluster.Group) *Driver {
@@ -53,9 +52,7 @@ func acquire(t *testing.T, d *Driver, req lock.Request) lock.Grant {
 func wantUnavailable(t *testing.T, d *Driver, cause string) {
 	t.Helper()
 	_, err := d.Acquire(t.Context(), request(time.Minute, "a"))
-	if !errors.Is(err, lock.ErrUnavailable) || !strings.Contains(err.Error(), cause) {
-		t.Errorf("got %v, want %q", err, cause)
-	}
+	must.Is(t, err, lock.ErrUnavailable, cause)
 }
 
 func revoked(grant lock.Grant) func() bool {
@@ -95,9 +92,7 @@ func TestOneServer(t *testing.T) {
 		for i := range 2 * maxSessions {
 			acquire(t, d, request(time.Duration(10+i)*time.Second, fmt.Sprint(i)))
 		}
-		if n := len(d.sessions); n != maxSessions {
-			t.Errorf("there are %d sessions", n)
-		}
+		must.Equal(t, "sessions", len(d.sessions), maxSessions)
 	})
 
 	t.Run("CloseFreesLocksAtOnce", func(t *testing.T) {
@@ -208,9 +203,8 @@ func TestOneServer(t *testing.T) {
 
 		ticket := right.dir + "/" + nodeName(grant.ID)
 		_, _, err := admin.Get(ticket)
-		if deleteErr := admin.Delete(ticket, anyVersion); !errors.Is(err, zk.ErrNoAuth) || !errors.Is(deleteErr, zk.ErrNoAuth) {
-			t.Errorf("a stranger's read got %v, and its delete %v", err, deleteErr)
-		}
+		must.Is(t, err, zk.ErrNoAuth)
+		must.Is(t, admin.Delete(ticket, anyVersion), zk.ErrNoAuth)
 		must.OK(t, ready(t, as("shop", "se:cret")).ForceRelease(t.Context(), "a"))
 		must.Await(t, "the holder is told", revoked(grant))
 	})

@@ -1,9 +1,10 @@
 package zklock
 
 import (
-	"strings"
 	"testing"
 	"time"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func TestBadConfigIsNamed(t *testing.T) {
@@ -18,9 +19,8 @@ func TestBadConfigIsNamed(t *testing.T) {
 		{Config{Servers: servers, Username: "a:b", Password: "secret"}, "shop", "colon"},
 		{Config{Servers: servers, SessionTimeout: -1}, "shop", "negative"},
 	} {
-		if _, err := New(c.cfg, c.namespace); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("got %v, want %q", err, c.want)
-		}
+		_, err := New(c.cfg, c.namespace)
+		must.Fail(t, "New", err, c.want)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/lockstock/lockstock/inventory/internal/api/console"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 func ask(t *testing.T, route, etag string) *httptest.ResponseRecorder {
@@ -24,16 +25,12 @@ func TestFilesComeUnderThePolicyAndOnlyOnce(t *testing.T) {
 		if !strings.Contains(header.Get("Content-Type"), kind) || !strings.HasPrefix(header.Get("Content-Security-Policy"), "default-src 'none'") {
 			t.Errorf("%s has the header %v", route, header)
 		}
-		if again := ask(t, route, header.Get("ETag")); again.Code != http.StatusNotModified {
-			t.Errorf("%s with its ETag got %d", route, again.Code)
-		}
+		must.Equal(t, route+" with its ETag", ask(t, route, header.Get("ETag")).Code, http.StatusNotModified)
 	}
 }
 
 func TestOtherRequestsReachTheAPIAsTheyAre(t *testing.T) {
 	for _, route := range []string{"POST /", "GET /console/", "GET /console/lib", "GET /console/../console.go", "GET /v1/products/a//b"} {
-		if res := ask(t, route, ""); res.Code != http.StatusNotFound {
-			t.Errorf("%s got %d", route, res.Code)
-		}
+		must.Equal(t, route, ask(t, route, "").Code, http.StatusNotFound)
 	}
 }

@@ -1,12 +1,14 @@
 package schedule
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"testing"
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -68,9 +70,7 @@ func TestCommandThatWouldWaitTooLongIsRefusedAtOnce(t *testing.T) {
 	s := New[int](2, 100)
 	s.pace = 20 * time.Second // so that one batch ahead fits in half of a minute, and two do not
 	for i := range 5 {
-		if queued := submit(s, "a"); queued != (i < 4) {
-			t.Errorf("with %d commands ahead, Submit returned %v", i, queued)
-		}
+		must.Equal(t, fmt.Sprintf("Submit, with %d commands ahead", i), submit(s, "a"), i < 4)
 	}
 	onA := wantStart(t, s, "a")
 	if !submit(s, "b") {
@@ -81,7 +81,5 @@ func TestCommandThatWouldWaitTooLongIsRefusedAtOnce(t *testing.T) {
 	for _, b := range s.Actions().Start {
 		served += len(s.Admit(noon, b))
 	}
-	if served != 5 {
-		t.Errorf("%d of the 5 queued commands were served", served)
-	}
+	must.Equal(t, "queued commands that were served", served, 5)
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/lockstock/lockstock/inventory/internal/importer/catalog"
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 type options = catalog.Options
@@ -54,13 +55,6 @@ func (r reading) check(t *testing.T) {
 }
 
 func want(lines ...string) []string { return lines }
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 const (
 	shopifyInventory = `Handle,Title,Option1 Value,Option2 Value,SKU,COO,Location,Committed (not editable),Available (not editable),On hand (current)
@@ -127,7 +121,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	const clean = "id,name,stock\n007,茶杯,1500\nb,Bowl,0\n"
 	replace := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
 	same := want("007|茶杯|1500", "b|Bowl|0")
-	gbk := must(simplifiedchinese.GBK.NewEncoder().String(clean))
+	gbk := must.Get(simplifiedchinese.GBK.NewEncoder().String(clean))
 	for _, r := range []reading{
 		{"semicolons", "sep=;\n" + replace(",", ";"), options{}, same},
 		{"tabs", replace(",", "\t"), options{}, same},
@@ -139,7 +133,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		{"colour codes", replace("Bowl", "\x1b[32mBowl\x1b[0m"), options{}, same},
 		{"code fence", "```csv\n" + clean + "```\n", options{}, same},
 		{"total", clean + "Total,,1500\n", options{}, append(same, "warning: line 4: left out")},
-		{"UTF-16", must(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)), options{}, same},
+		{"UTF-16", must.Get(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)), options{}, same},
 		{"GBK", gbk, options{Encoding: "GBK"}, same},
 		{"GBK, unannounced", gbk, options{}, want("error: --encoding")},
 		{"other names", replace("id,name,stock", "货号,品名,库存"), options{IDColumn: "货号", NameColumn: "品名", StockColumn: "库存"}, same},
@@ -151,7 +145,7 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestAReplacementCharacterIsTextButBadBytesAreNot(t *testing.T) {
 	const file = "id,name,stock\nurn,Cr\ufffdme urn,8\n"
-	encoded := func(e encoding.Encoding) string { return must(e.NewEncoder().String(file)) }
+	encoded := func(e encoding.Encoding) string { return must.Get(e.NewEncoder().String(file)) }
 	utf16, gb18030 := encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)), encoded(simplifiedchinese.GB18030)
 	read := want("urn|Cr\ufffdme urn|8")
 	for _, r := range []reading{
@@ -266,8 +260,6 @@ func (e endless) Read(p []byte) (int, error) {
 func TestEndlessInputIsRefused(t *testing.T) {
 	for rest, want := range map[endless]string{"x": "longer than 1 MiB", ",\n": "more than 1000000 rows"} {
 		_, err := catalog.Read(io.MultiReader(strings.NewReader("id,stock\n"), rest), options{})
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
+		must.Fail(t, "an endless file", err, want)
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"testing"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/lockstock/lockstock/tests/must"
 )
 
 // A formatted value is shown in a number format.
@@ -14,21 +16,21 @@ type formatted struct {
 
 func workbook(sheets []string, rows ...[]any) string {
 	book := excelize.NewFile()
-	must(0, book.SetCellValue("Sheet1", "A1", "A sheet of notes, which is no table"))
+	must.Get(0, book.SetCellValue("Sheet1", "A1", "A sheet of notes, which is no table"))
 	for _, name := range sheets {
-		must(book.NewSheet(name))
+		must.Get(book.NewSheet(name))
 		for r, row := range rows {
 			for c, value := range row {
-				cell := must(excelize.CoordinatesToCellName(c+1, r+1))
+				cell := must.Get(excelize.CoordinatesToCellName(c+1, r+1))
 				if f, ok := value.(formatted); ok {
 					value = f.value
-					must(0, book.SetCellStyle(name, cell, cell, must(book.NewStyle(&excelize.Style{CustomNumFmt: &f.format}))))
+					must.Get(0, book.SetCellStyle(name, cell, cell, must.Get(book.NewStyle(&excelize.Style{CustomNumFmt: &f.format}))))
 				}
-				must(0, book.SetCellValue(name, cell, value))
+				must.Get(0, book.SetCellValue(name, cell, value))
 			}
 		}
 	}
-	return must(book.WriteToBuffer()).String()
+	return must.Get(book.WriteToBuffer()).String()
 }
 
 func TestAWorkbooksFormatsHideNothing(t *testing.T) {

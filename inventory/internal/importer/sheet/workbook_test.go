@@ -3,7 +3,6 @@ package sheet
 import (
 	"archive/zip"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,14 +11,9 @@ import (
 	"testing"
 
 	"github.com/xuri/excelize/v2"
-)
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
+	"github.com/lockstock/lockstock/tests/must"
+)
 
 func readAll(file []byte) (rows []Row, err error) {
 	err = Read(bytes.NewReader(file), Options{IsHeader: func(Row) bool { return true }}, func(row Row) error {
@@ -41,22 +35,20 @@ func TestCellsReadAsExcelizeReadsThem(t *testing.T) {
 	book := excelize.NewFile()
 	for i, style := range styles {
 		first := fmt.Sprint("B", 2*i+1) // so that rows and columns have gaps
-		must(0, book.SetSheetRow("Sheet1", first, &values))
-		must(0, book.SetCellStyle("Sheet1", first, fmt.Sprint("Z", 2*i+1), must(book.NewStyle(style))))
+		must.Get(0, book.SetSheetRow("Sheet1", first, &values))
+		must.Get(0, book.SetCellStyle("Sheet1", first, fmt.Sprint("Z", 2*i+1), must.Get(book.NewStyle(style))))
 	}
-	file := must(book.WriteToBuffer()).Bytes()
-	book = must(excelize.OpenReader(bytes.NewReader(file)))
-	texts, stored := must(book.GetRows("Sheet1")), must(book.GetRows("Sheet1", excelize.Options{RawCellValue: true}))
+	file := must.Get(book.WriteToBuffer()).Bytes()
+	book = must.Get(excelize.OpenReader(bytes.NewReader(file)))
+	texts, stored := must.Get(book.GetRows("Sheet1")), must.Get(book.GetRows("Sheet1", excelize.Options{RawCellValue: true}))
 
-	rows := must(readAll(file))
+	rows := must.Get(readAll(file))
 	if len(rows) != len(styles) {
 		t.Fatalf("got %d rows, want %d", len(rows), len(styles))
 	}
 	for _, row := range rows {
 		for i, value := range stored[row.Line-1] {
-			if got, want := row.Cell(i), newCell(texts[row.Line-1][i], value); got != want {
-				t.Errorf("line %d, column %d: got %q, want %q", row.Line, i+1, got, want)
-			}
+			must.Equal(t, fmt.Sprintf("line %d, column %d", row.Line, i+1), row.Cell(i), newCell(texts[row.Line-1][i], value))
 		}
 	}
 }
@@ -73,9 +65,9 @@ func handMade(texts, rows string) []byte {
 		"data/table.xml":          `<?xml version="1.0" encoding="ISO-8859-1"?><worksheet><sheetData>` + rows + "</sheetData></worksheet>",
 		"xl/media/not-needed.xml": "<",
 	} {
-		must(io.WriteString(must(archive.Create(name)), content))
+		must.Get(io.WriteString(must.Get(archive.Create(name)), content))
 	}
-	must(0, archive.Close())
+	must.Get(0, archive.Close())
 	return file.Bytes()
 }
 
@@ -93,9 +85,7 @@ func TestAWorkbookOfAnotherProgramIsRead(t *testing.T) {
 			t.Errorf("%s: got %v and %v, want %v on line 2", name, rows, err, want)
 		}
 	}
-	if left := must(os.ReadDir(temporary)); len(left) > 0 {
-		t.Errorf("%v is left behind", left)
-	}
+	must.Empty(t, "files left behind", must.Get(os.ReadDir(temporary)))
 }
 
 func TestADamagedSheetIsNotTakenToEndAtTheDamage(t *testing.T) {
@@ -106,17 +96,14 @@ func TestADamagedSheetIsNotTakenToEndAtTheDamage(t *testing.T) {
 		good:                               "the next row has the number 1",
 		`<row><c r="B2"><v>1</v></c><c r="A2"><v>1</v></c></row>`: "out of order",
 	} {
-		if _, err := readAll(handMade("", good+bad)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v, want %q", bad, err, want)
-		}
+		_, err := readAll(handMade("", good+bad))
+		must.Fail(t, bad, err, want)
 	}
 }
 
 func TestTooManyTextsAreRefusedBeforeTheyAreParsed(t *testing.T) {
 	_, err := readAll(handMade("</damage>"+strings.Repeat("<si/>", maxTexts+maxTexts/100), ""))
-	if !errors.Is(err, errManyTexts) {
-		t.Errorf("got %v, want %v", err, errManyTexts)
-	}
+	must.Is(t, err, errManyTexts)
 }
 
 // Each workbook starts at a limit, since reaching it takes long under the race detector.
@@ -132,8 +119,6 @@ func TestAWorkbooksTotalsAreLimited(t *testing.T) {
 		if err == nil {
 			err = book.readSheet(book.sheets[0], func(Row) error { return nil })
 		}
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("got %v, want %q", err, want)
-		}
+		must.Fail(t, "reading", err, want)
 	}
 }

@@ -69,17 +69,15 @@ func TestWhatAReleaseWroteIsReadAndWrittenAgainByteForByte(t *testing.T) {
 }
 
 func TestEveryCommandHasAFormatAndAGoldenLine(t *testing.T) {
-	golden, err := os.ReadFile("testdata/requests.jsonl")
-	must.OK(t, err)
+	golden := must.Read(t, "testdata/requests.jsonl")
 	files, err := filepath.Glob("../../stock/*.go")
 	must.OK(t, err)
 	var commands int
 	for _, file := range files {
-		source, err := os.ReadFile(file)
-		must.OK(t, err)
-		for _, method := range regexp.MustCompile(`(?m)^func \(\w* ?\*?(\w+)\) apply\(`).FindAllStringSubmatch(string(source), -1) {
+		source := must.Read(t, file)
+		for _, method := range regexp.MustCompile(`(?m)^func \(\w* ?\*?(\w+)\) apply\(`).FindAllStringSubmatch(source, -1) {
 			i := slices.IndexFunc(forms, func(f form) bool { return f.of.Name() == method[1] })
-			if commands++; i < 0 || !strings.Contains(string(golden), `"Kind":"`+forms[i].name+`"`) {
+			if commands++; i < 0 || !strings.Contains(golden, `"Kind":"`+forms[i].name+`"`) {
 				t.Errorf("stock.%s has no format, or no line in requests.jsonl", method[1])
 			}
 		}
@@ -128,16 +126,12 @@ func TestEmptyDetailsSurviveTheQueue(t *testing.T) {
 		must.OK(t, err)
 		req, err := UnmarshalRequest(data)
 		must.OK(t, err)
-		if !reflect.DeepEqual(req.Command, stock.Book{Details: details}) {
-			t.Errorf("a command with the details %s came back as %+v", details, req.Command)
-		}
+		must.Match[stock.Command](t, "a command with the details "+string(details), req.Command, stock.Book{Details: details})
 
 		data, err = Replies{1: {Outcome: stock.Outcome{Booking: &stock.Booking{Details: details}}}}.MarshalBinary()
 		must.OK(t, err)
 		var replies Replies
 		must.OK(t, replies.UnmarshalBinary(data))
-		if got := replies[1].Booking.Details; !bytes.Equal(got, details) {
-			t.Errorf("a reply with the details %s came back with %s", details, got)
-		}
+		must.Equal(t, "a reply's details", string(replies[1].Booking.Details), string(details))
 	}
 }

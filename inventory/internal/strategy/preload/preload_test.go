@@ -193,9 +193,7 @@ func TestAWrongCountGivesNoWrongAnswerAndIsRepaired(t *testing.T) {
 
 func TestUnitsThatACrashedReplicaTookComeBackWhenTheCountExpires(t *testing.T) {
 	s := newShop(t, 2)
-	if found := s.counts.take(t.Context(), units{kettle: 2}); found != taken {
-		t.Fatalf("the verdict is %v, want taken", found)
-	}
+	must.Equal(t, "the verdict", s.counts.take(t.Context(), units{kettle: 2}), taken)
 	for end := time.Now().Add(10 * life); s.redis.Exists(t.Context(), s.counts.key(kettle)).Val() == 1; time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(end) {
 			t.Fatal("the count did not expire")

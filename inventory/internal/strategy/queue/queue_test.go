@@ -57,10 +57,8 @@ func newShop(t *testing.T) *shop {
 		engine: engine.New(engine.Config{Store: db, Guard: engine.NoLocks, Limits: engine.Limits{BatchMax: 10, QueueMax: 100}, Log: slog.Default()}),
 		redis:  redis.NewClient(&redis.Options{Addr: servers[0].Addr, MaxRetries: -1, DialerRetries: 1}),
 	}
-	t.Cleanup(func() {
-		s.engine.Close()
-		must.OK(t, errors.Join(s.locker.Close(), s.redis.Close(), db.Close()))
-	})
+	t.Cleanup(func() { must.OK(t, errors.Join(s.locker.Close(), s.redis.Close(), db.Close())) })
+	t.Cleanup(s.engine.Close)
 	_, err = s.engine.Submit(t.Context(), stock.Unkeyed(stock.CreateGoods{Resource: kettle, Settings: stock.Settings{Published: true}, Stock: 100}))
 	must.OK(t, err)
 	return s
@@ -97,13 +95,6 @@ func (s *shop) buy(ctx context.Context, q *Queue) <-chan error {
 		done <- err
 	}()
 	return done
-}
-
-func (s *shop) want(got <-chan error, want error) {
-	s.t.Helper()
-	if err := <-got; !errors.Is(err, want) {
-		s.t.Fatalf("got error %v, want %v", err, want)
-	}
 }
 
 func (s *shop) awaitStream(length int64) {
@@ -166,7 +157,7 @@ func TestACommandThatFailsIsRunAgain(t *testing.T) {
 		}
 		return s.engine.Submit(ctx, req)
 	}))
-	s.want(s.buy(t.Context(), q), nil)
+	must.OK(t, <-s.buy(t.Context(), q))
 	s.wantSold(1)
 }
 
@@ -178,12 +169,12 @@ func TestOnlyWhatNeverReachedTheStreamIsBusy(t *testing.T) {
 	left, first, second := s.buy(impatient, one), s.buy(t.Context(), one), s.buy(t.Context(), another)
 	s.awaitStream(3)
 
-	s.want(s.buy(t.Context(), another), engine.ErrBusy)
+	must.Is(t, <-s.buy(t.Context(), another), engine.ErrBusy)
 	hangUp()
-	s.want(left, engine.ErrOutcomeUnknown)
+	must.Is(t, <-left, engine.ErrOutcomeUnknown)
 	elect()
-	s.want(first, nil)
-	s.want(second, nil)
+	must.OK(t, <-first)
+	must.OK(t, <-second)
 	s.wantSold(3)
 }
 
@@ -193,7 +184,7 @@ func TestACommandIsDroppedLongAfterItsDeadline(t *testing.T) {
 	due := time.Now().Add(time.Second)
 	ctx, cancel := context.WithDeadline(t.Context(), due)
 	defer cancel()
-	s.want(s.buy(ctx, s.replica(s.engine)), engine.ErrOutcomeUnknown)
+	must.Is(t, <-s.buy(ctx, s.replica(s.engine)), engine.ErrOutcomeUnknown)
 	s.awaitStream(1)
 	time.Sleep(time.Until(due.Add(grace)))
 	elect()
@@ -210,13 +201,11 @@ func TestAnOutageEndsTheWaitsAndRefusesNewCommands(t *testing.T) {
 	down()
 	select {
 	case err := <-buyer:
-		if !errors.Is(err, engine.ErrOutcomeUnknown) {
-			t.Errorf("the buyer who waited got %v, want an unknown outcome", err)
-		}
+		must.Is(t, err, engine.ErrOutcomeUnknown)
 	case <-time.After(maxWait / 2):
 		t.Error("the buyer still waits")
 	}
-	s.want(s.buy(t.Context(), q), engine.ErrUnavailable)
+	must.Is(t, <-s.buy(t.Context(), q), engine.ErrUnavailable)
 }
 
 func TestItHealsAfterAFlushOrARestart(t *testing.T) {
@@ -224,12 +213,12 @@ func TestItHealsAfterAFlushOrARestart(t *testing.T) {
 	q := s.replica(s.engine)
 	// The worker is then reading past every id that Redis will give.
 	must.OK(t, s.redis.XAdd(t.Context(), &redis.XAddArgs{Stream: stream, ID: "9999999999999-0", Values: []string{"from", "the future"}}).Err())
-	s.want(s.buy(t.Context(), q), nil)
+	must.OK(t, <-s.buy(t.Context(), q))
 	must.OK(t, s.redis.FlushAll(t.Context()).Err())
-	s.want(s.buy(t.Context(), q), nil)
+	must.OK(t, <-s.buy(t.Context(), q))
 	must.OK(t, s.server.RestartEmpty(t.Context()))
 	s.awaitStream(0)
-	s.want(s.buy(t.Context(), q), nil)
+	must.OK(t, <-s.buy(t.Context(), q))
 	s.wantSold(3)
 }
 
@@ -241,7 +230,7 @@ func TestRepliesToADeadReplicaExpire(t *testing.T) {
 	buyer := s.buy(ctx, dead)
 	s.awaitStream(1)
 	hangUp()
-	s.want(buyer, engine.ErrOutcomeUnknown)
+	must.Is(t, <-buyer, engine.ErrOutcomeUnknown)
 	dead.stop()
 	dead.running.Wait()
 
@@ -269,5 +258,5 @@ func TestAnEntryOnTheStreamHasTheReleasedFields(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	end()
-	s.want(bought, nil)
+	must.OK(t, <-bought)
 }
