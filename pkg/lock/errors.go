@@ -10,6 +10,10 @@ var (
 	// willing to wait. The error is a [*HeldError].
 	ErrHeld = errors.New("lock is held")
 
+	// ErrTooSoon means that a request with OncePer was skipped. The error is a
+	// [*TooSoonError].
+	ErrTooSoon = errors.New("too soon for another run")
+
 	// ErrPermitsMismatch means that a semaphore is in use with another size.
 	ErrPermitsMismatch = errors.New("semaphore is in use with another size")
 

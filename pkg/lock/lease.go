@@ -103,6 +103,13 @@ func (l *Lease) remaining() time.Duration {
 // keep renews the lease until it ends, for whatever reason, and then releases
 // it: a lease that may be lost may as well still be blocking others.
 func (l *Lease) keep() {
+	l.hold()
+	l.releaseErr = l.free()
+	close(l.released)
+}
+
+// hold renews the lease until it ends.
+func (l *Lease) hold() {
 	var renewing sync.WaitGroup
 	renewing.Go(l.renewUntilEnd)
 	select {
@@ -113,14 +120,17 @@ func (l *Lease) keep() {
 	renewing.Wait()
 
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	l.expiry.Stop()
-	l.mu.Unlock()
+}
 
-	l.releaseErr = l.driver.Release(context.WithoutCancel(l.ctx), l.grant.ID)
+// free releases a lease that has ended, and says why if that was because it was lost.
+func (l *Lease) free() error {
+	err := l.driver.Release(context.WithoutCancel(l.ctx), l.grant.ID)
 	if cause := context.Cause(l.ctx); errors.Is(cause, ErrLost) {
-		l.releaseErr = cause
+		return cause
 	}
-	close(l.released)
+	return err
 }
 
 func (l *Lease) renewUntilEnd() {

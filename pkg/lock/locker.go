@@ -98,11 +98,15 @@ func (l *Locker) grant(ctx context.Context, req Request) (Grant, error) {
 		return Grant{}, err
 	}
 
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := l.whileOpen(ctx)
 	defer cancel()
-	defer context.AfterFunc(l.open, cancel)()
 
-	grant, err := l.driver.Acquire(ctx, req)
+	var grant Grant
+	if req.OncePer > 0 {
+		grant, err = AcquireOnce(ctx, l.driver, req)
+	} else {
+		grant, err = l.driver.Acquire(ctx, req)
+	}
 	if err == nil && time.Since(grant.Start) > renewalPeriod(grant.TTL) {
 		grant.Start = time.Now()
 		if _, err = l.driver.Renew(ctx, grant.ID); err != nil {
@@ -111,10 +115,19 @@ func (l *Locker) grant(ctx context.Context, req Request) (Grant, error) {
 		}
 	}
 	if err != nil {
-		return Grant{}, cmp.Or(context.Cause(l.open), err)
+		return Grant{}, l.closedOr(err)
 	}
 	return grant, nil
 }
+
+// whileOpen returns a context that also ends when the Locker is closed.
+func (l *Locker) whileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(l.open, cancel)
+	return ctx, func() { stop(); cancel() }
+}
+
+func (l *Locker) closedOr(err error) error { return cmp.Or(context.Cause(l.open), err) }
 
 // List describes, in order of name, the locks that begin with prefix and have a
 // holder or a waiter. No list in the result is nil, which JSON would show as null.

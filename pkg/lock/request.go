@@ -60,6 +60,11 @@ type Request struct {
 	// a holder or a waiter gets [ErrPermitsMismatch]. A request without permits
 	// waits for all of them to be free, and keeps them all out.
 	Permits int
+
+	// OncePer, unless it is zero, makes the lease a run of its one exclusive name.
+	// The request gets a [*TooSoonError] if a run began less than this long ago, or
+	// if the lock is held. It never queues, whatever its Wait.
+	OncePer time.Duration
 }
 
 // normalized returns the request as drivers expect it.
@@ -85,6 +90,10 @@ func (r Request) normalized() (Request, error) {
 		return r, fmt.Errorf("%w: a semaphore has 1 to %d permits, not %d", ErrInvalid, MaxPermits, r.Permits)
 	case r.Permits > 0 && (r.Mode == Shared || len(r.Names) > 1):
 		return r, fmt.Errorf("%w: a semaphore has one name, and no shared mode", ErrInvalid)
+	case r.OncePer != 0 && (r.Mode == Shared || len(r.Names) > 1 || r.Permits > 0):
+		return r, fmt.Errorf("%w: once in a period takes one name, and no shared mode or permits", ErrInvalid)
+	case r.OncePer != 0:
+		return r, cmp.Or(CheckPeriod(r.OncePer), CheckTTL(r.TTL))
 	}
 	return r, CheckTTL(r.TTL)
 }

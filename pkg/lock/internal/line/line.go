@@ -27,6 +27,10 @@ var ErrGone = errors.New("ticket has left the line")
 // A Line holds the live tickets, indexed by name so that tickets for other names
 // cost nothing. The zero Line is empty, and is safe for concurrent use.
 type Line struct {
+	// HoldersChanged, if it is set, is told the names of each ticket that is granted, or
+	// that leaves after it was. It must not block or use the Line.
+	HoldersChanged func(names ...string)
+
 	mu     sync.Mutex
 	queues map[string]*queue
 }
@@ -64,6 +68,7 @@ func (l *Line) remove(t *Ticket) {
 		return
 	}
 	close(t.gone)
+	l.announce(t)
 	for _, name := range t.Names {
 		q := l.queues[name]
 		if q.remove(t); len(q.tickets) == 0 {
@@ -88,7 +93,14 @@ func (l *Line) advance(changed ...*Ticket) {
 		blocked := func(name string) bool { return l.queues[name].blocks(t) }
 		if !t.holds() && !slices.ContainsFunc(t.Names, blocked) {
 			close(t.granted)
+			l.announce(t)
 		}
+	}
+}
+
+func (l *Line) announce(t *Ticket) {
+	if l.HoldersChanged != nil && t.holds() {
+		l.HoldersChanged(t.Names...)
 	}
 }
 
@@ -183,20 +195,34 @@ func (l *Line) List(prefix string) []lock.Status {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	locks := []lock.Status{}
-	for name, q := range l.queues {
-		if !strings.HasPrefix(name, prefix) {
-			continue
+	for name := range l.queues {
+		if strings.HasPrefix(name, prefix) {
+			locks = append(locks, l.status(name))
 		}
-		status := lock.Status{Name: name, Holders: []lock.Holder{}, Waiters: []lock.Waiter{}}
-		for _, t := range q.tickets {
-			if t.holds() {
-				status.Holders = append(status.Holders, lock.Holder{Owner: t.Owner, Fence: t.Fence, Mode: t.Mode, Permits: t.Permits, Since: t.Since})
-			} else {
-				status.Waiters = append(status.Waiters, lock.Waiter{Owner: t.Owner, Mode: t.Mode, Permits: t.Permits, Since: t.Since})
-			}
-		}
-		locks = append(locks, status)
 	}
 	slices.SortFunc(locks, func(a, b lock.Status) int { return cmp.Compare(a.Name, b.Name) })
 	return locks
+}
+
+// Status describes one lock, which need not be in use.
+func (l *Line) Status(name string) lock.Status {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.status(name)
+}
+
+func (l *Line) status(name string) lock.Status {
+	status := lock.Status{Name: name, Holders: []lock.Holder{}, Waiters: []lock.Waiter{}}
+	q := l.queues[name]
+	if q == nil {
+		return status
+	}
+	for _, t := range q.tickets {
+		if t.holds() {
+			status.Holders = append(status.Holders, t.Description().Holder)
+		} else {
+			status.Waiters = append(status.Waiters, lock.Waiter{Owner: t.Owner, Mode: t.Mode, Permits: t.Permits, Since: t.Since})
+		}
+	}
+	return status
 }

@@ -38,6 +38,11 @@ func (t *Ticket) holds() bool { return closed(t.granted) }
 // Gone is closed when the ticket has left the line.
 func (t *Ticket) Gone() <-chan struct{} { return t.gone }
 
+// Description returns the ticket as the lease that it is once it has been granted.
+func (t *Ticket) Description() lock.Description {
+	return lock.Description{Names: t.Names, Holder: lock.Holder{Owner: t.Owner, Fence: t.Fence, Mode: t.Mode, Permits: t.Permits, Since: t.Since}}
+}
+
 // Encode returns the ticket, without its number, as lines of text. Names and
 // owners are printable, so nothing needs escaping.
 func (t *Ticket) Encode() string {
