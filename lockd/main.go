@@ -51,7 +51,7 @@ func main() {
 }
 
 func rootCommand() *cobra.Command {
-	commands := []*cobra.Command{serveCommand(), doctorCommand(), runCommand(), lsCommand(), releaseCommand()}
+	commands := []*cobra.Command{serveCommand(), doctorCommand(), runCommand(), lsCommand(), watchCommand(), releaseCommand()}
 	root := &cobra.Command{
 		Use:   "lockd",
 		Short: "Fair, fenced locks for any language and the shell",

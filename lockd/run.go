@@ -11,10 +11,12 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/lockstock/lockstock/lockd/internal/supervise"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/httplock"
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 // The statuses that run has besides its command's. The last three are those of
@@ -27,6 +29,9 @@ const (
 	exitNotFound      = 127
 )
 
+// outagePause is the time between tries at a store that is unavailable.
+const outagePause = 250 * time.Millisecond
+
 type runOptions struct {
 	client
 	owner     string
@@ -34,6 +39,9 @@ type runOptions struct {
 	noWait    bool
 	shared    bool
 	permits   int
+	oncePer   time.Duration
+	busyExit  uint8
+	restart   bool
 	killAfter time.Duration
 }
 
@@ -49,18 +57,20 @@ standard streams. If the lease is lost, the command's whole process group is sen
 TERM and then KILL. If lockd restarts during the wait, it is asked again.
 
 The exit status is the command's, or
-  75   the lock was busy, so the command did not run
+  75   the lock was busy or it was too soon, so the command did not run (see --busy-exit)
   76   the lease was lost while it ran
   125  a flag was wrong or the lock store was unavailable, so it did not run
   126  it could not be started
   127  it was not found`,
-		Example: "  lockd run backup --no-wait -- ./backup.sh\n  lockd run product/42 --wait 30s -- ./stocktake.sh",
+		Example: `  lockd run product/42 --wait 30s -- ./stocktake.sh
+  lockd run jobs/hourly --once-per 50m --busy-exit 0 -- ./report.sh
+  lockd run scheduler --restart --owner 10.0.0.7:8080 -- ./scheduler`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dash := cmd.ArgsLenAtDash()
 			if dash < 1 || dash == len(args) {
 				return errors.New("usage: lockd run NAME -- COMMAND")
 			}
-			req, err := o.request(args[:dash], cmd.Flags().Changed("wait"))
+			req, err := o.request(args[:dash], cmd.Flags())
 			if err != nil {
 				return err
 			}
@@ -74,12 +84,16 @@ The exit status is the command's, or
 	flags.BoolVar(&o.noWait, "no-wait", false, "do not queue: exit 75 if the lock is busy")
 	flags.BoolVar(&o.shared, "shared", false, "share the lock with other --shared holders")
 	flags.IntVar(&o.permits, "permits", 0, "take one permit of a semaphore of this `size`")
+	flags.DurationVar(&o.oncePer, "once-per", 0, "skip the command if a run of this name began less than this `period` ago, or is still going")
+	flags.Uint8Var(&o.busyExit, "busy-exit", exitBusy, "exit `status` when the lock is busy or the run is skipped")
+	flags.BoolVar(&o.restart, "restart", false, "after a lost lease, queue again and start the command again")
 	flags.DurationVar(&o.killAfter, "kill-after", 0, "time from TERM to KILL when the lease is lost (default a twentieth of the TTL, which is before it can expire)")
 	return cmd
 }
 
-func (o *runOptions) request(names []string, bounded bool) (lock.Request, error) {
-	req := lock.Request{Names: names, Owner: o.owner, Permits: o.permits, Wait: lock.Forever}
+func (o *runOptions) request(names []string, flags *pflag.FlagSet) (lock.Request, error) {
+	bounded, once := flags.Changed("wait"), flags.Changed("once-per")
+	req := lock.Request{Names: names, Owner: o.owner, Permits: o.permits, OncePer: o.oncePer, Wait: lock.Forever}
 	if o.shared {
 		req.Mode = lock.Shared
 	}
@@ -88,6 +102,10 @@ func (o *runOptions) request(names []string, bounded bool) (lock.Request, error)
 		return req, fmt.Errorf("--kill-after %v is negative", o.killAfter)
 	case o.noWait && bounded:
 		return req, errors.New("give either --wait or --no-wait")
+	case once && (bounded || o.restart):
+		return req, errors.New("--once-per never queues, so it takes no --wait or --restart")
+	case once:
+		return req, lock.CheckPeriod(o.oncePer)
 	case o.noWait:
 		req.Wait = 0
 	case bounded:
@@ -106,35 +124,61 @@ func (o *runOptions) run(ctx context.Context, req lock.Request, argv []string) e
 	}
 	defer locker.Close()
 
+	signals := supervise.CatchSignals()
+	for {
+		exit, err := o.runOnce(ctx, locker, req, argv, signals)
+		if !o.restart || !errors.Is(err, lock.ErrLost) || exit.ToldToStop {
+			return &exitError{Exit: exit, cause: err}
+		}
+		fmt.Fprintf(os.Stderr, "lockd: %v; queueing again\n", err)
+	}
+}
+
+// runOnce runs the command under one lease. It returns how to exit, and what to say.
+func (o *runOptions) runOnce(ctx context.Context, locker *lock.Locker, req lock.Request, argv []string, signals supervise.Signals) (supervise.Exit, error) {
+	failed := supervise.Exit{Status: exitFailed}
 	child, err := supervise.Prepare(argv)
 	if err != nil {
-		return err
+		return failed, err
 	}
 	defer child.Close()
 
-	signals := supervise.CatchSignals()
 	waiting, interruption := signals.Interrupt(ctx)
-	lease, err := locker.AcquireRequest(httplock.OnRetry(waiting, retryNotice()), req)
+	lease, err := o.acquire(waiting, locker, req)
 	switch sig := interruption(); {
 	case sig != 0:
-		return &exitError{Exit: supervise.Signalled(sig)}
-	case errors.Is(err, lock.ErrHeld):
-		return exitWith(exitBusy, err)
+		return supervise.Signalled(sig), nil
+	case errors.Is(err, lock.ErrHeld), errors.Is(err, lock.ErrTooSoon):
+		return supervise.Exit{Status: int(o.busyExit)}, err
 	case err != nil:
-		return err
+		return failed, err
 	case lease.Context().Err() != nil:
-		return context.Cause(lease.Context())
+		return failed, context.Cause(lease.Context())
 	}
 
 	killAfter := cmp.Or(o.killAfter, lease.TTL()/20) // half of the margin that a lease leaves
 	exit := child.Run(lease.Context(), fmt.Sprint("LOCKD_FENCE=", lease.Fence()), signals, killAfter)
 	switch released := lease.Release(ctx); {
 	case errors.Is(released, lock.ErrLost):
-		return exitWith(exitLost, released)
+		return supervise.Exit{Status: exitLost, ToldToStop: exit.ToldToStop}, released
 	case released != nil:
-		return &exitError{Exit: exit, cause: fmt.Errorf("the lock stays held until its TTL passes: %w", released)}
+		return exit, fmt.Errorf("the lock stays held until its TTL passes: %w", released)
 	}
-	return &exitError{Exit: exit}
+	return exit, nil
+}
+
+// acquire waits in line. With --restart and no limit, it also waits out any outage, for
+// an outage is just when a standby is needed.
+func (o *runOptions) acquire(ctx context.Context, locker *lock.Locker, req lock.Request) (*lock.Lease, error) {
+	notice := retryNotice()
+	for {
+		lease, err := locker.AcquireRequest(httplock.OnRetry(ctx, notice), req)
+		if !o.restart || req.Wait != lock.Forever || !errors.Is(err, lock.ErrUnavailable) {
+			return lease, err
+		}
+		notice(err)
+		pause.For(ctx, outagePause)
+	}
 }
 
 // retryNotice says why the wait goes on, seldom enough for a log that nobody trims.
@@ -153,24 +197,4 @@ func notStarted(err error) error {
 		return exitWith(exitNotFound, err)
 	}
 	return exitWith(exitNotExecutable, err)
-}
-
-// runHelpers are the processes that run starts beside itself.
-func runHelpers() []*cobra.Command {
-	helper := func(name string, args cobra.PositionalArgs, run func([]string) error) *cobra.Command {
-		return &cobra.Command{
-			Use: name, Args: args, Hidden: true, DisableFlagParsing: true,
-			PersistentPreRun: func(*cobra.Command, []string) {}, // no setting may stop it
-			RunE:             func(_ *cobra.Command, args []string) error { return run(args) },
-		}
-	}
-	return []*cobra.Command{
-		helper(supervise.WatchdogArg, cobra.ExactArgs(1), func(args []string) error { return supervise.Watch(args[0], os.Stdin) }),
-		helper(supervise.StandInArg, cobra.MinimumNArgs(2), func(args []string) error {
-			if err := supervise.StandIn(args); err != nil {
-				return notStarted(err)
-			}
-			return nil
-		}),
-	}
 }

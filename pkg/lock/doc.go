@@ -16,6 +16,10 @@
 //	defer lease.Release(ctx)
 //	work(lease.Context(), lease.Fence()) // the context ends when the lease may be lost
 //
+// Three calls cover the common patterns. [Locker.OncePer] runs a job that several hosts
+// schedule on only one of them. [Locker.Lead] keeps one copy of a worker running, and
+// [Locker.Follow] tells others which copy that is.
+//
 // # Limits
 //
 // A lock cannot stop a paused holder. A process that is paused by the garbage

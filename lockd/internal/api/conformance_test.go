@@ -136,7 +136,7 @@ func (f *fleet) size(namespace string) (int, error) {
 }
 
 type fleetClient struct {
-	lock.Driver
+	*httplock.Driver
 	fleet *fleet
 	base  string
 }

@@ -19,7 +19,7 @@ func (s *server) addLeases() {
 	huma.Register(s.api, huma.Operation{
 		OperationID: "acquire", Method: http.MethodPost, Path: "/v1/leases", DefaultStatus: http.StatusCreated,
 		Summary: "Acquire a lease on all of the names, or none", Tags: tags,
-		Responses: httpapi.Problems[conflict](s.api, "409 lock_held or permits_mismatch, among others."),
+		Responses: httpapi.Problems[conflict](s.api, "409 lock_held, too_soon or permits_mismatch, among others."),
 	}, s.acquire)
 	huma.Register(s.api, huma.Operation{
 		OperationID: "renew", Method: http.MethodPost, Path: "/v1/leases/{id}/renew",
@@ -39,6 +39,7 @@ type acquisition struct {
 		Wait    int64     `json:"wait_ms,omitempty" minimum:"0" maximum:"86400000" doc:"How long to stand in line. 0 does not queue."`
 		Mode    lock.Mode `json:"mode,omitempty" enum:"exclusive,shared" doc:"The default is exclusive."`
 		Permits int       `json:"permits,omitempty" minimum:"1" maximum:"1000" doc:"Makes the one name a semaphore of this size."`
+		OncePer int64     `json:"once_per_ms,omitempty" minimum:"1000" maximum:"2678400000" doc:"Refuses with too_soon if a run of the one exclusive name began less than this long ago, or the lock is held. It never queues."`
 	}
 	caller string
 }
@@ -52,6 +53,9 @@ func (a *acquisition) request() lock.Request {
 	req := lock.Request{
 		Owner: cmp.Or(string(a.Body.Owner), a.caller), Mode: a.Body.Mode, Permits: a.Body.Permits,
 		TTL: time.Duration(a.Body.TTL) * time.Millisecond, Wait: time.Duration(a.Body.Wait) * time.Millisecond,
+	}
+	if a.Body.OncePer > 0 {
+		req.OncePer, req.Wait = time.Duration(a.Body.OncePer)*time.Millisecond, 0
 	}
 	for _, n := range a.Body.Names {
 		req.Names = append(req.Names, string(n))
@@ -69,29 +73,24 @@ type lease struct {
 func (s *server) acquire(ctx context.Context, in *acquisition) (*httpapi.Body[lease], error) {
 	arrival, req := time.Now(), in.request()
 	for _, name := range req.Names {
-		if !mayUse(ctx, name) {
+		if !mayAcquire(ctx, name) {
 			return nil, huma.Error403Forbidden(fmt.Sprintf("this key has no prefix of the name %q", name))
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, req.Wait+s.Timeout)
-	defer cancel()
-	if req.Wait > 0 {
-		select {
-		case s.waiters <- struct{}{}:
-			defer func() { <-s.waiters }()
-		default:
-			return nil, httpapi.RetryLater("busy", "too many requests are waiting on this replica")
-		}
-		defer context.AfterFunc(s.serving, cancel)()
+	ctx, done, err := s.waiting(ctx, req.Wait)
+	if err != nil {
+		return nil, err
 	}
+	defer done()
 
 	grant, err := s.Locker.Grant(ctx, req)
-	if err == nil && ctx.Err() != nil {
-		// The caller has gone, and the lease would block others for its whole TTL.
-		err = errors.Join(ctx.Err(), s.Locker.Release(context.WithoutCancel(ctx), grant.ID))
-	}
 	if err != nil {
 		return nil, s.problem(ctx, err)
+	}
+	s.journal.granted(ctx, req, grant, time.Since(arrival))
+	if ctx.Err() != nil {
+		// The caller has gone, and the lease would block others for its whole TTL.
+		return nil, s.problem(ctx, errors.Join(ctx.Err(), s.end(context.WithoutCancel(ctx), grant.ID)))
 	}
 	s.waits.Observe(time.Since(arrival).Seconds())
 	return &httpapi.Body[lease]{Body: lease{
@@ -110,8 +109,10 @@ type renewal struct {
 func (s *server) renew(ctx context.Context, in *leasePath) (*httpapi.Body[renewal], error) {
 	var ttl time.Duration
 	err := s.call(ctx, func(ctx context.Context) (err error) {
-		if ttl, err = s.Locker.Renew(ctx, in.ID); errors.Is(err, lock.ErrLost) {
+		ttl, err = s.Locker.Renew(ctx, in.ID)
+		if known := s.journal.recall(in.ID); errors.Is(err, lock.ErrLost) {
 			s.lost.Inc()
+			s.journal.lost(ctx, known)
 		}
 		return err
 	})
@@ -120,5 +121,22 @@ func (s *server) renew(ctx context.Context, in *leasePath) (*httpapi.Body[renewa
 
 // release goes on even if the caller does not stay for the answer.
 func (s *server) release(ctx context.Context, in *leasePath) (*struct{}, error) {
-	return nil, s.call(context.WithoutCancel(ctx), func(ctx context.Context) error { return s.Locker.Release(ctx, in.ID) })
+	return nil, s.call(context.WithoutCancel(ctx), func(ctx context.Context) error { return s.end(ctx, in.ID) })
+}
+
+// end releases a lease, and logs how it ended.
+func (s *server) end(ctx context.Context, id lock.LeaseID) error {
+	known := s.journal.recall(id)
+	if known.names == nil {
+		lease, _ := s.Locker.Describe(ctx, id) // only the log line is the poorer for a failure
+		known.names, known.holder = lease.Names, lease.Holder
+	}
+	err := s.Locker.Release(ctx, id)
+	switch {
+	case err == nil:
+		s.journal.released(ctx, known)
+	case errors.Is(err, lock.ErrLost) && known.names != nil: // or else it may be a second release
+		s.journal.lost(ctx, known)
+	}
+	return err
 }

@@ -90,11 +90,12 @@ func (c *Child) Run(ctx context.Context, variable string, signals Signals, killA
 	go func() { exited <- await(g, &term) }()
 
 	var status syscall.WaitStatus
-	interrupted := false
+	var interrupted, toldToStop bool
 	for running, lost := true, ctx.Done(); running; {
 		select {
 		case sig := <-signals:
 			interrupted = interrupted || sig != syscall.SIGUSR1 && sig != syscall.SIGUSR2
+			toldToStop = toldToStop || sig == syscall.SIGINT || sig == syscall.SIGQUIT || sig == syscall.SIGTERM
 			g.deliver(number(sig))
 		case <-lost:
 			g.stop(killAfter)
@@ -111,9 +112,9 @@ func (c *Child) Run(ctx context.Context, variable string, signals Signals, killA
 	}
 
 	if status.Signaled() {
-		return Exit{Status: statusOf(status.Signal()), signal: status.Signal(), hadTerminal: term.lent()}
+		return Exit{Status: statusOf(status.Signal()), ToldToStop: toldToStop, signal: status.Signal(), hadTerminal: term.lent()}
 	}
-	return Exit{Status: status.ExitStatus()}
+	return Exit{Status: status.ExitStatus(), ToldToStop: toldToStop}
 }
 
 // await returns when a group's leader has ended. It lends the terminal if the group

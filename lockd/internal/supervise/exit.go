@@ -11,6 +11,10 @@ import (
 type Exit struct {
 	Status int // as a shell would give it
 
+	// ToldToStop is true if INT, QUIT or TERM was passed on to it. HUP is not among
+	// them, because a server takes that to mean "reload".
+	ToldToStop bool
+
 	signal      syscall.Signal
 	hadTerminal bool
 }

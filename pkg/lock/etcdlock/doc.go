@@ -25,6 +25,9 @@
 // Fences are etcd's revisions, so they fall if it is wiped, or restored without
 // etcdutl's --bump-revision.
 //
+// The period of [lock.Request.OncePer] is measured between the wall clocks of the
+// Driver that began the last run and the one that asks now, so those must agree.
+//
 // # How it works
 //
 // An acquisition is one key, its ticket, which lists its names and mode and is

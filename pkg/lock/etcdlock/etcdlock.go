@@ -9,23 +9,38 @@ import (
 	"sync"
 	"time"
 
+	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/lockstock/lockstock/pkg/ident"
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/lock/internal/line"
+	"github.com/lockstock/lockstock/pkg/lock/internal/share"
+	"github.com/lockstock/lockstock/pkg/lock/internal/watch"
 )
+
+// recheck is how soon a watcher learns that etcd is down, for no event says so.
+const recheck = 3 * time.Second
 
 // A Driver is a [lock.Driver] over one namespace of one etcd cluster.
 type Driver struct {
-	prefix string
-	conn   *conn
-	view   *view
-	spares spares
+	prefix   string
+	conn     *conn
+	view     *view
+	spares   spares
+	runs     runs
+	watchers *watch.Hub
 
 	mu       sync.Mutex // orders additions to cleaning before Close waits for it
 	closing  bool
 	cleaning sync.WaitGroup
 }
+
+var (
+	_ lock.OnceAcquirer = (*Driver)(nil)
+	_ lock.Watcher      = (*Driver)(nil)
+	_ lock.Describer    = (*Driver)(nil)
+)
 
 // New returns a Driver that connects in the background, so etcd need not be up.
 // Its keys begin with the path-escaped namespace and a slash. It logs nothing
@@ -38,9 +53,24 @@ func New(cfg clientv3.Config, namespace string) (*Driver, error) {
 		return nil, errors.New("etcdlock: no endpoints given")
 	}
 	d := &Driver{prefix: url.PathEscape(namespace) + "/tickets/"}
+	d.watchers = d.newHub()
 	d.view = newView(d.prefix, d.recycle)
+	d.view.line.HoldersChanged = d.watchers.Stir
 	d.conn = connect(cfg, d.prefix, d.view.follow)
+	d.runs = runs{conn: d.conn, prefix: url.PathEscape(namespace) + "/runs/"}
 	return d, nil
+}
+
+// newHub returns a hub whose names all share their snapshots.
+func (d *Driver) newHub() *watch.Hub {
+	snapshots := share.NewRead(func() (*view, error) { return d.snapshot(d.conn.open) })
+	return watch.NewHub(recheck, func(name string) (lock.Status, error) {
+		now, err := snapshots.Get(d.conn.open)
+		if err != nil {
+			return lock.Status{}, err
+		}
+		return now.line.Status(name), nil
+	})
 }
 
 func (d *Driver) key(id lock.LeaseID) string {
@@ -52,17 +82,41 @@ func (d *Driver) key(id lock.LeaseID) string {
 func (d *Driver) Renew(ctx context.Context, id lock.LeaseID) (ttl time.Duration, err error) {
 	err = d.conn.call(ctx, func(ctx context.Context, client *clientv3.Client) error {
 		// The etcd lease can outlive the ticket, so it proves nothing by itself.
-		ticket, err := client.Get(ctx, d.key(id))
-		if err != nil {
-			return err
+		ticket, err := d.ticket(ctx, client, id)
+		if err == nil {
+			ttl, err = keepAlive(ctx, client, clientv3.LeaseID(ticket.Lease))
 		}
-		if len(ticket.Kvs) == 0 {
-			return lock.ErrLost
-		}
-		ttl, err = keepAlive(ctx, client, clientv3.LeaseID(ticket.Kvs[0].Lease))
 		return err
 	})
 	return ttl, err
+}
+
+// Describe implements [lock.Describer].
+func (d *Driver) Describe(ctx context.Context, id lock.LeaseID) (lock.Description, error) {
+	var stored *mvccpb.KeyValue
+	err := d.conn.call(ctx, func(ctx context.Context, client *clientv3.Client) (err error) {
+		stored, err = d.ticket(ctx, client, id)
+		return err
+	})
+	if err != nil {
+		return lock.Description{}, err
+	}
+	t, err := line.Decode(lock.Fence(stored.CreateRevision), string(stored.Value))
+	if err != nil {
+		return lock.Description{}, err
+	}
+	return t.Description(), nil
+}
+
+func (d *Driver) ticket(ctx context.Context, client *clientv3.Client, id lock.LeaseID) (*mvccpb.KeyValue, error) {
+	found, err := client.Get(ctx, d.key(id))
+	if err != nil {
+		return nil, err
+	}
+	if len(found.Kvs) == 0 {
+		return nil, lock.ErrLost
+	}
+	return found.Kvs[0], nil
 }
 
 // Release implements [lock.Driver].
@@ -86,6 +140,11 @@ func (d *Driver) List(ctx context.Context, prefix string) ([]lock.Status, error)
 		return nil, err
 	}
 	return now.line.List(prefix), nil
+}
+
+// Watch implements [lock.Watcher].
+func (d *Driver) Watch(ctx context.Context, name string, after lock.State, wait time.Duration) (lock.Status, error) {
+	return d.watchers.Watch(ctx, name, after, wait)
 }
 
 // ForceRelease implements [lock.Driver].

@@ -63,7 +63,7 @@ func (s *spares) keep(l lease) bool {
 // earlier than this call. A spare is still being renewed, so that the ticket can be
 // written meanwhile: its start holds only if started gives nil.
 func (d *Driver) lease(ctx context.Context, client *clientv3.Client, ttl time.Duration) (l lease, started <-chan error, err error) {
-	seconds := int64((ttl + time.Second - 1) / time.Second)
+	seconds := wholeSeconds(ttl)
 	start, done := time.Now(), make(chan error, 1)
 	if spare, ok := d.spares.take(seconds); ok {
 		spare.start = start
@@ -80,6 +80,8 @@ func (d *Driver) lease(ctx context.Context, client *clientv3.Client, ttl time.Du
 	close(done)
 	return lease{id: granted.ID, seconds: seconds, ttl: time.Duration(granted.TTL) * time.Second, start: start}, done, nil
 }
+
+func wholeSeconds(d time.Duration) int64 { return int64((d + time.Second - 1) / time.Second) }
 
 // recycle takes back a lease whose ticket has gone. Empty leases are not left to
 // pile up, because etcd expires only so many a second, and a dead holder's would

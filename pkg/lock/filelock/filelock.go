@@ -62,6 +62,8 @@ type Driver struct {
 	sweeping sync.WaitGroup
 }
 
+var _ lock.OnceAcquirer = (*Driver)(nil)
+
 // New returns a Driver that shares locks with every other Driver on dir, which it
 // creates if need be.
 func New(dir string) (*Driver, error) {

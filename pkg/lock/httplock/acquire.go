@@ -17,6 +17,12 @@ const (
 	linger  = time.Minute    // how long an abandoned acquisition listens for its answer
 )
 
+// AcquireOnce implements [lock.OnceAcquirer]. If lockd's answer is lost, the period
+// may be used up by a run that never starts.
+func (d *Driver) AcquireOnce(ctx context.Context, req lock.Request) (lock.Grant, error) {
+	return d.ask(ctx, req, 0)
+}
+
 // ask asks the replicas in turn, and stands in line until wait has passed.
 func (d *Driver) ask(ctx context.Context, req lock.Request, wait time.Duration) (grant lock.Grant, err error) {
 	for start := time.Now(); ; {
@@ -25,7 +31,7 @@ func (d *Driver) ask(ctx context.Context, req lock.Request, wait time.Duration) 
 			left = max(wait-time.Since(start), 0)
 			grant, err = d.acquireAt(ctx, r, acquisition{
 				Names: req.Names, Owner: req.Owner, Mode: req.Mode, Permits: req.Permits,
-				TTL: roundUp(req.TTL), Wait: roundUp(min(left, maxWait)),
+				TTL: roundUp(req.TTL), Wait: roundUp(min(left, maxWait)), OncePer: roundUp(req.OncePer),
 			})
 			return err
 		})

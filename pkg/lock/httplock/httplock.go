@@ -48,6 +48,11 @@ type Driver struct {
 	acquiring sync.WaitGroup
 }
 
+var (
+	_ lock.OnceAcquirer = (*Driver)(nil)
+	_ lock.Watcher      = (*Driver)(nil)
+)
+
 // New returns a Driver that connects when it is used, so lockd need not be up.
 func New(cfg Config) (*Driver, error) {
 	if len(cfg.URLs) == 0 {

@@ -30,6 +30,7 @@ type acquisition struct {
 	Wait    millis    `json:"wait_ms,omitzero"`
 	Mode    lock.Mode `json:"mode,omitzero"`
 	Permits int       `json:"permits,omitzero"`
+	OncePer millis    `json:"once_per_ms,omitzero"`
 }
 
 type lease struct {
@@ -118,6 +119,7 @@ func (r *replica) refusal(status int, body []byte) error {
 		Detail string   `json:"detail"`
 		Names  []string `json:"names"`
 		Owner  string   `json:"owner"`
+		Ago    *millis  `json:"began_ms_ago"`
 	}
 	if json.Unmarshal(body, &problem) != nil || problem.Code == "" {
 		return r.stranger(status)
@@ -125,6 +127,10 @@ func (r *replica) refusal(status int, body []byte) error {
 	switch code := problem.Code; {
 	case code == "lock_held" && len(problem.Names) > 0:
 		return &lock.HeldError{Names: problem.Names, Owner: problem.Owner}
+	case code == "too_soon" && len(problem.Names) > 0 && problem.Ago == nil:
+		return &lock.TooSoonError{Name: problem.Names[0], Owner: problem.Owner, Held: true}
+	case code == "too_soon" && len(problem.Names) > 0:
+		return &lock.TooSoonError{Name: problem.Names[0], Owner: problem.Owner, Ago: problem.Ago.duration()}
 	case code == "lease_lost":
 		return lock.ErrLost
 	case code == "permits_mismatch":

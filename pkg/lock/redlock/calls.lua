@@ -61,6 +61,7 @@ function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
   end
   if slot ~= record.slot then move(names, lines, ticket, HOLDING .. slot .. ticket) end
   keep(ticket, ttl)
+  announce(list, names)
   return {'yes', redis.call('GET', FLOOR) or '0', taken}
 end
 
@@ -87,8 +88,10 @@ function calls.renew(ticket, ttl, slot)
   return {'yes', record.fence, record.owner, record.names}
 end
 
+-- Yes comes with what a renewal's does.
 function calls.holds(ticket)
-  return {load(ticket).fence and 'yes' or 'no'}
+  local record = load(ticket)
+  return record.fence and {'yes', record.fence, record.owner, record.names} or {'no'}
 end
 
 -- Ends a ticket, and says whether it was holding. The news, unless it is empty,
@@ -142,6 +145,27 @@ function calls.lines(list, count)
     end
   end
   return reply
+end
+
+-- Is `lines` for one name, whose next change is to be announced if it comes within `ms`.
+function calls.watch(name, count, ms)
+  local stale = redis.call('ZRANGE', WATCHED, '-inf', now, 'BYSCORE', 'LIMIT', '0', '100')
+  if #stale > 0 then redis.call('ZREM', WATCHED, unpack(stale)) end
+  redis.call('ZADD', WATCHED, now + ms, name)
+  return calls.lines(name, count)
+end
+
+local function run_key(name) return namespace .. ':run:' .. name end
+
+-- Yes comes with how many ms ago the run began, for how many it is kept, and its owner.
+function calls.last_run(name)
+  local began, kept, owner = (redis.call('GET', run_key(name)) or ''):match('^(%d+) (%d+) (.*)$')
+  return began and {'yes', tostring(now - began), kept, owner} or {'no'}
+end
+
+function calls.begin_run(name, kept, owner)
+  redis.call('SET', run_key(name), table.concat({now, kept, owner}, ' '), 'PX', kept)
+  return {'yes'}
 end
 
 local reply = calls[ARGV[1]](unpack(ARGV, 2))

@@ -104,8 +104,8 @@
 //
 // Either way, a majority has stored the fence. Any two majorities share a node, so a
 // request that had to wait for this lease to end will see that fence in a floor, and
-// choose a higher one. When no lock is in use, the floor is all that a namespace
-// stores.
+// choose a higher one. When no lock is in use or watched, and no period is running,
+// the floor is all that a namespace needs.
 //
 // # Slow and restarted nodes
 //
@@ -138,4 +138,10 @@
 // for locks. They run one step at a time, with rests in between. So a renewal waits
 // for at most one step from each process that is listing, however many callers that
 // process is serving.
+//
+// # Watching
+//
+// To watch a lock, a driver reads its line and asks the nodes to announce the next
+// change of its holders. Each announcement has it read and ask again. It also reads
+// once a second, because announcements can be lost and the first release makes none.
 package redlock

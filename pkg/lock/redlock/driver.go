@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/lockstock/lockstock/pkg/ident"
 	"github.com/lockstock/lockstock/pkg/lock"
+	"github.com/lockstock/lockstock/pkg/lock/internal/watch"
 )
 
 // A Driver is a [lock.Driver] over independent Redis nodes. Any Driver with the same
@@ -30,12 +32,14 @@ type Driver struct {
 }
 
 var (
-	_ lock.Driver = (*Driver)(nil)
-	_ lock.Pager  = (*Driver)(nil)
+	_ lock.Pager        = (*Driver)(nil)
+	_ lock.OnceAcquirer = (*Driver)(nil)
+	_ lock.Watcher      = (*Driver)(nil)
+	_ lock.Describer    = (*Driver)(nil)
 )
 
 // New returns a Driver whose keys and channels begin with namespace. It keeps two
-// connections to each node, and a third once it has listed. The nodes need not be up yet.
+// connections to each node, and a third once it has listed or watched. The nodes need not be up yet.
 //
 // The options give each node's address, credentials and TLS. The Driver copies them,
 // and chooses timeouts, retries, pool size and protocol itself.
@@ -57,7 +61,8 @@ func New(nodes []*redis.Options, namespace string) (*Driver, error) {
 		listed[opts.Addr] = true
 	}
 
-	d := &Driver{inbox: newInbox()}
+	d := new(Driver)
+	d.inbox = newInbox(watch.NewHub(recheck, d.status))
 	d.open, d.close = context.WithCancel(context.Background())
 	d.lister = newLister(d.open)
 	for i, opts := range nodes {
@@ -84,10 +89,7 @@ func (d *Driver) Renew(ctx context.Context, id lock.LeaseID) (time.Duration, err
 	votes := p.tally()
 	switch {
 	case renewed:
-		c.owner, c.names = votes.yes[0][1], votes.yes[0][2]
-		for _, results := range votes.yes {
-			c.fence = max(c.fence, number(results[0]))
-		}
+		c.complete(votes)
 		d.spread(p, c)
 		return c.ttl, nil
 	case votes.refuted():
@@ -95,6 +97,28 @@ func (d *Driver) Renew(ctx context.Context, id lock.LeaseID) (time.Duration, err
 	default:
 		return 0, votes.failure(ctx)
 	}
+}
+
+// complete fills in what a lease's id does not say, from the nodes that have the lease.
+func (c *claim) complete(votes tally) {
+	c.owner, c.names = votes.yes[0][1], votes.yes[0][2]
+	for _, results := range votes.yes {
+		c.fence = max(c.fence, number(results[0]))
+	}
+}
+
+// Describe implements [lock.Describer].
+func (d *Driver) Describe(ctx context.Context, id lock.LeaseID) (lock.Description, error) {
+	c, err := parseLeaseID(id)
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return lock.Description{}, err
+	}
+	votes, err := d.nodes.ask(ctx, holds(c.ticket))
+	if err != nil || votes.refuted() {
+		return lock.Description{}, cmp.Or(err, lock.ErrLost)
+	}
+	c.complete(votes)
+	return lock.Description{Names: strings.Split(c.names, "\n"), Holder: record{c.owner, lock.Fence(c.fence)}.holder(c.ticket)}, nil
 }
 
 // spread offers a lease that has just won a poll to the nodes that said no, so that
@@ -167,9 +191,11 @@ func (d *Driver) ForceRelease(ctx context.Context, name string) error {
 
 // lives reports whether a lease is known to a majority, or may be.
 func (d *Driver) lives(t ticket) bool {
-	votes, err := d.nodes.ask(d.open, call{args: []any{"holds", string(t)}})
+	votes, err := d.nodes.ask(d.open, holds(t))
 	return err == nil && !votes.refuted()
 }
+
+func holds(t ticket) call { return call{args: []any{"holds", string(t)}} }
 
 // Ping implements [lock.Driver].
 func (d *Driver) Ping(ctx context.Context) error {

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/lockstock/lockstock/pkg/lock/internal/watch"
 )
 
 // What a node can publish about a ticket.
@@ -15,28 +17,32 @@ const (
 	newsWake     = "wake"     // it has room in all of its lines; the taken slots follow
 	newsReleased = "released" // by another driver
 	newsRevoked  = "revoked"  // by force
+	newsChanged  = "changed"  // sent to all drivers; names follow in place of a ticket, one to a row
 )
 
-// An inbox passes the nodes' news to the tickets that one driver made.
+// An inbox passes the nodes' news to one driver's tickets and watchers.
 type inbox struct {
-	name string
+	name     string
+	watchers *watch.Hub
 
 	mu        sync.Mutex
 	followers map[ticket]*follower
 }
 
-func newInbox() *inbox {
-	return &inbox{name: rand.Text()[:inboxWidth], followers: map[ticket]*follower{}}
+func newInbox(watchers *watch.Hub) *inbox {
+	return &inbox{name: rand.Text()[:inboxWidth], watchers: watchers, followers: map[ticket]*follower{}}
 }
 
 // listen keeps a subscription to one node until ctx ends.
 func (in *inbox) listen(ctx context.Context, node int, client *redis.Client, namespace string) {
-	sub := client.Subscribe(ctx, namespace+":inbox:"+in.name)
+	sub := client.Subscribe(ctx, namespace+":inbox:"+in.name, namespace+":inbox:all")
 	context.AfterFunc(ctx, func() { _ = sub.Close() }) // fails only if the connection is gone already
 	for event := range sub.ChannelWithSubscriptions() {
 		switch event := event.(type) {
 		case *redis.Subscription:
-			in.wakeAll(node) // whatever was published until now is lost
+			if event.Count == 1 { // once for the two channels
+				in.wakeAll(node) // whatever was published until now is lost
+			}
 		case *redis.Message:
 			in.deliver(node, event.Payload)
 		}
@@ -57,6 +63,8 @@ func (in *inbox) deliver(node int, message string) {
 		if f := in.forget(t); f != nil {
 			close(f.revoked)
 		}
+	case newsChanged:
+		in.watchers.Stir(strings.Split(rest, "\n")...)
 	}
 }
 

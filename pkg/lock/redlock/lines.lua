@@ -5,6 +5,8 @@
 --   NS:ticket:T     hash        names, owner, ttl, and a fence and slot while it holds
 --   NS:ended:T      string      briefly, for a ticket that must not come back
 --   NS:floor        string      the highest fence of any lease that has ended
+--   NS:watched      sorted set  name -> until when, in ms, to announce its next change
+--   NS:run:NAME     string      when its last run began, for how long to keep that, and its owner
 --
 -- A line is a sorted run of entries, each a state, a slot and a ticket. The slot is
 -- 000 for all but a semaphore's holders. Lines share one hash so that any number of
@@ -17,6 +19,7 @@
 
 local namespace = KEYS[1]
 local LINES, DEADLINES, FLOOR = namespace .. ':lines', namespace .. ':deadlines', namespace .. ':floor'
+local WATCHED = namespace .. ':watched'
 local HOLDING, WAITING = 'H', 'W' -- a holder sorts first
 local IN_LINE = WAITING .. '000' -- a waiter's state and slot
 local ENTRY = 76 -- bytes
@@ -52,6 +55,14 @@ end
 local function tell(ticket, news, detail)
   local inbox = ticket:sub(17, 32)
   redis.call('PUBLISH', namespace .. ':inbox:' .. inbox, news .. ' ' .. ticket .. (detail or ''))
+end
+
+-- Tells every driver that the holders of a list of names have changed, if a watcher has
+-- asked about one of them since the last time. Locks that nobody watches cost no message.
+local function announce(list, names)
+  if redis.call('EXISTS', WATCHED) == 1 and redis.call('ZREM', WATCHED, unpack(names)) > 0 then
+    redis.call('PUBLISH', namespace .. ':inbox:all', 'changed ' .. list)
+  end
 end
 
 -- Returns a ticket's record. Its entry is nil if the node does not have it.
@@ -190,6 +201,7 @@ local function step_back(record, entry)
   for _, line in pairs(move(names, lines, record.ticket, entry)) do
     if line ~= '' then wake(line, seen) end
   end
+  if record.fence then announce(record.names, names) end
 end
 
 local function remove(record)

@@ -28,9 +28,10 @@ func (d *Driver) ListPage(ctx context.Context, q lock.Query) (lock.Page, error) 
 
 	// It reads past the limit, so that a page does not promise more that is not there.
 	var locks []lock.Status
+	step := func(c call) (tally, error) { return d.lister.step(ctx, c) }
 	for len(names) > 0 && (q.Limit <= 0 || len(locks) <= q.Limit) {
 		n := min(len(names), linesRead)
-		some, err := d.lister.read(ctx, names[:n])
+		some, err := readLocks(step, readLines(names[:n], ticketsDescribed), names[:n])
 		if err != nil {
 			return lock.Page{}, err
 		}
@@ -42,9 +43,10 @@ func (d *Driver) ListPage(ctx context.Context, q lock.Query) (lock.Page, error) 
 	return lock.Page{Locks: locks}, nil
 }
 
-// read describes those of the names that are in use.
-func (l *lister) read(ctx context.Context, names []string) ([]lock.Status, error) {
-	reports, err := l.step(ctx, readLines(names, ticketsDescribed))
+// readLocks describes those of the names that are in use. Its first call must answer as
+// [readLines] does.
+func readLocks(ask func(call) (tally, error), first call, names []string) ([]lock.Status, error) {
+	reports, err := ask(first)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +65,7 @@ func (l *lister) read(ctx context.Context, names []string) ([]lock.Status, error
 		}
 	}
 	for tickets := range slices.Chunk(slices.Collect(maps.Keys(unknown)), ticketsDescribed) {
-		reports, err := l.step(ctx, call{args: []any{"describe", strings.Join(tickets, "\n")}})
+		reports, err := ask(call{args: []any{"describe", strings.Join(tickets, "\n")}})
 		if err != nil {
 			return nil, err
 		}
@@ -124,6 +126,10 @@ type record struct {
 	fence lock.Fence
 }
 
+func (r record) holder(t ticket) lock.Holder {
+	return lock.Holder{Owner: r.owner, Fence: r.fence, Mode: t.mode(), Permits: t.permits(), Since: t.since()}
+}
+
 // learn takes in one node's descriptions of tickets.
 func (known records) learn(descriptions []string) {
 	for fields := range slices.Chunk(descriptions, 3) {
@@ -139,13 +145,12 @@ func (known records) status(name string, line []sighting) lock.Status {
 	status := lock.Status{Name: name}
 	for _, s := range line {
 		r, lives := known[s.ticket]
-		mode, permits, since := s.ticket.mode(), s.ticket.permits(), s.ticket.since()
-		switch {
+		switch h := r.holder(s.ticket); {
 		case !lives:
 		case s.holds:
-			status.Holders = append(status.Holders, lock.Holder{Owner: r.owner, Fence: r.fence, Mode: mode, Permits: permits, Since: since})
+			status.Holders = append(status.Holders, h)
 		default:
-			status.Waiters = append(status.Waiters, lock.Waiter{Owner: r.owner, Mode: mode, Permits: permits, Since: since})
+			status.Waiters = append(status.Waiters, lock.Waiter{Owner: h.Owner, Mode: h.Mode, Permits: h.Permits, Since: h.Since})
 		}
 	}
 	return status

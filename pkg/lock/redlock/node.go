@@ -223,7 +223,7 @@ func (n *node) read(cmd *redis.Cmd) answer {
 	if err != nil {
 		return n.failure(err)
 	}
-	n.alarm.Reset(cmp.Or(time.Duration(number(reply[0]))*time.Millisecond, lock.Forever))
+	n.alarm.Reset(cmp.Or(millis(reply[0]), lock.Forever))
 	return answer{yes: reply[1] == "yes", results: reply[2:]}
 }
 
@@ -232,3 +232,5 @@ func number(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64) // 0 is the answer to an error
 	return n
 }
+
+func millis(digits string) time.Duration { return time.Duration(number(digits)) * time.Millisecond }
