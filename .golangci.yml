@@ -68,6 +68,7 @@ linters:
           allow:
             - $gostd
             - github.com/lockstock/lockstock/pkg/ident
+            - github.com/lockstock/lockstock/pkg/pause
         inventory-stands-alone:
           files: ["${config-path}/inventory/**"]
           list-mode: lax

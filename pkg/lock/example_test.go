@@ -166,3 +166,51 @@ func ExampleLease_Fence() {
 	// next holder: accepted
 	// paused holder: refused
 }
+
+func ExampleLocker_Lead() {
+	locker := lock.New(memlock.New(), lock.Options{})
+	defer locker.Close()
+
+	terms := 0
+	err := locker.Lead(context.Background(), lock.Request{Names: []string{"scheduler"}}, func(ctx context.Context, _ lock.Fence) error {
+		terms++
+		fmt.Println("leading, term", terms)
+		if terms == 2 {
+			return nil // the work is done, so Lead returns
+		}
+		if err := locker.ForceRelease(context.Background(), "scheduler"); err != nil { // an operator steps in
+			return err
+		}
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	fmt.Println(err)
+	// Output:
+	// leading, term 1
+	// leading, term 2
+	// <nil>
+}
+
+func ExampleLocker_Follow() {
+	ctx := context.Background()
+	locker := lock.New(memlock.New(), lock.Options{Owner: "10.0.0.7:8080"})
+	defer locker.Close()
+	lease, err := locker.Acquire(ctx, "scheduler")
+	if err != nil {
+		panic(err)
+	}
+
+	for status, err := range locker.Follow(ctx, "scheduler") {
+		if err != nil || len(status.Holders) == 0 {
+			fmt.Println("no leader is known")
+			break
+		}
+		fmt.Println("the leader is at", status.Holders[0].Owner)
+		if err := lease.Release(ctx); err != nil {
+			panic(err)
+		}
+	}
+	// Output:
+	// the leader is at 10.0.0.7:8080
+	// no leader is known
+}

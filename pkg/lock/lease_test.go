@@ -19,10 +19,14 @@ type slowDriver struct {
 	lock.Driver
 	delay  atomic.Int64 // of every reply to Acquire and Renew
 	hangs  atomic.Int64 // how many of the next calls to Renew and Release get no answer
+	down   atomic.Bool  // for Acquire and List
 	closes atomic.Int64
 }
 
 func (d *slowDriver) Acquire(ctx context.Context, req lock.Request) (lock.Grant, error) {
+	if d.down.Load() {
+		return lock.Grant{}, lock.ErrUnavailable
+	}
 	grant, err := d.Driver.Acquire(ctx, req)
 	grant.Revoked = nil
 	time.Sleep(time.Duration(d.delay.Load()))
@@ -43,6 +47,13 @@ func (d *slowDriver) Release(ctx context.Context, id lock.LeaseID) error {
 		return err
 	}
 	return d.Driver.Release(ctx, id)
+}
+
+func (d *slowDriver) List(ctx context.Context, prefix string) ([]lock.Status, error) {
+	if d.down.Load() {
+		return nil, lock.ErrUnavailable
+	}
+	return d.Driver.List(ctx, prefix)
 }
 
 func (d *slowDriver) Close() error {

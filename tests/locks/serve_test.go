@@ -120,6 +120,8 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 		`{"names":["a"],"permits":0}`:                           "body.permits",
 		`{"names":["a","b"],"permits":2}`:                       "one name",
 		`{"names":["a"],"mode":"shared","permits":2}`:           "shared",
+		`{"names":["a"],"once_per_ms":999}`:                     "body.once_per_ms",
+		`{"names":["a","b"],"once_per_ms":1000}`:                "one name",
 		`{"names":["a"],"ttl":5}`:                               "body.ttl",
 		fmt.Sprintf(`{"names":[%q]}`, strings.Repeat("x", 257)): "256",
 		`{"names":[` + strings.Repeat(`"a",`, 1000) + `"a"]}`:   "1000",
@@ -127,6 +129,8 @@ func TestBadRequestsNameTheCause(t *testing.T) {
 		s.want(422, acquire, body, `"code":"invalid"`, cause)
 	}
 	s.want(400, acquire, `{"names":`, "malformed")
+	s.want(422, "GET /v1/lock", "", "query.name")
+	s.want(422, "GET /v1/lock?name=a&after=x&wait_ms=-1", "", "query.wait_ms")
 	s.want(422, "POST /v1/locks/force-release", `{"name":""}`, "body.name")
 	for _, id := range []string{"x", "a/b", held.ID + "A", strings.Repeat("A", 5000), fmt.Sprint(held.Fence)} {
 		s.want(410, renew(answer{ID: id}), "", "lease_lost")

@@ -47,6 +47,13 @@ func startLockd(tb testing.TB, replicas int, flags ...string) []*server {
 	return servers
 }
 
+// with returns the server as a caller with that API key sees it.
+func (s *server) with(key string) *server {
+	keyed := &server{s.Process, s.tb, shop.NewClientAs(key, s.Addr)}
+	s.tb.Cleanup(keyed.client.Close)
+	return keyed
+}
+
 // An answer has the fields of every kind of answer.
 type answer struct {
 	Status     int `json:"-"`
@@ -57,6 +64,8 @@ type answer struct {
 	Owner      string
 	TTL        int64 `json:"ttl_ms"`
 	Waited     int64 `json:"waited_ms"`
+	State      string
+	Holders    []lock.Holder
 	Locks      []lock.Status
 	NextCursor string `json:"next_cursor"`
 

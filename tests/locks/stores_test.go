@@ -60,6 +60,14 @@ func TestTwoReplicas(t *testing.T) {
 				a.awaitLine("line", 1, 0)
 			})
 
+			t.Run("cron and leaders", func(t *testing.T) {
+				a, b := start(t)
+				runOnThreeHosts(t, func(i int) []string { return []string{"--server", "http://" + []*server{a, b}[i%2].Addr} })
+				followLeaders(t, a, b)
+			})
+
+			t.Run("the log says who held a lock", func(t *testing.T) { logLeases(t, flags) })
+
 			t.Run("a store that is down is a 503", func(t *testing.T) {
 				a, _ := start(t)
 				lease := a.want(201, acquire, `{"names":["down"]}`)
@@ -78,4 +86,5 @@ func TestTwoReplicas(t *testing.T) {
 func TestTwentyRunsOnZooKeeperLoseNoUpdate(t *testing.T) {
 	_, flags := startStore(t, "zookeeper")
 	countTogether(t, 20, func(int) []string { return flags })
+	prepare(t, t.TempDir(), append(append([]string{"run", "job", "--once-per", "1h"}, flags...), "--", "true")...).start().wantExit(125, "cannot remember")
 }

@@ -17,7 +17,10 @@ func (d *Driver) Watch(ctx context.Context, name string, after lock.State, wait 
 		var status lock.Status
 		err := d.failOver(ctx, wait-time.Since(start), func(r *replica) error {
 			left := roundUp(min(max(wait-time.Since(start), 0), maxWait))
-			query := url.Values{"name": {name}, "after": {string(after)}, "wait_ms": {fmt.Sprint(left)}}
+			query := url.Values{"name": {name}, "wait_ms": {fmt.Sprint(left)}}
+			if after != "" {
+				query.Set("after", string(after))
+			}
 			attempt, end := d.attempt(ctx, r, left.duration()+answerTimeout)
 			defer end()
 			err := failure(attempt, d.send(attempt, r, request{method: http.MethodGet, path: "/v1/lock?" + query.Encode(), answer: &status}))

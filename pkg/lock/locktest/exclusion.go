@@ -209,6 +209,7 @@ func calls(d lock.Driver, id lock.LeaseID) map[string]func(context.Context) erro
 		"Release":      func(ctx context.Context) error { return d.Release(ctx, id) },
 		"List":         func(ctx context.Context) error { _, err := d.List(ctx, ""); return err },
 		"ForceRelease": func(ctx context.Context) error { return d.ForceRelease(ctx, "other") },
+		"Watch":        func(ctx context.Context) error { _, err := lock.Watch(ctx, d, "a", "", 0); return err },
 		"Ping":         d.Ping,
 	}
 }

@@ -73,8 +73,14 @@ type promise struct {
 	name  string
 	check func(*suite)
 	needs Ability
-	lacks Ability // the case is for drivers without this
-	alone bool    // it keeps the machine busy, or compares timings
+	lacks Ability                // the case is for drivers without this
+	only  func(lock.Driver) bool // the case is for drivers with an optional interface
+	alone bool                   // it keeps the machine busy, or compares timings
+}
+
+func implements[Interface any](d lock.Driver) bool {
+	_, ok := d.(Interface)
+	return ok
 }
 
 var promises = []promise{
@@ -122,6 +128,17 @@ var promises = []promise{
 	{name: "AnyClientRenewsAndReleases", check: sharedLeases, needs: ShareLeases},
 	{name: "OtherClientsAreToldTheyCannotRenew", check: unsharedLeases, lacks: ShareLeases},
 	{name: "EndedContextFailsEveryCall", check: endedContext},
+	{name: "AnyClientDescribesALease", check: describing, only: implements[lock.Describer]},
+
+	{name: "OneOfManyRunsBegins", check: oneRunOfMany, only: implements[lock.OnceAcquirer], alone: true},
+	{name: "PeriodOutlivesItsLease", check: periodOutlivesLease, only: implements[lock.OnceAcquirer]},
+	{name: "NextRunBeginsWhenThePeriodIsOver", check: periodEnds, only: implements[lock.OnceAcquirer]},
+	{name: "RunThatOutlastsItsPeriodIsNotOverlapped", check: longRun, only: implements[lock.OnceAcquirer]},
+	{name: "StorageDoesNotGrowWithRuns", check: runsAreForgotten, only: implements[lock.OnceAcquirer]},
+
+	{name: "WatcherHearsEveryKindOfChange", check: watcherHearsEveryKindOfChange},
+	{name: "WatchOfAnUnchangedLockEndsOnTime", check: watchEndsOnTime},
+	{name: "WatcherIsToldPromptly", check: watcherIsTold, only: implements[lock.Watcher], alone: true},
 
 	{name: "CutOffHolderIsToldBeforeTheNextStarts", check: holderToldFirst, needs: BeCutOff},
 	{name: "DeadWaitersCostOneTTLInAll", check: deadWaiters, needs: BeCutOff},
@@ -133,9 +150,9 @@ var promises = []promise{
 	{name: "FrozenNodeDoesNotSlowGrants", check: nodeFails(frozen), needs: LoseNode, alone: true},
 }
 
-// Run checks every promise of [lock.Driver], each as a subtest in a namespace of
-// its own, and then that closing the clients left no goroutine behind. For that
-// last check, no other test may run meanwhile.
+// Run checks every promise of [lock.Driver], and of the optional interfaces that the
+// driver has, each as a subtest in a namespace of its own. It then checks that closing
+// the clients left no goroutine behind, so no other test may run meanwhile.
 func Run(t *testing.T, store Store) {
 	can := func(a Ability) bool { return !slices.Contains(store.Cannot, a) }
 	if n := len(store.Addrs); can(BeCutOff) && n == 0 || can(LoseNode) && n != 3 {
@@ -143,9 +160,13 @@ func Run(t *testing.T, store Store) {
 	}
 	before := goleak.IgnoreCurrent()
 
+	s := newSuite(t, store)
+	sample, err := store.Open(s.namespace, store.Addrs)
+	s.must("open", err)
 	applicable := slices.DeleteFunc(slices.Clone(promises), func(p promise) bool {
-		return !can(p.needs) || p.lacks != "" && can(p.lacks)
+		return !can(p.needs) || p.lacks != "" && can(p.lacks) || p.only != nil && !p.only(sample)
 	})
+	s.must("close", sample.Close())
 	run := func(p promise) {
 		t.Run(p.name, func(t *testing.T) { p.check(newSuite(t, store)) })
 	}

@@ -97,6 +97,9 @@ var faults = map[string]fault{
 		caughtBy: []string{"RenewalOutlastsTheTTL", "ForgedLeaseIDsAreLost", "ForcedReleaseEndsTheWholeLease", "WaiterKeepsItsPlacePastItsTTL"},
 		renew:    errors.ErrUnsupported,
 	},
+	"no record of runs": {
+		caughtBy: []string{"PeriodOutlivesItsLease", "NextRunBeginsWhenThePeriodIsOver", "RunThatOutlastsItsPeriodIsNotOverlapped"},
+	},
 	"a network that it ignores": {
 		caughtBy: []string{"LostRepliesLeaveNothingBehind", "ClientMayStartBeforeItsStore"},
 	},
@@ -112,6 +115,11 @@ func (d brokenDriver) Acquire(ctx context.Context, req lock.Request) (lock.Grant
 		return d.Driver.Acquire(ctx, req)
 	}
 	return d.acquire(ctx, d.Driver, req)
+}
+
+func (d brokenDriver) AcquireOnce(ctx context.Context, req lock.Request) (lock.Grant, error) {
+	req.Wait = 0
+	return d.Acquire(ctx, req)
 }
 
 func (d brokenDriver) Renew(ctx context.Context, id lock.LeaseID) (time.Duration, error) {

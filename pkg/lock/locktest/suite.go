@@ -59,6 +59,20 @@ func (c *closeOnce) Close() (err error) {
 	return err
 }
 
+// These keep closeOnce from hiding its driver's optional interfaces.
+
+func (c *closeOnce) AcquireOnce(ctx context.Context, req lock.Request) (lock.Grant, error) {
+	return lock.AcquireOnce(ctx, c.Driver, req)
+}
+
+func (c *closeOnce) Watch(ctx context.Context, name string, after lock.State, wait time.Duration) (lock.Status, error) {
+	return lock.Watch(ctx, c.Driver, name, after, wait)
+}
+
+func (c *closeOnce) Describe(ctx context.Context, id lock.LeaseID) (lock.Description, error) {
+	return lock.Describe(ctx, c.Driver, id)
+}
+
 // client returns a client that has reached the store.
 func (s *suite) client() lock.Driver {
 	s.Helper()
