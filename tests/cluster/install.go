@@ -13,9 +13,9 @@ import (
 // Install gets each missing server that it can: from Debian when run as root,
 // and otherwise with micromamba, into the user's cache directory. It builds etcd,
 // and tells progress what it found. One SQL flavor is enough, and a missing
-// Kubernetes, etcd 3.4, promtool or Chromium is left for their own tests to report.
+// Kubernetes, Helm, etcd 3.4, promtool or Chromium is left for their own tests to report.
 func Install(progress io.Writer) error {
-	for _, p := range append([]program{redisServer, nginxServer, mysqlServer, mariadbServer, javaRuntime, promtool, chromium, kubeAPIServer, oldestEtcd}, shellTools...) {
+	for _, p := range append([]program{redisServer, nginxServer, mysqlServer, mariadbServer, javaRuntime, promtool, chromium, kubeAPIServer, helm, oldestEtcd}, shellTools...) {
 		p.ensure(progress, p.find)
 	}
 	zooKeeperJars.ensure(progress, zooKeeperClasspath)

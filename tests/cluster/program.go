@@ -45,6 +45,8 @@ var (
 	// As in a release's archive, kube-controller-manager and kubectl must be beside it.
 	kubeAPIServer = program{title: "Kubernetes", binary: "kube-apiserver", conda: "kubernetes-server=1.34 kubernetes-client=1.34"}
 
+	helm = program{title: "Helm", binary: "helm", conda: "kubernetes-helm=4"}
+
 	// conda-forge's prometheus has only the server.
 	promtool = program{title: "promtool", binary: "promtool", debian: []string{"prometheus"}}
 
@@ -60,6 +62,9 @@ var (
 
 // Promtool returns the path of Prometheus's checker of rules.
 func Promtool() (string, error) { return promtool.find() }
+
+// Helm returns the path of the installer of charts.
+func Helm() (string, error) { return helm.find() }
 
 // Chromium returns the path of the browser that the console is tested in.
 func Chromium() (string, error) { return chromium.find() }

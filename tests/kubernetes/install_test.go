@@ -5,6 +5,7 @@ package kubernetes
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,8 +16,8 @@ import (
 	"github.com/lockstock/lockstock/tests/must"
 )
 
-// An operator has a copy of the manifests, and a shell whose kubectl knows only a
-// control plane of its own.
+// An operator has a copy of the manifests, and a shell whose kubectl and helm know only
+// a control plane of its own.
 type operator struct {
 	*testing.T
 	cluster *cluster.Cluster
@@ -31,9 +32,14 @@ func newOperator(t *testing.T) *operator {
 	must.OK(t, os.CopyFS(filepath.Join(dir, "deploy/k8s"), os.DirFS("../../deploy/k8s")))
 	_, err = os.Stat(plane.Kubectl) // or the shell would find another
 	must.OK(t, err)
-	path := filepath.Dir(plane.Kubectl) + string(filepath.ListSeparator) + os.Getenv("PATH")
+	helm, err := cluster.Helm()
+	must.OK(t, err)
+	path := strings.Join([]string{filepath.Dir(plane.Kubectl), filepath.Dir(helm), os.Getenv("PATH")}, string(filepath.ListSeparator))
 	return &operator{t, c, dir, []string{"PATH=" + path, "HOME=" + dir, "KUBECONFIG=" + plane.Kubeconfig}}
 }
+
+// set gives the shell a variable.
+func (o *operator) set(name, value string) { o.env = append(o.env, name+"="+value) }
 
 // try runs a script. Whatever it says on standard error, such as a warning, is an error.
 func (o *operator) try(script string) (string, error) {
@@ -69,6 +75,40 @@ func (o *operator) follow(headings ...string) {
 		script, _, _ := strings.Cut(blocks[len(blocks)-1], "```")
 		o.run(script)
 	}
+}
+
+// awaitPods waits until each workload has its number of Pods, and a budget that keeps all
+// but one of them. It returns a node that has yet to run them.
+func (o *operator) awaitPods(want map[string]int) *node {
+	var pods []pod
+	must.Eventually(o.T, func() error {
+		pods = list[pod](o, "pods")
+		got := map[string]int{}
+		for _, p := range pods {
+			got[p.workload()]++
+		}
+		if !maps.Equal(got, want) {
+			return fmt.Errorf("the Pods are %v, want %v\n%s", got, want, o.run("kubectl -n lockstock get events"))
+		}
+		return nil
+	})
+	if refusals := o.run("kubectl -n lockstock get events --field-selector reason=FailedCreate -o name"); refusals != "" {
+		o.Errorf("Pods were refused: %s", refusals)
+	}
+
+	want = maps.Clone(want)
+	delete(want, "mysql") // which has one Pod, and so no budget
+	must.Eventually(o.T, func() error {
+		got := map[string]int{}
+		for _, b := range list[budget](o, "poddisruptionbudgets") {
+			got[b.Metadata.Name] = b.Status.DesiredHealthy + 1
+		}
+		if !maps.Equal(got, want) {
+			return fmt.Errorf("the budgets keep all but one of %v, want of %v", got, want)
+		}
+		return nil
+	})
+	return newNode(o, pods)
 }
 
 func list[T any](o *operator, kind string) []T {

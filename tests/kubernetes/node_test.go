@@ -4,7 +4,9 @@ package kubernetes
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
+	"io"
 	"maps"
 	"net"
 	"net/http"
@@ -18,7 +20,6 @@ import (
 
 	"github.com/lockstock/lockstock/tests/cluster"
 	"github.com/lockstock/lockstock/tests/must"
-	"github.com/lockstock/lockstock/tests/shop"
 )
 
 // A node does a kubelet's work, with processes for containers.
@@ -82,7 +83,7 @@ func (n *node) files(v volume) map[string]string {
 	switch {
 	case v.ConfigMap != nil:
 		return need(n, n.configMaps, v.ConfigMap.Name)
-	case v.Secret == nil:
+	case v.Secret == nil, v.Secret.Optional && n.secrets[v.Secret.SecretName] == nil:
 		return nil
 	}
 	all := need(n, n.secrets, v.Secret.SecretName)
@@ -103,6 +104,7 @@ func (n *node) mount(p pod) (localize func(string) string) {
 	must.OK(n.T, err)
 	var moves []string
 	for _, m := range p.container().VolumeMounts {
+		must.Equal(n.T, "a subPath, which a kubelet would never update", m.SubPath, "")
 		moves = append(moves, m.MountPath, filepath.Join(root, m.Name))
 	}
 	paths := strings.NewReplacer(moves...)
@@ -168,7 +170,7 @@ func (n *node) prober(p pod, spec *probe, env []string) func(context.Context) er
 		defer cancel()
 		switch {
 		case spec.HTTPGet != nil:
-			return get(ctx, n.addr(p, spec.HTTPGet.Port), spec.HTTPGet.Path)
+			return get(ctx, spec.HTTPGet.Scheme, n.addr(p, spec.HTTPGet.Port), spec.HTTPGet.Path)
 		case spec.TCPSocket != nil:
 			conn, err := new(net.Dialer).DialContext(ctx, "tcp", n.addr(p, spec.TCPSocket.Port))
 			if err != nil {
@@ -200,10 +202,21 @@ func redisCLI(ctx context.Context, addr string, env []string, argv ...string) (s
 	return string(said), nil
 }
 
-func get(ctx context.Context, addr, path string) error {
-	answer, err := shop.Ask(ctx, addr, "GET "+path, "")
-	if err == nil && answer.Status != http.StatusOK {
-		return fmt.Errorf("GET %s%s: %v", addr, path, answer)
+// get checks no certificate, as a kubelet's probe does not.
+func get(ctx context.Context, scheme, addr, path string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+"://"+addr+path, nil)
+	if err != nil {
+		return err
+	}
+	transport := http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
+	answer, err := transport.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer answer.Body.Close()
+	body, err := io.ReadAll(answer.Body)
+	if answer.StatusCode != http.StatusOK {
+		return fmt.Errorf("GET %s: %s %s", request.URL, answer.Status, body)
 	}
 	return err
 }

@@ -5,12 +5,13 @@ package kubernetes
 import (
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // These are the fields that the tests read of Kubernetes' objects.
 
 type metadata struct {
-	Name                string
+	Name, GenerateName  string
 	Labels, Annotations map[string]string
 }
 
@@ -23,8 +24,14 @@ type pod struct {
 	}
 }
 
-func (p pod) app() string          { return p.Metadata.Labels["app.kubernetes.io/name"] }
+func (p pod) app() string          { return p.container().Name }
 func (p pod) container() container { return p.Spec.Containers[0] }
+
+// workload returns the name of the Pod's Deployment or StatefulSet.
+func (p pod) workload() string {
+	owner := strings.TrimSuffix(p.Metadata.GenerateName, "-")
+	return strings.TrimSuffix(owner, "-"+p.Metadata.Labels["pod-template-hash"])
+}
 
 // port returns the number of one of the Pod's ports, given its name or number, or else 0.
 func (p pod) port(ref any) int {
@@ -37,7 +44,7 @@ func (p pod) port(ref any) int {
 }
 
 type container struct {
-	Image         string
+	Name, Image   string
 	Command, Args []string
 	EnvFrom       []struct {
 		Prefix                  string
@@ -54,14 +61,14 @@ type container struct {
 		Name          string
 		ContainerPort int
 	}
-	VolumeMounts                  []struct{ Name, MountPath string }
+	VolumeMounts                  []struct{ Name, MountPath, SubPath string }
 	LivenessProbe, ReadinessProbe *probe
 }
 
 type probe struct {
 	HTTPGet *struct {
-		Path string
-		Port any
+		Scheme, Path string
+		Port         any
 	}
 	TCPSocket      *struct{ Port any }
 	Exec           *struct{ Command []string }
@@ -73,6 +80,7 @@ type volume struct {
 	ConfigMap *struct{ Name string }
 	Secret    *struct {
 		SecretName string
+		Optional   bool
 		Items      []struct{ Key, Path string }
 	}
 }

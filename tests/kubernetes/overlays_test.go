@@ -3,14 +3,13 @@
 package kubernetes
 
 import (
+	"cmp"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/lockstock/lockstock/pkg/tlsconfig"
 	"github.com/lockstock/lockstock/tests/cluster"
 	"github.com/lockstock/lockstock/tests/must"
 )
@@ -18,12 +17,10 @@ import (
 const image = "registry.example.com/shop/lockstock:v1"
 
 func TestEachOverlayIsAdmittedAndSellsExactlyTheStock(t *testing.T) {
-	mysql, err := cluster.ForTest(t).SQL(t.Context(), cluster.Preferred)
-	must.OK(t, err)
-
+	t.Parallel()
 	t.Run("redis", func(t *testing.T) {
-		n := install(newOperator(t), map[string]int{"redis": 3, "mysql": 1}, "A MySQL to try it with", "With Redis")
-		n.standInForMySQL(mysql)
+		n := newOperator(t).install(map[string]int{"inventory": 3, "lockd": 2, "redis": 3, "mysql": 1}, "A MySQL to try it with", "With Redis")
+		n.standInForMySQL()
 		n.startAll()
 		n.checkSale()
 		n.checkLoadJob()
@@ -31,8 +28,8 @@ func TestEachOverlayIsAdmittedAndSellsExactlyTheStock(t *testing.T) {
 		n.checkBadPodIsRefused()
 	})
 	t.Run("etcd", func(t *testing.T) {
-		n := install(newOperator(t), map[string]int{"etcd": 3, "mysql": 1}, "A MySQL to try it with", "With etcd")
-		n.standInForMySQL(mysql)
+		n := newOperator(t).install(map[string]int{"inventory": 3, "lockd": 2, "etcd": 3, "mysql": 1}, "A MySQL to try it with", "With etcd")
+		n.standInForMySQL()
 		n.startAll()
 		n.checkSale()
 		if args := n.podsOf("etcd")[0].container().Args; !slices.Contains(args, "--auto-compaction-retention=5m") {
@@ -41,64 +38,29 @@ func TestEachOverlayIsAdmittedAndSellsExactlyTheStock(t *testing.T) {
 	})
 	t.Run("external", func(t *testing.T) {
 		o := newOperator(t)
-		o.ownServers(mysql)
-		n := install(o, nil, "With your own servers", "TLS to your servers")
+		o.ownDatabase()
+		o.ownRedis()
+		n := o.install(map[string]int{"inventory": 3, "lockd": 2}, "With your own servers", "TLS to your servers")
 		n.startAll()
 		n.checkSale()
 	})
 }
 
-// install follows the page, and waits for the Pods of the services and of the stores.
-func install(o *operator, stores map[string]int, headings ...string) *node {
-	o.env = append(o.env, "image="+image)
-	o.follow(append([]string{"The image", "The namespace and the API keys"}, headings...)...)
-
-	want := map[string]int{"inventory": 3, "lockd": 2}
-	maps.Copy(want, stores)
-	var pods []pod
-	must.Eventually(o.T, func() error {
-		pods = list[pod](o, "pods")
-		got := map[string]int{}
-		for _, p := range pods {
-			got[p.app()]++
-		}
-		if !maps.Equal(got, want) {
-			return fmt.Errorf("the Pods are %v, want %v\n%s", got, want, o.run("kubectl -n lockstock get events"))
-		}
-		return nil
-	})
-	if refusals := o.run("kubectl -n lockstock get events --field-selector reason=FailedCreate -o name"); refusals != "" {
-		o.Errorf("Pods were refused: %s", refusals)
-	}
-
-	delete(want, "mysql") // which has one Pod, and so no budget
-	must.Eventually(o.T, func() error {
-		got := map[string]int{}
-		for _, b := range list[budget](o, "poddisruptionbudgets") {
-			got[b.Metadata.Name] = b.Status.DesiredHealthy + 1
-		}
-		if !maps.Equal(got, want) {
-			return fmt.Errorf("the budgets keep all but one of %v, want of %v", got, want)
-		}
-		return nil
-	})
-	return newNode(o, pods)
+func TestTheLockdOverlayNeedsNothingOfTheInventory(t *testing.T) {
+	t.Parallel()
+	o := newOperator(t)
+	o.openRedis()
+	n := o.install(map[string]int{"lockd": 2}, "lockd alone")
+	must.Omit(t, "the objects", n.run("kubectl -n lockstock get all,configmaps -o name"), "inventory")
+	n.startAll()
+	n.checkLocksExclude(n.admitted(n.labelCaller(), "lockd", 7070, 2), tlsconfig.Files{})
 }
 
-// ownServers gives the shell the variables of a team with a MySQL, and a Redis that wants
-// TLS, a client certificate and a login.
-func (o *operator) ownServers(mysql *cluster.SQLServer) {
-	dsn, err := mysql.NewDatabase(o.Context())
-	must.OK(o.T, err)
-	certs, err := o.cluster.NewCerts()
-	must.OK(o.T, err)
-	login := cluster.Login{Username: "shop", Password: "only-for-this-test"}
-	redis, err := o.cluster.SecureRedis(o.Context(), certs, login, "lockstock")
-	must.OK(o.T, err)
-	for name, path := range map[string]string{"ca.pem": certs.Client.CA, "client.pem": certs.Client.Cert, "client.key": certs.Client.Key} {
-		must.OK(o.T, os.Symlink(path, filepath.Join(o.dir, name)))
-	}
-	o.env = append(o.env, "dsn="+dsn, "backend=redis", "endpoints="+redis[0].Addr, "username="+login.Username, "password="+login.Password)
+// install follows the page, and waits for the workloads' Pods.
+func (o *operator) install(pods map[string]int, headings ...string) *node {
+	o.set("image", image)
+	o.follow(append([]string{"The image", "The namespace and the API keys"}, headings...)...)
+	return o.awaitPods(pods)
 }
 
 func (n *node) podsOf(apps ...string) []pod {
@@ -106,11 +68,11 @@ func (n *node) podsOf(apps ...string) []pod {
 }
 
 // standInForMySQL makes the database and the user, as the image does with its Pod's variables.
-func (n *node) standInForMySQL(server *cluster.SQLServer) {
+func (n *node) standInForMySQL() {
 	p := n.podsOf("mysql")[0]
-	n.addrs[podPort{p.Metadata.Name, 3306}] = server.Addr
+	n.addrs[podPort{p.Metadata.Name, 3306}] = mysql.Addr
 	env := n.environment(p)
-	must.OK(n.T, server.Run(n.Context(), fmt.Sprintf(`
+	must.OK(n.T, mysql.Run(n.Context(), fmt.Sprintf(`
 		DROP DATABASE IF EXISTS %[1]s; CREATE DATABASE %[1]s;
 		DROP USER IF EXISTS %[2]s; CREATE USER %[2]s IDENTIFIED BY '%[3]s'; GRANT ALL ON %[1]s.* TO %[2]s`,
 		env["MYSQL_DATABASE"], env["MYSQL_USER"], env["MYSQL_PASSWORD"])))
@@ -142,7 +104,7 @@ func (n *node) startAll() {
 			n.Errorf("%s has the image %s", p.Metadata.Name, got)
 		}
 		scrape := p.Metadata.Annotations
-		must.OK(n.T, get(n.Context(), n.addr(p, scrape["prometheus.io/port"]), scrape["prometheus.io/path"]))
+		must.OK(n.T, get(n.Context(), cmp.Or(scrape["prometheus.io/scheme"], "http"), n.addr(p, scrape["prometheus.io/port"]), scrape["prometheus.io/path"]))
 	}
 }
 

@@ -11,25 +11,40 @@ import (
 	"github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
+	"github.com/lockstock/lockstock/pkg/tlsconfig"
 	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 )
 
 // checkSale uses both services as a client in another namespace would.
 func (n *node) checkSale() {
-	n.run("kubectl create namespace shop")
-	n.follow("Callers")
+	caller := n.labelCaller()
+	n.checkStockIsSoldOnce(n.admitted(caller, "inventory", 8080, 3))
+	n.checkLocksExclude(n.admitted(caller, "lockd", 7070, 2), tlsconfig.Files{})
+}
+
+// labelCaller follows the page, and returns the labels of the caller's namespace.
+func (o *operator) labelCaller() map[string]string {
+	o.run("kubectl create namespace shop")
+	o.follow("Callers")
 	var namespace struct{ Metadata metadata }
-	must.OK(n.T, json.Unmarshal([]byte(n.run("kubectl get namespace shop -o json")), &namespace))
-	inventory, lockd := n.reachable(namespace.Metadata.Labels, "inventory", 8080), n.reachable(namespace.Metadata.Labels, "lockd", 7070)
-	if len(inventory) != 3 || len(lockd) != 2 {
-		n.Fatalf("a client reaches %d replicas of the inventory and %d of lockd", len(inventory), len(lockd))
+	must.OK(o.T, json.Unmarshal([]byte(o.run("kubectl get namespace shop -o json")), &namespace))
+	return namespace.Metadata.Labels
+}
+
+// admitted returns the replicas behind a Service that only a labelled namespace may reach.
+func (n *node) admitted(labels map[string]string, service string, port, replicas int) []string {
+	must.Empty(n.T, "what a namespace with no label reaches of "+service, n.reachable(nil, service, port))
+	return n.replicas(labels, service, port, replicas)
+}
+
+// replicas returns the addresses that a namespace reaches behind a Service, which must be so many.
+func (n *node) replicas(labels map[string]string, service string, port, want int) []string {
+	addrs := n.reachable(labels, service, port)
+	if len(addrs) != want {
+		n.Fatalf("a client reaches %d replicas of %s, want %d", len(addrs), service, want)
 	}
-	if n.reachable(nil, "inventory", 8080) != nil || n.reachable(nil, "lockd", 7070) != nil {
-		n.Error("a namespace with no label reaches a service")
-	}
-	n.checkStockIsSoldOnce(inventory)
-	n.checkLocksExclude(lockd)
+	return addrs
 }
 
 // apiKey returns the secret of a caller's key.
@@ -58,19 +73,18 @@ func (n *node) checkStockIsSoldOnce(replicas []string) {
 	must.OK(n.T, sale.CheckSoldOut(ctx, "lamp", stock))
 }
 
-func (n *node) checkLocksExclude(replicas []string) {
-	acquire := func(addr string) error {
-		locker, err := backend.Open(backend.Config{
-			Backend: "lockd", Endpoints: []string{addr}, Password: n.apiKey("lockd", "jobs"),
-			Namespace: backend.DefaultNamespace, TTL: time.Minute,
-		})
-		must.OK(n.T, err)
-		n.Cleanup(func() { must.OK(n.T, locker.Close()) })
-		_, err = locker.TryAcquire(n.Context(), "jobs/backup")
-		return err
-	}
-	must.OK(n.T, acquire(replicas[0]))
-	if err := acquire(replicas[1]); !errors.Is(err, lock.ErrHeld) {
-		n.Errorf("a lock that one replica of lockd has granted: the other says %v", err)
-	}
+func (n *node) checkLocksExclude(replicas []string, trust tlsconfig.Files) {
+	must.OK(n.T, n.tryLock(replicas[0], trust))
+	must.Is(n.T, n.tryLock(replicas[1], trust), lock.ErrHeld)
+}
+
+// tryLock asks a lockd for the same lock each time, and keeps it until the test ends.
+func (n *node) tryLock(addr string, trust tlsconfig.Files) error {
+	locker, err := backend.Open(backend.Config{
+		Backend: "lockd", Endpoints: []string{addr}, Password: n.apiKey("lockd", "jobs"), TLS: trust,
+		Namespace: backend.DefaultNamespace, TTL: time.Minute,
+	})
+	must.OK(n.T, err)
+	_, err = must.CloseLater(n.T, locker).TryAcquire(n.Context(), "jobs/backup")
+	return err
 }
