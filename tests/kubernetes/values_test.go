@@ -28,7 +28,7 @@ func render(t *testing.T, values ...string) *exec.Cmd {
 
 func TestTheChartNamesAMissingValue(t *testing.T) {
 	t.Parallel()
-	must.Exit(t, render(t, required...), 0)
+	must.Exit(t, render(t, strings.Join(required, ","), "podLabels=null,podAnnotations=null,lockd.args=null,lockd.env=null"), 0)
 	for i, value := range required {
 		path, _, _ := strings.Cut(value, "=")
 		must.Exit(t, render(t, slices.Concat(required[:i], required[i+1:])...), 1, strings.Split(path, ".")...)

@@ -34,10 +34,10 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "lockstock.selector" $this | fromYaml) $.Values.podLabels | toYaml | nindent 8 }}
+        {{- merge (include "lockstock.selector" $this | fromYaml) ($.Values.podLabels | default dict) | toYaml | nindent 8 }}
       annotations:
         {{- $scrape := dict "prometheus.io/scrape" "true" "prometheus.io/scheme" $scheme "prometheus.io/port" (toString $port) "prometheus.io/path" "/metrics" }}
-        {{- mergeOverwrite $scrape $.Values.podAnnotations | toYaml | nindent 8 }}
+        {{- mergeOverwrite $scrape ($.Values.podAnnotations | default dict) | toYaml | nindent 8 }}
     spec:
       terminationGracePeriodSeconds: {{ .terminationGracePeriodSeconds }}
       automountServiceAccountToken: false
