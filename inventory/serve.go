@@ -16,6 +16,7 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/engine/upkeep"
 	"github.com/lockstock/lockstock/inventory/internal/strategy"
 	"github.com/lockstock/lockstock/pkg/serving"
+	"github.com/lockstock/lockstock/pkg/tlsconfig"
 )
 
 const (
@@ -72,6 +73,7 @@ func (o *serveOptions) validate() error {
 }
 
 func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) {
+	o.serving.ReloadFiles(map[string]*tlsconfig.Files{"lock-tls": &o.strategy.Locks.TLS, "db-tls": &o.database.tls})
 	checks, err := o.checks()
 	if err != nil {
 		return err
@@ -109,7 +111,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	defer upkeep.Start(db, writer, server.Metrics, log)()
 
 	return server.Serve(ctx, console.Before(api.Service{
-		Front: server.Front, Keys: server.Keys, Engine: writer, Store: db, StoreUp: parts.DatabaseUp,
+		Front: server.Front, Keys: server.Keyring, Engine: writer, Store: db, StoreUp: parts.DatabaseUp,
 		Strategy: o.chosen.Name, Locker: parts.Locker,
 		Timeout: o.requestTimeout, MaxRequests: maxRequests, HoldMax: o.holdMax,
 		Ready: findings.Ready(parts.Ready),

@@ -79,6 +79,7 @@ func (o *serveOptions) validate() error {
 }
 
 func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) {
+	o.serving.ReloadFiles(map[string]*tlsconfig.Files{"lock-tls": &o.locks.TLS})
 	checks, err := o.checks()
 	if err != nil {
 		return err
@@ -111,7 +112,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	defer outage.Start(server.Front, "lock store", locker.Ping).Stop()
 
 	service := api.Service{
-		Front: server.Front, Keys: server.Keys, Locker: locker, Ready: findings.Ready(locker.Ping),
+		Front: server.Front, Keys: server.Keyring, Locker: locker, Ready: findings.Ready(locker.Ping),
 		Timeout: o.requestTimeout, MaxWaiters: o.maxWaiters,
 	}
 	return server.Serve(ctx, service.Handler(server.Closing))

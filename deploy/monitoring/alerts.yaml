@@ -80,6 +80,14 @@ groups:
           summary: An expired hold has kept its units for {{ $value | humanizeDuration }}.
           description: Someone may be keeping its product's lock, which lockd ls shows.
 
+      - alert: InventoryReloadFailing
+        expr: inventory_reloads_failing > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} cannot load its new API keys or certificates."
+          description: It goes on with the old ones. The log line "a reload failed" has the cause.
+
   - name: lockstock-lockd
     rules:
       - alert: LockdDown
@@ -115,3 +123,11 @@ groups:
         annotations:
           summary: Holders keep finding that their leases have ended.
           description: They renew too late for their TTL, or the lock store has lost data.
+
+      - alert: LockdReloadFailing
+        expr: lockd_reloads_failing > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.instance }} cannot load its new API keys or certificates."
+          description: It goes on with the old ones. The log line "a reload failed" has the cause.

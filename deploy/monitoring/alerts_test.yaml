@@ -224,3 +224,26 @@ tests:
             exp_annotations:
               summary: Holders keep finding that their leases have ended.
               description: They renew too late for their TTL, or the lock store has lost data.
+
+  - name: a file that stays bad counts, and one that is soon mended does not
+    interval: 1m
+    input_series:
+      - { series: 'inventory_reloads_failing{instance="ill"}', values: 0 1x6 }
+      - { series: 'inventory_reloads_failing{instance="well"}', values: 0 1 0x3 1 1 }
+      - { series: 'lockd_reloads_failing{instance="ill"}', values: 0 1x6 }
+      - { series: 'lockd_reloads_failing{instance="well"}', values: 0 1 0x3 1 1 }
+    alert_rule_test:
+      - alertname: InventoryReloadFailing
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: ill }
+            exp_annotations:
+              summary: ill cannot load its new API keys or certificates.
+              description: It goes on with the old ones. The log line "a reload failed" has the cause.
+      - alertname: LockdReloadFailing
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: ill }
+            exp_annotations:
+              summary: ill cannot load its new API keys or certificates.
+              description: It goes on with the old ones. The log line "a reload failed" has the cause.

@@ -16,7 +16,8 @@ import (
 // broken pipe. Failing the handshake would shut out servers that ask but do not insist.
 type clientCertificates struct {
 	all     []tls.Certificate
-	hadNone atomic.Bool // when a server last asked
+	renewed func(*tls.CertificateRequestInfo) (*tls.Certificate, error) // if set, it replaces all
+	hadNone atomic.Bool                                                 // when a server last asked
 }
 
 func (c Config) parseWithTLS(parse parser) (store, error) {
@@ -25,7 +26,7 @@ func (c Config) parseWithTLS(parse parser) (store, error) {
 		return store{}, err
 	}
 	secure = cmp.Or(secure, &tls.Config{})
-	certificates := &clientCertificates{all: secure.Certificates}
+	certificates := &clientCertificates{all: secure.Certificates, renewed: secure.GetClientCertificate}
 	secure.GetClientCertificate = certificates.choose
 	s, err := parse(c, secure)
 	if err != nil {
@@ -49,13 +50,17 @@ func ifHTTPS(urls []*url.URL, secure *tls.Config) *tls.Config {
 }
 
 // choose chooses as crypto/tls would, and notes if nothing fits.
-func (c *clientCertificates) choose(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
-	fits := len(c.all) > 0 && request.SupportsCertificate(&c.all[0]) == nil
-	c.hadNone.Store(!fits)
-	if fits {
-		return &c.all[0], nil
+func (c *clientCertificates) choose(request *tls.CertificateRequestInfo) (own *tls.Certificate, err error) {
+	switch {
+	case c.renewed != nil:
+		own, err = c.renewed(request)
+	case len(c.all) > 0 && request.SupportsCertificate(&c.all[0]) == nil:
+		own = &c.all[0]
+	default:
+		own = &tls.Certificate{}
 	}
-	return &tls.Certificate{}, nil
+	c.hadNone.Store(err == nil && own.Certificate == nil)
+	return own, err
 }
 
 func (c *clientCertificates) explain(err error) error {

@@ -18,13 +18,16 @@ type Policy func(c Caller, operationID string) bool
 
 // Guard returns api with the key check on every operation that is added through it.
 // It adds /whoami, where any caller can try its key.
-func (keys Keys) Guard(api huma.API, allows Policy) huma.API {
+func (keys Keys) Guard(api huma.API, allows Policy) huma.API { return keys.Ring().Guard(api, allows) }
+
+// Guard is [Keys.Guard] with the keys that the ring holds when each request arrives.
+func (r *Keyring) Guard(api huma.API, allows Policy) huma.API {
 	api.OpenAPI().Components.SecuritySchemes = map[string]*huma.SecurityScheme{scheme: {Type: "http", Scheme: "bearer"}}
 	guarded := huma.NewGroup(api)
 	guarded.UseSimpleModifier(func(op *huma.Operation) { op.Security = []map[string][]string{{scheme: {}}} })
 	guarded.UseMiddleware(func(ctx huma.Context, next func(huma.Context)) {
 		caller, known := Caller{Admin: true}, true
-		if len(keys) > 0 {
+		if keys := r.Keys(); len(keys) > 0 {
 			caller, known = keys.identify(ctx.Header("Authorization"))
 		}
 		httpapi.NoteCaller(ctx.Context(), caller.Name)

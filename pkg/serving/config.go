@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/pflag"
 	"golang.org/x/net/netutil"
 
+	"github.com/lockstock/lockstock/internal/reload"
 	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
@@ -32,6 +33,10 @@ type Config struct {
 	LogRate       int
 	ShutdownDelay time.Duration
 	PprofListen   string
+
+	// These are set by ReloadFiles.
+	hangups  chan os.Signal
+	renewals map[string]reload.Loader
 }
 
 // AddFlags adds the flags, with a default address.
@@ -79,14 +84,11 @@ func (c Config) Start(svc Service) (*Server, error) {
 	case c.ShutdownDelay < 0:
 		return nil, fmt.Errorf("--shutdown-delay %v is negative", c.ShutdownDelay)
 	}
-	keys, err := c.keys(svc.Grants)
+	loaded, err := c.credentials(svc.Grants)
 	if err != nil {
 		return nil, err
 	}
-	secure, err := c.TLS.Server()
-	if err != nil {
-		return nil, err
-	}
+	keys := loaded.keys.Keys()
 	front := httpapi.NewFront(svc.Name, svc.Log)
 	front.LogRate, front.Local = c.LogRate, keys == nil && c.TLS.CA == "" && !c.NoAuth
 
@@ -95,27 +97,30 @@ func (c Config) Start(svc Service) (*Server, error) {
 		return nil, err
 	}
 	listener = netutil.LimitListener(listener, keptConnections+svc.Requests)
-	if secure != nil {
-		listener = tls.NewListener(listener, secure)
+	if loaded.tls.Load() != nil {
+		listener = tls.NewListener(listener, loaded.latestTLS())
 	}
-	s := &Server{Front: front, Keys: keys, delay: c.ShutdownDelay, grace: svc.RequestTimeout + time.Second}
+	s := &Server{Front: front, Keys: keys, Keyring: &loaded.keys, delay: c.ShutdownDelay, grace: svc.RequestTimeout + time.Second}
 	if c.PprofListen != "" {
 		if s.profiler, err = startProfiler(c.PprofListen, svc.Log); err != nil {
 			return nil, errors.Join(err, listener.Close())
 		}
 	}
 	s.start(listener)
+	if c.hangups != nil {
+		s.watch(&loaded.files, c.hangups)
+	}
 	return s, nil
 }
 
-func (c Config) keys(grants auth.Grammar) (keys auth.Keys, err error) {
+func (c Config) keys(grants auth.Grammar, read tlsconfig.ReadFile) (keys auth.Keys, err error) {
 	if len(c.Keys) > 0 {
 		if keys, err = keys.With(strings.Join(c.Keys, "\n"), grants); err != nil {
 			return nil, fmt.Errorf("--api-keys: %w", err)
 		}
 	}
 	if c.KeysFile != "" {
-		text, err := os.ReadFile(filepath.Clean(c.KeysFile))
+		text, err := read(filepath.Clean(c.KeysFile))
 		if err == nil {
 			keys, err = keys.With(string(text), grants)
 		} else {

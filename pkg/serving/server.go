@@ -35,7 +35,10 @@ const (
 // A Server is a service's open port.
 type Server struct {
 	httpapi.Front
-	Keys auth.Keys
+
+	// Keys are those of the start. Keyring has the present ones: see [Config.ReloadFiles].
+	Keys    auth.Keys
+	Keyring *auth.Keyring
 
 	// Closing ends when the port has closed, and long waits should be cut short.
 	Closing    context.Context

@@ -2,10 +2,12 @@
 package tlsconfig
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
 	"os"
+	"sync/atomic"
 
 	"github.com/spf13/pflag"
 )
@@ -14,7 +16,12 @@ import (
 type Files struct {
 	CA        string // who vouches for the other end
 	Cert, Key string // this end's own
+
+	renewed *atomic.Pointer[tls.Certificate] // shared by the copies; set by Renewable
 }
+
+// A ReadFile returns a file's contents, as [os.ReadFile] does.
+type ReadFile = func(path string) ([]byte, error)
 
 // AddClientFlags adds --PREFIX-tls-ca, -cert and -key, for connections to peer.
 func (f *Files) AddClientFlags(flags *pflag.FlagSet, prefix, peer string) {
@@ -36,20 +43,52 @@ func (f *Files) Client() (*tls.Config, error) {
 	if *f == (Files{}) {
 		return nil, nil
 	}
-	certificates, pool, err := f.load()
+	certificates, pool, err := f.load(os.ReadFile)
 	if err != nil {
 		return nil, err
 	}
-	return &tls.Config{Certificates: certificates, RootCAs: pool}, nil
+	cfg := &tls.Config{Certificates: certificates, RootCAs: pool}
+	if renewed := f.renewed; renewed != nil {
+		cfg.GetClientCertificate = func(request *tls.CertificateRequestInfo) (*tls.Certificate, error) {
+			if own := cmp.Or(renewed.Load(), &certificates[0]); request.SupportsCertificate(own) == nil {
+				return own, nil
+			}
+			return &tls.Certificate{}, nil // which shows none
+		}
+	}
+	return cfg, nil
+}
+
+// Renewable returns a function that reads the certificate and its key again. Each new
+// connection then shows those, if its settings came from [Files.Client] after this call, on f
+// or on a copy made since. An error leaves the old ones in use.
+//
+// The CA is not read again. The only way that crypto/tls offers to change it turns off its
+// check of the server's name, and does not tell which IP address to check instead.
+func (f *Files) Renewable() (renew func(ReadFile) error) {
+	if f.Cert == "" {
+		return func(ReadFile) error { return nil }
+	}
+	f.renewed = new(atomic.Pointer[tls.Certificate])
+	return func(read ReadFile) error {
+		own, err := f.loadOwn(read)
+		if err == nil {
+			f.renewed.Store(&own)
+		}
+		return err
+	}
 }
 
 // Server returns a server's settings, or nil if no file is named. With a CA it
 // requires client certificates.
-func (f *Files) Server() (*tls.Config, error) {
+func (f *Files) Server() (*tls.Config, error) { return f.ServerFrom(os.ReadFile) }
+
+// ServerFrom is [Files.Server] with the files' contents from read.
+func (f *Files) ServerFrom(read ReadFile) (*tls.Config, error) {
 	if *f == (Files{}) {
 		return nil, nil
 	}
-	certificates, pool, err := f.load()
+	certificates, pool, err := f.load(read)
 	if err != nil {
 		return nil, err
 	}
@@ -63,19 +102,19 @@ func (f *Files) Server() (*tls.Config, error) {
 	return cfg, nil
 }
 
-func (f *Files) load() (certificates []tls.Certificate, pool *x509.CertPool, err error) {
+func (f *Files) load(read ReadFile) (certificates []tls.Certificate, pool *x509.CertPool, err error) {
 	if (f.Cert == "") != (f.Key == "") {
 		return nil, nil, fmt.Errorf("%s is only half of a TLS certificate and its key", f.Cert+f.Key)
 	}
 	if f.Cert != "" {
-		own, err := tls.LoadX509KeyPair(f.Cert, f.Key)
+		own, err := f.loadOwn(read)
 		if err != nil {
-			return nil, nil, fmt.Errorf("TLS certificate %s with key %s: %w", f.Cert, f.Key, err)
+			return nil, nil, err
 		}
 		certificates = append(certificates, own)
 	}
 	if f.CA != "" {
-		text, err := os.ReadFile(f.CA)
+		text, err := read(f.CA)
 		if err != nil {
 			return nil, nil, fmt.Errorf("TLS CA: %w", err)
 		}
@@ -84,4 +123,16 @@ func (f *Files) load() (certificates []tls.Certificate, pool *x509.CertPool, err
 		}
 	}
 	return certificates, pool, nil
+}
+
+func (f *Files) loadOwn(read ReadFile) (own tls.Certificate, err error) {
+	cert, certErr := read(f.Cert)
+	key, keyErr := read(f.Key)
+	if err = cmp.Or(certErr, keyErr); err == nil {
+		own, err = tls.X509KeyPair(cert, key)
+	}
+	if err != nil {
+		return own, fmt.Errorf("TLS certificate %s with key %s: %w", f.Cert, f.Key, err)
+	}
+	return own, nil
 }

@@ -24,7 +24,7 @@ import (
 // A Service is what the routes are served from.
 type Service struct {
 	httpapi.Front
-	Keys   auth.Keys
+	Keys   *auth.Keyring
 	Engine engine.Submitter
 	Store  *store.Store
 

@@ -21,7 +21,7 @@ import (
 // A Service is what the routes are served from.
 type Service struct {
 	httpapi.Front
-	Keys   auth.Keys
+	Keys   *auth.Keyring
 	Locker *lock.Locker
 
 	// Ready returns why locks should not be served now, if they should not. If it is nil,

@@ -91,7 +91,7 @@ func (f *fleet) newTenant(namespace string) *tenant {
 		}
 		t.locker = lock.New(driver, lock.Options{})
 		t.handler = api.Service{
-			Locker: t.locker, Keys: f.keys, Front: httpapi.NewFront("lockd", slog.New(slog.DiscardHandler)), Timeout: 5 * time.Second, MaxWaiters: 100,
+			Locker: t.locker, Keys: f.keys.Ring(), Front: httpapi.NewFront("lockd", slog.New(slog.DiscardHandler)), Timeout: 5 * time.Second, MaxWaiters: 100,
 		}.Handler(context.Background())
 		return nil
 	})
