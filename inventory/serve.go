@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lockstock/lockstock/internal/doctor"
+	"github.com/lockstock/lockstock/internal/tracing/export"
 	"github.com/lockstock/lockstock/inventory/internal/api"
 	"github.com/lockstock/lockstock/inventory/internal/api/console"
 	"github.com/lockstock/lockstock/inventory/internal/engine/upkeep"
@@ -78,6 +79,8 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	if err != nil {
 		return err
 	}
+	tracer, flushSpans := export.Start(ctx, "inventory", log)
+	defer flushSpans()
 	ctx, findings := o.doctor.Watch(ctx, checks, log)
 	defer func() { err = errors.Join(err, findings.Stop()) }()
 	tuneCollector(o.strategy.Limits.QueueMax)
@@ -90,7 +93,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 
 	maxRequests := o.strategy.Limits.QueueMax + spareRequests
 	server, err := o.serving.Start(serving.Service{
-		Name: "inventory", Grants: api.ParseRole, Log: log, Requests: maxRequests, RequestTimeout: o.requestTimeout,
+		Name: "inventory", Grants: api.ParseRole, Log: log, Tracer: tracer, Requests: maxRequests, RequestTimeout: o.requestTimeout,
 	})
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/lockstock/lockstock/internal/doctor"
+	"github.com/lockstock/lockstock/internal/tracing/export"
 	"github.com/lockstock/lockstock/lockd/internal/api"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 	"github.com/lockstock/lockstock/pkg/outage"
@@ -84,11 +85,13 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	if err != nil {
 		return err
 	}
+	tracer, flushSpans := export.Start(ctx, "lockd", log)
+	defer flushSpans()
 	ctx, findings := o.doctor.Watch(ctx, checks, log)
 	defer func() { err = errors.Join(err, findings.Stop()) }()
 
 	server, err := o.serving.Start(serving.Service{
-		Name: "lockd", Grants: api.ParsePrefix, Log: log, Requests: o.maxWaiters + spareRequests, RequestTimeout: o.requestTimeout,
+		Name: "lockd", Grants: api.ParsePrefix, Log: log, Tracer: tracer, Requests: o.maxWaiters + spareRequests, RequestTimeout: o.requestTimeout,
 	})
 	if err != nil {
 		return err

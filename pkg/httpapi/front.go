@@ -10,6 +10,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
+	"go.opentelemetry.io/otel/trace"
 )
 
 // A Front is what every request meets before its route.
@@ -17,6 +18,9 @@ type Front struct {
 	Service string // begins the names of metrics
 	Log     *slog.Logger
 	Metrics *prometheus.Registry
+
+	// Tracer, unless it is nil, makes a span of each request to a route under /v1.
+	Tracer trace.Tracer
 
 	// LogRate is the most requests logged in a second, and again of those that failed.
 	LogRate int

@@ -12,6 +12,7 @@ import (
 	"github.com/gin-gonic/gin"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/time/rate"
 )
 
@@ -47,10 +48,14 @@ func exchangeOf(ctx context.Context) *exchange {
 	return &exchange{arrival: time.Now()}
 }
 
-// LogOf returns the log of a request, whose lines have its id and its caller.
+// LogOf returns the log of a request, whose lines have its id, its caller and any trace.
 func (f Front) LogOf(ctx context.Context) *slog.Logger {
 	x := exchangeOf(ctx)
-	return f.Log.With("request_id", x.id, "caller", x.caller)
+	log := f.Log.With("request_id", x.id, "caller", x.caller)
+	if span := trace.SpanContextFromContext(ctx); span.IsValid() {
+		return log.With("trace_id", span.TraceID().String(), "span_id", span.SpanID().String())
+	}
+	return log
 }
 
 // NoteCaller names the caller in the request's log.
@@ -64,7 +69,7 @@ func noteProblem(ctx huma.Context, _ string, body any) (any, error) {
 	return body, nil
 }
 
-// observe gives each request an id, and counts and logs those under /v1. It uses
+// observe gives each request an id, and traces, counts and logs those under /v1. It uses
 // the route and never the path, which can hold a lease's id, and has no bound.
 func (f Front) observe() gin.HandlerFunc {
 	answers := promauto.With(f.Metrics).NewCounterVec(prometheus.CounterOpts{
@@ -76,6 +81,10 @@ func (f Front) observe() gin.HandlerFunc {
 	routine, failures := rate.NewLimiter(rate.Limit(f.LogRate), f.LogRate), rate.NewLimiter(rate.Limit(f.LogRate), f.LogRate)
 
 	return func(c *gin.Context) {
+		var span trace.Span
+		if f.Tracer != nil && Versioned(c.FullPath()) {
+			span = f.startSpan(c)
+		}
 		x := &exchange{id: requestID(c.Request), code: "ok", arrival: time.Now()}
 		c.Header(requestIDHeader, x.id)
 		ctx := context.WithValue(c.Request.Context(), exchangeKey{}, x)
@@ -91,6 +100,9 @@ func (f Front) observe() gin.HandlerFunc {
 		}
 		if status >= http.StatusInternalServerError && ctx.Err() != nil {
 			status, x.code = statusHungUp, "hung_up" // which is how a waiter leaves the line
+		}
+		if span != nil {
+			endSpan(span, x, status)
 		}
 		answers.WithLabelValues(route, x.code).Inc()
 		latency.WithLabelValues(route).Observe(took.Seconds())

@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/net/netutil"
 
 	"github.com/lockstock/lockstock/internal/reload"
@@ -66,6 +67,7 @@ type Service struct {
 	Name   string
 	Grants auth.Grammar
 	Log    *slog.Logger
+	Tracer trace.Tracer // or nil, for no traces
 
 	// Requests is how many can be in progress with a connection each, on top of the
 	// idle ones. Any more wait to be accepted, which takes none of our memory.
@@ -90,7 +92,7 @@ func (c Config) Start(svc Service) (*Server, error) {
 	}
 	keys := loaded.keys.Keys()
 	front := httpapi.NewFront(svc.Name, svc.Log)
-	front.LogRate, front.Local = c.LogRate, keys == nil && c.TLS.CA == "" && !c.NoAuth
+	front.Tracer, front.LogRate, front.Local = svc.Tracer, c.LogRate, keys == nil && c.TLS.CA == "" && !c.NoAuth
 
 	listener, err := c.listen(front.Local)
 	if err != nil {

@@ -1,3 +1,3 @@
-// Package monitoring checks the alerts, the dashboard and docs/monitoring.md against
-// what running services export.
+// Package monitoring checks the alerts, the dashboard, the traces and docs/monitoring.md
+// against what running services export.
 package monitoring

@@ -42,18 +42,24 @@ func (e *Engine) run(waiting context.Context, b *schedule.Batch) leftovers {
 	waited := time.Since(asked)
 	e.metrics.lockWait.Observe(waited.Seconds())
 	if held, ok := errors.AsType[*lock.HeldError](err); ok {
+		e.step(func(now time.Time) { e.noteLongWait(b, asked, now) })
 		return leftovers{blocked: convert[stock.Resource](held.Names)}
 	}
 	var calls []*call
 	if err != nil {
 		if waiting.Err() == nil { // the guard failed, rather than being told to stop
 			e.step(func(time.Time) { calls = e.scheduler.Fail(b) })
+			enter(stage{name: lockWait, began: asked, failed: true}, calls...)
 			e.fail(calls, ErrUnavailable, err)
 		}
 		return leftovers{}
 	}
 
-	e.step(func(now time.Time) { calls = e.scheduler.Admit(now, b) })
+	e.step(func(now time.Time) {
+		calls = e.scheduler.Admit(now, b)
+		enter(stage{name: lockWait, began: asked, fence: permit.Fence()}, calls...)
+		e.noteLongWait(b, asked, now)
+	})
 	failpoint.Reach(failpoint.Acquired, b.Resources)
 	if len(calls) > 0 {
 		e.metrics.batchSize.Observe(float64(len(calls)))
@@ -117,7 +123,7 @@ func (e *Engine) release(permit Permit) {
 // fail tells callers of a failure, and logs it.
 func (e *Engine) fail(calls []*call, kind, cause error) {
 	if len(calls) > 0 && !errors.Is(cause, errOutage) {
-		e.Log.Error("batch failed", "answer", kind.Error(), "commands", len(calls), "error", cause)
+		withTraceID(e.Log, calls).Error("batch failed", "answer", kind.Error(), "commands", len(calls), "error", cause)
 	}
 	refuse(calls, fmt.Errorf("%w: %w", kind, cause))
 }

@@ -44,6 +44,7 @@ func (e *Engine) finish(b *schedule.Batch, left leftovers) {
 			refuse(left.calls, ErrUnavailable)
 			left.calls = nil
 		}
+		enter(stage{name: queueWait, began: now}, left.calls...)
 		e.scheduler.Finish(now, b, left.calls, left.blocked)
 	})
 }

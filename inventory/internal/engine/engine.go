@@ -125,7 +125,10 @@ func newEngine(c Config) *Engine {
 // Submit runs a request, which must list all the resources that it needs. It returns the
 // reply, or one of [ErrBusy], [ErrUnavailable] and [ErrOutcomeUnknown], by the time ctx ends.
 func (e *Engine) Submit(ctx context.Context, req stock.Request) (stock.Reply, error) {
-	c := schedule.NewCommand(caller{request: req, done: make(chan struct{})}, req.Resources...)
+	c := schedule.NewCommand(caller{request: req, timeline: newTimeline(ctx), done: make(chan struct{})}, req.Resources...)
+	if t := c.Value.timeline; t != nil {
+		defer t.report(ctx, req.Resources)
+	}
 	deadline, _ := ctx.Deadline()
 	var err error
 	e.step(func(now time.Time) {
@@ -147,6 +150,9 @@ func (e *Engine) Submit(ctx context.Context, req stock.Request) (stock.Reply, er
 		e.step(func(time.Time) {
 			if e.scheduler.Cancel(c) { // no batch had taken it
 				err = ErrBusy
+				if since, inLine := e.scheduler.InLineSince(c); inLine {
+					enter(stage{name: lockWait, began: since}, c)
+				}
 			}
 		})
 		return stock.Reply{}, err
@@ -174,10 +180,11 @@ func (e *Engine) Close() {
 type call = schedule.Command[caller]
 
 type caller struct {
-	request stock.Request
-	done    chan struct{} // closed once reply and err are set
-	reply   stock.Reply
-	err     error
+	request  stock.Request
+	timeline *timeline     // nil unless it is traced
+	done     chan struct{} // closed once reply and err are set
+	reply    stock.Reply
+	err      error
 }
 
 func (c *caller) answer(reply stock.Reply, err error) {

@@ -71,7 +71,7 @@ func (e *Engine) write(ctx context.Context, b *schedule.Batch, permit Permit, ca
 	var doubted []stock.Reply
 	for try := range maxAttempts {
 		backOff(try)
-		replies, err = e.attempt(ctx, b, permit, store.Batch{Requests: requests, AssumeNew: try == 0 && !e.retries.expected()})
+		replies, err = e.attempt(ctx, b, permit, calls, store.Batch{Requests: requests, AssumeNew: try == 0 && !e.retries.expected()})
 		if err != nil || slices.ContainsFunc(replies, func(r stock.Reply) bool { return r.Replayed }) {
 			e.retries.expect()
 		}
@@ -98,7 +98,9 @@ func backOff(try int) {
 	}
 }
 
-func (e *Engine) attempt(ctx context.Context, b *schedule.Batch, permit Permit, work store.Batch) ([]stock.Reply, error) {
+func (e *Engine) attempt(ctx context.Context, b *schedule.Batch, permit Permit, calls []*call, work store.Batch) (_ []stock.Reply, err error) {
+	enter(stage{name: loading, began: time.Now(), batchSize: len(calls)}, calls...)
+	defer func() { leave(err, calls...) }()
 	loaded, err := e.Store.Load(ctx, work)
 	if err != nil {
 		return nil, err
@@ -110,6 +112,7 @@ func (e *Engine) attempt(ctx context.Context, b *schedule.Batch, permit Permit, 
 		return replies, nil
 	}
 
+	enter(stage{name: committing, began: time.Now(), batchSize: len(calls)}, calls...)
 	w := store.Write{Loaded: loaded, Changes: changes, Fence: permit.Fence(), Renew: permit.Renew}
 	if err := e.Store.Commit(ctx, w); err != nil {
 		e.metrics.countRefused(err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/lockstock/lockstock/internal/tracing"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock"
 )
@@ -84,6 +85,7 @@ func (s *server) acquire(ctx context.Context, in *acquisition) (*httpapi.Body[le
 	defer done()
 
 	grant, err := s.Locker.Grant(ctx, req)
+	tracing.WaitedForLocks(ctx, arrival, req.Names, int64(grant.Fence))
 	if err != nil {
 		return nil, s.problem(ctx, err)
 	}

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"slices"
+	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -43,6 +44,27 @@ func (q *queue[T]) Len() int { return len(q.commands) }
 
 // Blocked reports whether a command that needs r may be in for a long wait.
 func (q *queue[T]) Blocked(r stock.Resource) bool { return q.claimed(r) && q.claims[r].blocked() }
+
+// Behind returns the queued commands that need any of a running batch's resources.
+func (q *queue[T]) Behind(b *Batch) (behind []*Command[T]) {
+	for _, c := range q.commands {
+		if slices.ContainsFunc(c.resources, func(r stock.Resource) bool { return q.claims[r] == b }) {
+			behind = append(behind, c)
+		}
+	}
+	return behind
+}
+
+// InLineSince reports whether batches stand in line for locks that a command needs, and
+// when the first of them started.
+func (q *queue[T]) InLineSince(c *Command[T]) (since time.Time, inLine bool) {
+	for _, r := range c.resources {
+		if b := q.claims[r]; b != nil && !b.admitted && (!inLine || b.started.Before(since)) {
+			since, inLine = b.started, true
+		}
+	}
+	return since, inLine
+}
 
 func (q *queue[T]) claimed(r stock.Resource) bool { return q.claims[r] != nil }
 

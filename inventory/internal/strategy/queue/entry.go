@@ -13,6 +13,7 @@ type entry struct {
 	ticket  uint64
 	due     time.Time
 	request string
+	trace   traceContext
 }
 
 // entryOf takes what it cannot read to be long overdue, so that it is removed.
@@ -23,5 +24,8 @@ func entryOf(m redis.XMessage) entry {
 	}
 	ticket, _ := strconv.ParseUint(text("ticket"), 10, 64)
 	due, _ := strconv.ParseInt(text("due"), 10, 64)
-	return entry{inbox: text("inbox"), ticket: ticket, due: time.UnixMilli(due), request: text("request")}
+	return entry{
+		inbox: text("inbox"), ticket: ticket, due: time.UnixMilli(due), request: text("request"),
+		trace: traceContext{text(parentField), text(stateField)},
+	}
 }

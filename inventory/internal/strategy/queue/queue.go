@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"go.opentelemetry.io/otel/trace"
 	"golang.org/x/time/rate"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
@@ -45,7 +46,7 @@ var Strategy = strategy.Strategy{
 		q := Start(Config{
 			Redis: p.Redis, Namespace: p.Namespace(), Engine: worker,
 			Election: engine.WhileUp(engine.WhileUp(p.Locks(), p.DatabaseUp), p.RedisUp), WorkerLock: "queue/worker/" + p.DB.ID(),
-			Needs: []engine.Up{p.DatabaseUp, p.LocksUp, p.RedisUp}, Limits: p.Limits, Log: p.Log,
+			Needs: []engine.Up{p.DatabaseUp, p.LocksUp, p.RedisUp}, Limits: p.Limits, Log: p.Log, Tracer: p.Tracer,
 		})
 		p.OnStop(q.Close)
 		p.NeedRedis()
@@ -74,6 +75,7 @@ type Config struct {
 	// Limits.QueueMax bounds the stream, for all replicas together.
 	Limits engine.Limits
 	Log    *slog.Logger
+	Tracer trace.Tracer // for the worker; it may be nil
 }
 
 // A Queue is one replica's end of the stream. It is safe for concurrent use.

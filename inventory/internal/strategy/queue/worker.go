@@ -109,7 +109,7 @@ func (w *worker) handle(lease context.Context, m redis.XMessage) {
 	r := result{id: m.ID, entry: e}
 	if left := time.Until(e.due) + grace; left <= 0 {
 		w.warn("running a command", errors.New("its time was up: the worker is behind, or the replicas' clocks differ"))
-	} else if r.reply = w.run(lease, e.request, left); r.reply == nil {
+	} else if r.reply = w.run(lease, e, left); r.reply == nil {
 		w.taken.Delete(m.ID)
 		return
 	}
@@ -119,14 +119,16 @@ func (w *worker) handle(lease context.Context, m redis.XMessage) {
 }
 
 // run returns nil if the command failed. The engine logs why.
-func (w *worker) run(lease context.Context, request string, within time.Duration) *stock.Reply {
-	req, err := format.UnmarshalRequest([]byte(request))
+func (w *worker) run(lease context.Context, e entry, within time.Duration) *stock.Reply {
+	req, err := format.UnmarshalRequest([]byte(e.request))
 	if err != nil {
 		w.warn("decoding a command, which may be from a later release", err)
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(lease, within)
 	defer cancel()
+	ctx, endSpan := e.trace.traceRunning(ctx, w.Tracer)
+	defer endSpan()
 	reply, err := w.Engine.Submit(ctx, req)
 	if err != nil {
 		return nil
