@@ -1,5 +1,5 @@
 .DEFAULT_GOAL := help
-.PHONY: help demo run build dist test test-short test-strategies test-versions test-dist chaos bench servers lint
+.PHONY: help demo run build dist clients test test-short test-strategies test-versions test-dist chaos bench servers lint
 
 LINT_VERSION := v2.15.0
 LINT := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/lockstock/golangci-lint-$(LINT_VERSION)/golangci-lint
@@ -33,6 +33,9 @@ archive-%:
 		-o "$(DIST)/$(NAME)/" ./inventory ./lockd
 	cp -R LICENSE README.md CONTRIBUTING.md docs "$(DIST)/$(NAME)/"
 	cd "$(DIST)" && COPYFILE_DISABLE=1 tar $(ROOT_OWNED) --numeric-owner -czf "$(NAME).tar.gz" "$(NAME)" && rm -r "$(NAME)"
+
+clients: ## Build the Java client's jar and the Node client's tarball into dist/
+	$(MAKE) -C lockd/clients packages DIST="$(if $(filter /%,$(DIST)),,$(CURDIR)/)$(DIST)"
 
 # Never from the cache: a result also depends on servers that Go cannot see.
 # SQLite is slow under -race, but leaving it out with -gcflags brings false reports of races.
@@ -69,6 +72,7 @@ lint: $(LINT) ## Check that the code builds, is formatted and passes the linters
 	go vet -tags failpoints ./inventory/internal/engine/failpoint
 	"$(LINT)" run --allow-parallel-runners --build-tags dist,strategies,versions
 	"$(LINT)" run --allow-parallel-runners --build-tags failpoints ./inventory/internal/engine/failpoint/...
+	go run ./tests/cluster/clienttools $(MAKE) -C lockd/clients lint
 
 $(LINT):
 	GOBIN="$(@D)" go install -ldflags=-w github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)

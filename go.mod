@@ -2,6 +2,9 @@ module github.com/lockstock/lockstock
 
 go 1.26.0
 
+// One of the Node client's tools comes with a Go package.
+ignore node_modules
+
 require (
 	github.com/HdrHistogram/hdrhistogram-go v1.4.0
 	github.com/Shopify/toxiproxy/v2 v2.11.0

@@ -50,8 +50,13 @@ func buildOurs(name string, tags ...string) (string, error) {
 		return "", err
 	}
 	// go test keeps a result until a file that the test looked at changes.
+	look := func(path string, _ fs.DirEntry, err error) error {
+		if path == filepath.Join(root, "lockd", "clients") {
+			return fs.SkipDir // it has no Go, and another test may be rebuilding it
+		}
+		return err
+	}
 	for _, dir := range []string{name, "internal", "pkg"} {
-		look := func(_ string, _ fs.DirEntry, err error) error { return err }
 		if err := filepath.WalkDir(filepath.Join(root, dir), look); err != nil {
 			return "", err
 		}

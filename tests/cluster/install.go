@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 )
@@ -21,6 +22,7 @@ func Install(progress io.Writer) error {
 	zooKeeperJars.ensure(progress, zooKeeperClasspath)
 	galera.ensure(progress, galeraLibrary)
 	tooOldEtcd.ensure(progress, tooOldEtcd.find)
+	InstallClientTools(progress)
 
 	_, noRedis := redisServer.find()
 	_, noNginx := nginxServer.find()
@@ -79,10 +81,17 @@ func (p program) install(progress io.Writer) error {
 var aptUpdate = sync.OnceValue(func() error { return apt("update") })
 
 func apt(args ...string) error {
+	// make can run two installers at once, and apt would refuse the second.
+	turn, err := takeTurn(filepath.Join(os.TempDir(), "lockstock-apt"))
+	if err != nil {
+		return err
+	}
+	defer turn.Close()
+
 	cmd := exec.Command("apt-get", args...)
 	// Offline, systemctl starts none of the packages' services.
 	cmd.Env = append(os.Environ(), "DEBIAN_FRONTEND=noninteractive", "SYSTEMD_OFFLINE=1")
-	_, err := output(cmd)
+	_, err = output(cmd)
 	return err
 }
 
