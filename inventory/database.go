@@ -15,6 +15,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/lockstock/lockstock/internal/doctor"
+	"github.com/lockstock/lockstock/internal/mysqlconn"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
 )
@@ -65,16 +66,16 @@ func (d *database) open(ctx context.Context) (*store.Store, error) {
 }
 
 // checks has none for SQLite, all of whose settings the store makes itself.
-func (d *database) checks() ([]doctor.Check, error) {
+func (d *database) checks(uses doctor.MySQLUse) ([]doctor.Check, error) {
 	secure, err := d.validate()
 	if err != nil || d.driver == "sqlite" {
 		return nil, err
 	}
-	server, err := store.MySQLConfig(d.dsn, secure)
+	server, err := mysqlconn.Parse(d.dsn, secure)
 	if err != nil {
 		return nil, err
 	}
-	return []doctor.Check{doctor.MySQL(server)}, nil
+	return []doctor.Check{doctor.MySQL(server, uses)}, nil
 }
 
 // await opens the database, and for up to wait tries again while it does not answer.

@@ -29,6 +29,10 @@ func (o *serveOptions) checks() (_ []doctor.Check, err error) {
 	if err != nil {
 		return nil, err
 	}
-	database, err := o.database.checks()
-	return append(database, others...), err
+	uses := doctor.ForStock
+	if o.chosen.UsesLocks && o.strategy.Locks.DSN == o.database.dsn {
+		uses |= doctor.ForLocks
+	}
+	database, err := o.database.checks(uses)
+	return doctor.Distinct(append(database, others...)), err
 }

@@ -25,6 +25,7 @@ func TestBadSettingsStopTheStartAndAreNamed(t *testing.T) {
 		"--strategy queue --redis-url redis://:hunter2%@127.0.0.1:1": "--redis-url is not",
 		"--strategy preload --redis-url redis://127.0.0.1:1#hunter2@127.0.0.1:1":            "--redis-url is not",
 		"--strategy queue --redis-url redis://127.0.0.1:1 --lock-on-unavailable optimistic": "takes no --lock-on-unavailable",
+		"--lock-backend mysql":                                  "own database is SQLite",
 		"--db-driver postgres":                                  `--db-driver "postgres"`,
 		"--batch-max 0":                                         "--batch-max",
 		"--queue-max 0":                                         "--queue-max",

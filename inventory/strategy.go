@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -41,6 +43,7 @@ func (f *strategyFlags) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVar(&f.AllowUnsafe, "allow-unsafe", false, "allow a strategy that oversells")
 	flags.StringVar(&f.RedisURL, "redis-url", "", "`URL` of the Redis for the strategies queue and preload; best set in the environment")
 	f.Locks.AddFlags(flags, 3*time.Second, "file, with SQLite")
+	flags.Lookup("lock-dsn").Usage += " (default --db-dsn)"
 	flags.StringVar(&f.OnUnavailable, "lock-on-unavailable", "fail", "with the lock store down, fail answers 503, and optimistic sells under the revision check alone")
 	flags.IntVar(&f.Limits.BatchMax, "batch-max", 512, "most commands in one commit; 1 is a transaction per order")
 	flags.IntVar(&f.Limits.QueueMax, "queue-max", 2048, "most commands waiting; more are answered 503 at once")
@@ -56,6 +59,12 @@ func (f *strategyFlags) choose(db database) (strategy.Strategy, error) {
 	// MySQL has no default, because replicas on several hosts would not see each other's file locks.
 	if strategies[i].UsesLocks && f.Locks.Backend == "" && db.driver != "mysql" {
 		f.Locks.Backend = "file"
+	}
+	if strategies[i].UsesLocks && f.Locks.Backend == "mysql" && f.Locks.DSN == "" {
+		if f.SQLite {
+			return strategy.Strategy{}, errors.New("--lock-backend mysql needs --lock-dsn, because the inventory's own database is SQLite")
+		}
+		f.Locks.DSN, f.Locks.TLS = db.dsn, cmp.Or(f.Locks.TLS, db.tls)
 	}
 	return strategies[i], nil
 }

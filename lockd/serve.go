@@ -73,6 +73,8 @@ func (o *serveOptions) validate() error {
 		return errors.New("--lock-backend zookeeper cannot be served, because its leases die with the process that acquired them; give it to run, ls or release")
 	case o.locks.Backend == "lockd":
 		return errors.New("--lock-backend lockd is for clients; serve needs a store")
+	case o.locks.Backend == embedded && o.locks.DSN != "":
+		return errors.New("--lock-dsn needs --lock-backend mysql")
 	case o.locks.Backend == embedded && remote:
 		return errors.New("--lock-endpoints, a login or --lock-tls-… needs --lock-backend redis or etcd")
 	}

@@ -55,6 +55,8 @@ func (c *client) open() (*lock.Locker, error) {
 		c.locks.Backend, c.locks.Endpoints = "lockd", c.servers
 	case kind == embedded && len(c.locks.Endpoints) > 0:
 		return nil, errors.New("--lock-endpoints needs --lock-backend")
+	case kind == embedded && c.locks.DSN != "":
+		return nil, errors.New("--lock-dsn needs --lock-backend mysql")
 	case kind == embedded:
 		c.locks.Backend, c.locks.Endpoints = "lockd", []string{defaultAddress}
 	case kind == "memory":

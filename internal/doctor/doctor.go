@@ -60,9 +60,24 @@ const (
 type Check struct {
 	store string // such as "redis at host:6379", and never with a login
 	every time.Duration
+	uses  MySQLUse // of a MySQL server
 
 	// look returns an error if the server cannot be reached, or refuses the login.
 	look func(context.Context, *notes) error
+}
+
+// Distinct leaves out each check that an earlier one covers, so that no finding is reported twice.
+func Distinct(checks []Check) (distinct []Check) {
+	for _, c := range checks {
+		if !slices.ContainsFunc(distinct, func(first Check) bool { return first.covers(c) }) {
+			distinct = append(distinct, c)
+		}
+	}
+	return distinct
+}
+
+func (c Check) covers(other Check) bool {
+	return c.store == other.store && other.uses != 0 && c.uses&other.uses == other.uses
 }
 
 func (c Check) run(ctx context.Context) (notes, error) {

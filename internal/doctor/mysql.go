@@ -15,12 +15,26 @@ const (
 	leastMariaDB = "10.11"
 )
 
+// A MySQLUse is what a server keeps: one of the two, or both.
+type MySQLUse int
+
+// The uses.
+const (
+	ForStock MySQLUse = 1 << iota
+	ForLocks
+)
+
+// words returns those for the stock, for the locks or for both.
+func (u MySQLUse) words(stock, locks string) string {
+	return map[MySQLUse]string{ForStock: stock, ForLocks: locks, ForStock | ForLocks: stock + ", and " + locks}[u]
+}
+
 // MySQL returns the check of a MySQL or MariaDB. Give it the service's own settings: a
 // variable that those set for the session counts as set.
-func MySQL(server *mysql.Config) Check {
+func MySQL(server *mysql.Config, uses MySQLUse) Check {
 	server = server.Clone()
 	server.Logger = &mysql.NopLogger{} // the errors are returned too
-	return Check{store: "mysql at " + server.Addr, every: often, look: func(ctx context.Context, n *notes) error {
+	return Check{store: "mysql at " + server.Addr, every: often, uses: uses, look: func(ctx context.Context, n *notes) error {
 		connector, err := mysql.NewConnector(server)
 		if err != nil {
 			return err
@@ -29,7 +43,7 @@ func MySQL(server *mysql.Config) Check {
 		defer db.Close()
 		facts, err := askMySQL(ctx, db)
 		if err == nil {
-			n.mysql(facts)
+			n.mysql(facts, uses)
 		}
 		return err
 	}}
@@ -107,7 +121,7 @@ func mysqlRefuses(err error) bool {
 	return ok && string(reply.SQLState[:2]) != "08"
 }
 
-func (n *notes) mysql(f mysqlFacts) {
+func (n *notes) mysql(f mysqlFacts, uses MySQLUse) {
 	version := f.values["version"]
 	for _, other := range []string{"TiDB", "Vitess"} {
 		if strings.Contains(version+f.values["version_comment"], other) {
@@ -124,14 +138,19 @@ func (n *notes) mysql(f mysqlFacts) {
 	}
 	if readOnly := f.values["read_only"]; readOnly != "" && readOnly != "OFF" || f.on("innodb_read_only") {
 		n.find(UnsupportedStore,
-			"This server is read-only, as a replica or a former primary is, so nothing can be sold on it.",
-			"Give --db-dsn the address of the primary. If this is the primary, set read_only to OFF.")
+			"This server is read-only, as a replica or a former primary is, so "+uses.words("nothing can be sold on it", "no lock can be granted")+".",
+			"Give the DSN the address of the primary. If this is the primary, set read_only to OFF.")
 	}
-	n.mysqlDurability(f)
-	n.mysqlReplication(f)
+	if uses&ForLocks != 0 && f.on("log_bin") && f.values["binlog_format"] == "STATEMENT" {
+		n.find(UnsupportedStore,
+			"With binlog_format STATEMENT the server refuses writes at READ COMMITTED, so no lock can be granted.",
+			"Set binlog_format to ROW.")
+	}
+	n.mysqlDurability(f, uses)
+	n.mysqlReplication(f, uses)
 }
 
-func (n *notes) mysqlDurability(f mysqlFacts) {
+func (n *notes) mysqlDurability(f mysqlFacts, uses MySQLUse) {
 	var p problems
 	switch flush := f.values["innodb_flush_log_at_trx_commit"]; flush {
 	case "1", "3": // MariaDB's 3 flushes more often than 1
@@ -146,7 +165,7 @@ func (n *notes) mysqlDurability(f mysqlFacts) {
 	if f.values["innodb_redo_log_enabled"] == "OFF" {
 		p.add("InnoDB's redo log is disabled", "Run ALTER INSTANCE ENABLE INNODB REDO_LOG.")
 	}
-	p.note(n, MySQLNotDurable, "A crash can lose confirmed orders, whose units are then sold again")
+	p.note(n, MySQLNotDurable, "A crash can lose "+uses.words("confirmed orders, whose units are then sold again", "live leases, whose locks are then granted twice"))
 }
 
 // problems gathers the causes of one finding, so that all can be cured at one go.

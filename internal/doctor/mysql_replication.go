@@ -13,12 +13,12 @@ const leastSemiSyncTimeout = time.Hour
 
 // mysqlReplication judges the strongest kind of replication that is on, since that is
 // what a fail-over would use. Asynchronous replicas beside it, as for reports, do no harm.
-func (n *notes) mysqlReplication(f mysqlFacts) {
+func (n *notes) mysqlReplication(f mysqlFacts, uses MySQLUse) {
 	var p problems
 	switch {
 	case f.on("wsrep_on"):
 		p.galera(f)
-		n.cannotTell(MySQLLossyReplication, "Every node of a Galera cluster takes writes, and none can tell where the others' come from. Make sure that all replicas of the inventory use the same node.")
+		n.cannotTell(MySQLLossyReplication, "Every node of a Galera cluster takes writes, and none can tell where the others' come from. Make sure that all clients use the same node.")
 	case f.values["group_replication_group_name"] != "":
 		p.group(f)
 	case f.on("rpl_semi_sync_source_enabled"):
@@ -32,7 +32,7 @@ func (n *notes) mysqlReplication(f mysqlFacts) {
 			"Use semi-synchronous replication with the wait point AFTER_SYNC and a timeout of at least %d ms, or Group Replication with one primary.",
 			leastSemiSyncTimeout.Milliseconds()))
 	}
-	p.note(n, MySQLLossyReplication, "After a fail-over, confirmed orders can be missing")
+	p.note(n, MySQLLossyReplication, "After a fail-over, "+uses.words("confirmed orders can be missing", "a lock that is held can be granted again"))
 }
 
 func (p *problems) semiSync(f mysqlFacts, prefix, waitAlone string) {

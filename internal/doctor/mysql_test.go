@@ -13,7 +13,7 @@ func TestAServerIsJudgedByTheVersionThatItGives(t *testing.T) {
 		"8.0.11-TiDB-v8.5.0": false, "8.0.30-Vitess": false,
 	} {
 		var n notes
-		n.mysql(mysqlFacts{map[string]string{"version": version, "innodb_flush_log_at_trx_commit": "1"}, sql.Null[bool]{Valid: true}})
+		n.mysql(mysqlFacts{map[string]string{"version": version, "innodb_flush_log_at_trx_commit": "1"}, sql.Null[bool]{Valid: true}}, ForStock)
 		if refused := len(n.findings) == 1 && n.findings[0].Code == UnsupportedStore; refused == supported || n.unchecked != nil {
 			t.Errorf("%s: got %+v", version, n)
 		}
@@ -22,7 +22,7 @@ func TestAServerIsJudgedByTheVersionThatItGives(t *testing.T) {
 
 func TestAServerThatShowsNothingHasNoFinding(t *testing.T) {
 	var n notes
-	n.mysql(mysqlFacts{})
+	n.mysql(mysqlFacts{}, ForStock)
 	if n.findings != nil || len(n.unchecked) != 3 {
 		t.Errorf("got %+v, want its version, durability and replication unchecked", n)
 	}

@@ -10,11 +10,13 @@ import (
 	clientv3 "go.etcd.io/etcd/client/v3"
 
 	"github.com/lockstock/lockstock/internal/doctor"
+	"github.com/lockstock/lockstock/internal/mysqlconn"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/etcdlock"
 	"github.com/lockstock/lockstock/pkg/lock/filelock"
 	"github.com/lockstock/lockstock/pkg/lock/httplock"
 	"github.com/lockstock/lockstock/pkg/lock/memlock"
+	"github.com/lockstock/lockstock/pkg/lock/mysqllock"
 	"github.com/lockstock/lockstock/pkg/lock/zklock"
 )
 
@@ -33,6 +35,23 @@ func (c Config) etcd(secure *tls.Config) (store, error) {
 	return store{
 		open:   func() (lock.Driver, error) { return etcdlock.New(cfg, c.Namespace) },
 		checks: doctor.Etcd(cfg, c.Namespace),
+	}, nil
+}
+
+func (c Config) mysql(secure *tls.Config) (store, error) {
+	if c.DSN == "" {
+		return store{}, fmt.Errorf("needs %s", dsn)
+	}
+	if !c.hasTLSFiles() {
+		secure = nil // the DSN decides
+	}
+	cfg, err := mysqlconn.Parse(c.DSN, secure)
+	if err != nil {
+		return store{}, fmt.Errorf("%s: %w", dsn, err)
+	}
+	return store{
+		open:   func() (lock.Driver, error) { return mysqllock.New(cfg, c.Namespace) },
+		checks: []doctor.Check{doctor.MySQL(cfg, doctor.ForLocks)},
 	}, nil
 }
 

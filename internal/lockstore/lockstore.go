@@ -22,7 +22,7 @@ const (
 	DefaultNamespace = "lockstock"
 
 	// Backends names the backends, for a help text or an error.
-	Backends = "redis, etcd, zookeeper, lockd, file or memory"
+	Backends = "redis, etcd, mysql, zookeeper, lockd, file or memory"
 )
 
 var validNamespace = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
@@ -32,6 +32,7 @@ type Config struct {
 	Backend, Namespace, Dir string
 	TTL                     time.Duration
 	Endpoints               []string
+	DSN                     string
 	Username, Password      string
 	TLS                     tlsconfig.Files
 }
@@ -78,6 +79,7 @@ type setting string
 
 const (
 	endpoints setting = "--lock-endpoints"
+	dsn       setting = "--lock-dsn"
 	username  setting = "--lock-username"
 	password  setting = "--lock-password"
 	tlsFiles  setting = "--lock-tls-ca, --lock-tls-cert or --lock-tls-key"
@@ -98,6 +100,7 @@ var stores = map[string]struct {
 }{
 	"redis":     {Config.redis, []setting{endpoints, username, password, tlsFiles}},
 	"etcd":      {Config.etcd, []setting{endpoints, username, password, tlsFiles}},
+	"mysql":     {Config.mysql, []setting{dsn, tlsFiles}},
 	"lockd":     {Config.lockd, []setting{endpoints, password, tlsFiles}},
 	"zookeeper": {Config.zookeeper, []setting{endpoints, username, password}},
 	"file":      {Config.file, nil},
@@ -114,6 +117,7 @@ func (c Config) parseBackend() (store, error) {
 		given bool
 	}{
 		{endpoints, len(c.Endpoints) > 0},
+		{dsn, c.DSN != ""},
 		{username, c.Username != ""},
 		{password, c.Password != ""},
 		{tlsFiles, c.hasTLSFiles()},

@@ -73,6 +73,17 @@ func TestMySQLWithAReplica(t *testing.T) {
 		run(t, "ALTER INSTANCE ENABLE INNODB REDO_LOG")
 	})
 
+	t.Run("a server that keeps locks is judged for them, and only once", func(t *testing.T) {
+		locks := []string{"--lock-backend", "mysql", "--lock-dsn", fmt.Sprintf("shop:%s@tcp(%s)/shop", secret, s.Addr)}
+		both := append(asShop(s), "--lock-backend", "mysql")
+		lockd.doctor(t, healthy, locks...)
+		run(t, "SET GLOBAL sync_binlog = 0, GLOBAL rpl_semi_sync_source_timeout = 10000, GLOBAL binlog_format = STATEMENT")
+		codes := []string{"unsupported_store", notDurable, lossy}
+		lockd.doctor(t, diagnosis{findings: codes, says: []string{"binlog_format", "granted twice", "granted again"}}, locks...)
+		inventory.doctor(t, diagnosis{findings: codes, says: []string{"sold again", "granted twice"}}, both...)
+		run(t, "SET GLOBAL sync_binlog = 1, GLOBAL rpl_semi_sync_source_timeout = 3600000, GLOBAL binlog_format = ROW")
+	})
+
 	t.Run("doctor migrates nothing", func(t *testing.T) {
 		var tables int
 		inventory.doctor(t, healthy, asRoot(s)...)

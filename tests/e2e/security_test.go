@@ -177,7 +177,7 @@ func TestSecureMySQL(t *testing.T) {
 
 func mysqlFlags(c credentials, addr string) []string {
 	dsn := fmt.Sprintf("%[1]s:%[2]s@tcp(%[3]s)/%[1]s", c.Username, c.Password, addr)
-	return stack.Plan{DSN: dsn, Backend: "memory", Flags: c.tlsFlags("--db")}.ServeFlags()
+	return stack.Plan{DSN: dsn, Flags: append(c.tlsFlags("--db"), "--lock-backend", "mysql")}.ServeFlags() // whose TLS is the same
 }
 
 // checkLockStore sells with the right credentials, and then makes each mistake. A

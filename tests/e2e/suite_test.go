@@ -53,6 +53,7 @@ func TestThreeReplicasBehindNginx(t *testing.T) {
 	}{
 		{"redis", stack.Plan{Replicas: 3, Backend: "redis"}, slices.Concat(everyKind, lockedHolds, lockStrategy)},
 		{"etcd", stack.Plan{Replicas: 3, Backend: "etcd"}, slices.Concat(everyKind, lockedHolds, lockStrategy)},
+		{"mysql", stack.Plan{Replicas: 3, Backend: "mysql"}, slices.Concat(lockedHolds, lockStrategy)},
 		{"zookeeper", stack.Plan{Replicas: 3, Backend: "zookeeper"}, lockStrategy},
 		{"lockd", stack.Plan{Replicas: 3, Backend: "lockd"}, lockStrategy},
 	} {
@@ -91,7 +92,7 @@ func TestUnsafeStrategiesAreSeenToOversell(t *testing.T) {
 
 func TestReplicasStartedAtOnceMigrateSafely(t *testing.T) {
 	cluster.EachFlavor(t, func(t *testing.T, flavor cluster.Flavor) {
-		d := deploy(t, stack.Plan{Replicas: 5, SQL: sqlServer(t, flavor), Backend: "redis"})
+		d := deploy(t, stack.Plan{Replicas: 5, SQL: sqlServer(t, flavor), Backend: "mysql"}) // whose tables they race to make, too
 		wantSellOut(t, d.Client, 20, 50)
 	})
 }

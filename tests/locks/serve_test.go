@@ -157,6 +157,7 @@ func TestBadSettingsStopTheStart(t *testing.T) {
 		"--lock-backend lockd --lock-endpoints 127.0.0.1:1":     "needs a store",
 		"--lock-endpoints 127.0.0.1:1":                          "needs --lock-backend",
 		"--lock-password secret":                                "needs --lock-backend",
+		"--lock-dsn root@tcp(127.0.0.1:1)/locks":                "needs --lock-backend mysql",
 		"--api-keys short":                                      "--api-keys",
 		"--tls-cert cert.pem":                                   "cert.pem",
 		"--tls-client-ca " + os.DevNull:                         "no PEM certificate",

@@ -11,7 +11,7 @@ import (
 	"github.com/lockstock/lockstock/tests/stack"
 )
 
-var servedBackends = []string{"redis", "etcd"}
+var servedBackends = []string{"redis", "etcd", "mysql"}
 
 // startStore returns a lock store, and the flags that name it.
 func startStore(tb testing.TB, backend string) (store cluster.Group, flags []string) {

@@ -18,6 +18,12 @@ func StartLocks(ctx context.Context, c *cluster.Cluster, name string) (cluster.G
 		return c.Redis(ctx, 3)
 	case "etcd":
 		return c.Etcd(ctx, 1)
+	case "mysql":
+		server, err := c.SQL(ctx, cluster.Preferred)
+		if err != nil {
+			return nil, err
+		}
+		return cluster.Group{server.Process}, server.Run(ctx, "CREATE DATABASE "+lockDatabase)
 	case "zookeeper":
 		return c.ZooKeeper(ctx, 1)
 	case "lockd":
@@ -32,11 +38,29 @@ func LockFlags(name string, endpoints ...string) []string {
 	if len(endpoints) == 0 {
 		return []string{"--lock-backend", name}
 	}
+	if name == "mysql" {
+		return []string{"--lock-backend", name, "--lock-dsn", lockDSN(endpoints[0])}
+	}
 	return []string{"--lock-backend", name, "--lock-endpoints", strings.Join(endpoints, ",")}
 }
 
 // OpenLocker returns a locker that sees the locks of programs that were given the same
 // name and endpoints by [LockFlags]. The caller must close it.
 func OpenLocker(name string, ttl time.Duration, endpoints ...string) (*lock.Locker, error) {
-	return backend.Open(backend.Config{Backend: name, Endpoints: endpoints, Namespace: backend.DefaultNamespace, TTL: ttl})
+	config := backend.Config{Backend: name, Endpoints: endpoints, Namespace: backend.DefaultNamespace, TTL: ttl}
+	if name == "mysql" {
+		config.Endpoints, config.DSN = nil, lockDSN(endpoints[0])
+	}
+	return backend.Open(config)
+}
+
+const lockDatabase = "locks"
+
+// lockDSN returns the DSN for MySQL's one endpoint, which is either a DSN already or the
+// address of a server from [StartLocks].
+func lockDSN(endpoint string) string {
+	if strings.Contains(endpoint, "/") {
+		return endpoint
+	}
+	return "root@tcp(" + endpoint + ")/" + lockDatabase
 }

@@ -31,7 +31,7 @@ type Plan struct {
 	DSN string             // of a MySQL database
 
 	Backend   string        // as for --lock-backend
-	Endpoints []string      // of the lock store; without them, Start starts one
+	Endpoints []string      // of the lock store; without them, Start starts one, or for mysql uses DSN
 	TTL       time.Duration // of the replicas' leases
 
 	RedisAddr string   // for --redis-url; without it, Start starts a Redis if the strategy needs one
@@ -56,7 +56,9 @@ func (p Plan) ServeFlags() (flags []string) {
 	if p.DSN != "" {
 		flags = append(flags, "--db-driver", "mysql", "--db-dsn", p.DSN)
 	}
-	if p.Backend != "" {
+	if slices.Equal(p.Endpoints, []string{p.DSN}) {
+		flags = append(flags, LockFlags(p.Backend)...) // --lock-dsn has that default
+	} else if p.Backend != "" {
 		flags = append(flags, LockFlags(p.Backend, p.Endpoints...)...)
 	}
 	if p.TTL != 0 {
@@ -111,6 +113,9 @@ func (s *Stack) startStores(ctx context.Context, c *cluster.Cluster) (err error)
 		if p.DSN, err = p.SQL.NewDatabase(ctx); err != nil {
 			return err
 		}
+	}
+	if p.Endpoints == nil && p.Backend == "mysql" && p.DSN != "" {
+		p.Endpoints = []string{p.DSN}
 	}
 	if p.Endpoints == nil {
 		if s.Locks, err = StartLocks(ctx, c, p.Backend); err != nil {

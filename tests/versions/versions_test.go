@@ -25,6 +25,7 @@ var (
 	}}
 	mysql = kind{cluster.MySQLVariable, []string{
 		"./inventory/internal/store ./pkg/sqlfence -skip /^(sqlite|mariadb)$",
+		"./pkg/lock/mysqllock -skip ^TestLeasesAndFencesSurviveAFailOver$|./^mariadb$", // the pair needs 8.4
 		"./tests/e2e -run ^(TestSecureMySQL|TestReplicasStartedAtOnceMigrateSafely)$/^mysql$",
 	}}
 )

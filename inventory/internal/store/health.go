@@ -3,10 +3,11 @@ package store
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"sync/atomic"
+
+	"github.com/lockstock/lockstock/internal/mysqlconn"
 )
 
 // Ping returns nil if the database answers, is the primary and, as far as is known, takes
@@ -34,14 +35,11 @@ func (s *Store) primary(ctx context.Context, pool *sql.DB) (*sql.Conn, error) {
 		err = ErrReadOnly
 	}
 	if err != nil {
-		discard(conn) // the address may lead to a new primary by now
+		mysqlconn.Discard(conn) // the address may lead to a new primary by now
 		return nil, err
 	}
 	return conn, nil
 }
-
-// discard closes a connection, instead of returning it to its pool.
-func discard(conn *sql.Conn) { _ = conn.Raw(func(any) error { return driver.ErrBadConn }) }
 
 // doubts counts the commits that have failed without a reason in their own rows, since the
 // database was last seen to take a write.

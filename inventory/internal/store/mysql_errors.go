@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
+
+	"github.com/lockstock/lockstock/internal/mysqlconn"
 )
 
 // The numbers of the server's errors.
@@ -34,19 +36,11 @@ const (
 	checkViolated          = 3819
 )
 
-// mysqlNumber returns zero for an error that did not come from the server.
-func mysqlNumber(err error) uint16 {
-	if e, ok := errors.AsType[*mysql.MySQLError](err); ok {
-		return e.Number
-	}
-	return 0
-}
-
 // passing reports whether an error is that of a server that is down, starting, full or
 // busy. A refused login or certificate is not: waiting would only hide it. The driver
 // reports a read-only server as a bad connection.
 func passing(err error) bool {
-	switch mysqlNumber(err) {
+	switch mysqlconn.Number(err) {
 	case tooManyConnections, tooManyUserConnections, userLimitReached, noThread,
 		nodeNotReady, shuttingDown, offlineMode, interrupted, connectionKilled, lockWaitTimeout, deadlock:
 		return true

@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 	"github.com/pressly/goose/v3"
+
+	"github.com/lockstock/lockstock/internal/mysqlconn"
 )
 
 // migrateMySQL uses connections of its own, since a migration may be slow.
@@ -44,7 +46,7 @@ func migrateMySQL(ctx context.Context, cfg *mysql.Config) error {
 		return err
 	}
 	err = migrate(ctx, db, goose.DialectMySQL, "mysql")
-	if mysqlNumber(err) == lockWaitTimeout {
+	if mysqlconn.Number(err) == lockWaitTimeout {
 		return fmt.Errorf("a backup or another long transaction is in the way; try again when it has ended: %w", err)
 	}
 	return err

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/lockstock/lockstock/internal/mysqlconn"
 )
 
 // packetSlack is room for BEGIN, the semicolons and the protocol's own bytes.
@@ -83,7 +85,7 @@ func (t *transaction) close() {
 	if !t.ended {
 		t.ended = true
 		if _, err := t.ExecContext(context.Background(), "ROLLBACK"); err != nil {
-			discard(t.Conn) // which rolls back too
+			mysqlconn.Discard(t.Conn) // which rolls back too
 		}
 	}
 	_ = t.Close() // fails only if it is closed

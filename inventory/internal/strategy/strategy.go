@@ -60,7 +60,7 @@ func (st Strategy) validate(s Settings) error {
 	case st.UsesRedis && s.RedisURL == "":
 		return fmt.Errorf("--strategy %s needs --redis-url", st.Name)
 	case st.UsesLocks && s.Locks.Backend == "":
-		return errors.New("--db-driver mysql needs --lock-backend, such as redis or etcd")
+		return errors.New("--db-driver mysql needs --lock-backend, such as mysql, redis or etcd")
 	}
 	return nil
 }

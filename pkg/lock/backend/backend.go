@@ -20,7 +20,7 @@ const DefaultNamespace = lockstore.DefaultNamespace
 
 // Config says where locks are kept. Errors name a field by its flag.
 type Config struct {
-	Backend   string        // redis, etcd, zookeeper, lockd, file or memory
+	Backend   string        // redis, etcd, mysql, zookeeper, lockd, file or memory
 	Namespace string        // lockers exclude each other only within one
 	Dir       string        // for file
 	TTL       time.Duration // of leases that ask for none, and of a ZooKeeper session
@@ -30,11 +30,14 @@ type Config struct {
 	// For etcd one may be unix:///path.
 	Endpoints []string
 
+	// DSN is for mysql, and has its login: user:password@tcp(host:3306)/database.
+	DSN string
+
 	Username string
 	Password string // for lockd, the API key
 
-	// TLS turns TLS on for host:port. Without it, rediss:// and https:// trust the
-	// system's CAs.
+	// TLS turns TLS on for host:port and for a DSN. Without it, rediss:// and
+	// https:// trust the system's CAs.
 	TLS tlsconfig.Files
 }
 
@@ -44,6 +47,7 @@ func (c *Config) AddFlags(flags *pflag.FlagSet, ttl time.Duration, defaultBacken
 	flags.StringVar(&c.Backend, "lock-backend", "", fmt.Sprintf("%s (default %s)", lockstore.Backends, defaultBackend))
 	// Not a StringSlice, whose parse errors quote the value with its password.
 	flags.StringArrayVar(&c.Endpoints, "lock-endpoints", nil, "the lock store's `addresses`: host:port or URLs, with commas between")
+	flags.StringVar(&c.DSN, "lock-dsn", "", "`DSN` for mysql, as user:password@tcp(host:3306)/database; best set in the environment")
 	flags.StringVar(&c.Namespace, "lock-namespace", DefaultNamespace, "keeps deployments that share a lock store apart")
 	flags.DurationVar(&c.TTL, "lock-ttl", ttl, "how long a dead holder keeps its locks")
 	flags.StringVar(&c.Username, "lock-username", "", "`user` of Redis, etcd or ZooKeeper")

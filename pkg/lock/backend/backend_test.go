@@ -30,6 +30,15 @@ func TestBadConfigNamesItsFlagAndNoPassword(t *testing.T) {
 		"lockd endpoints=127.0.0.1:1 namespace=n":   "takes no --lock-namespace",
 		"zookeeper endpoints=127.0.0.1:1 tls-key=k": "takes no --lock-tls-ca",
 
+		"mysql":                       "needs --lock-dsn",
+		"mysql endpoints=127.0.0.1:1": "takes no --lock-endpoints",
+		"mysql dsn=u@tcp(127.0.0.1:1)/d password=hunter2":                     "takes no --lock-password",
+		"file dsn=u:hunter2@tcp(127.0.0.1:1)/d":                               "takes no --lock-dsn",
+		"mysql dsn=u:hunter2@tcp(127.0.0.1:1)/":                               "names no database",
+		"mysql dsn=u:hunter2@127.0.0.1:1/d":                                   "--lock-dsn: the DSN is not of the form",
+		"mysql dsn=u:hunter2/d":                                               "--lock-dsn: the DSN is not of the form",
+		"mysql dsn=u:hunter2@tcp(127.0.0.1:1)/d?tls=skip-verify tls-ca=" + ca: "an unverified server",
+
 		"etcd endpoints=redis://:hunter2@127.0.0.1:1":        "number 1 is not host:port",
 		"redis endpoints=127.0.0.1:1,:hunter2@127.0.0.1:x":   "number 2 is not host:port",
 		`redis endpoints=redis://:"hunter2@127.0.0.1:1`:      "number 1 is not host:port",

@@ -65,6 +65,9 @@ var (
 	// frozen process keeps its locks until they are released by force.
 	FilelockCannot = []Ability{BeCutOff, LoseNode, ShareLeases}
 
+	// One MySQL server takes all the writes.
+	MysqllockCannot = []Ability{LoseNode}
+
 	// A ZooKeeper ticket lives and dies with the session that wrote it.
 	ZklockCannot = []Ability{ShareLeases}
 )
