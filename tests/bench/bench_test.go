@@ -97,6 +97,17 @@ func TestEachTargetIsMissedJustPastItsBound(t *testing.T) {
 	}
 }
 
+func TestEachTargetOfLocksInMySQLIsMissedJustPastItsBound(t *testing.T) {
+	for met, m := range map[bool]mysqlResults{
+		true:  {handOvers: 100, idle: healthCheck, few: 20, many: 20.9, onMySQL: selling(600), onRedis: selling(1000)},
+		false: {handOvers: 99, idle: healthCheck + 0.3, few: 20, many: 21.1, onMySQL: selling(599), onRedis: selling(1000)},
+	} {
+		for _, target := range m.judge() {
+			must.Equal(t, target.promise, target.met, met)
+		}
+	}
+}
+
 func TestWritingASectionChangesNothingElse(t *testing.T) {
 	text := must.Read(t, "../../docs/performance.md")
 	for _, s := range sections {

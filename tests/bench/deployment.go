@@ -86,8 +86,10 @@ func (r *rig) startInventory(ctx context.Context, c contender, dsn string) (clus
 		plan.Flags = append(plan.Flags, "--lock-namespace", fmt.Sprint("bench", len(r.cluster.Processes())))
 	}
 	var err error
-	if plan.Endpoints, err = r.store(ctx, c.backend); err != nil {
-		return nil, err
+	if c.backend != "mysql" { // whose locks are in the inventory's own database
+		if plan.Endpoints, err = r.store(ctx, c.backend); err != nil {
+			return nil, err
+		}
 	}
 	if c.strategy == "queue" || c.strategy == "preload" {
 		plan.RedisAddr = plan.Endpoints[0]

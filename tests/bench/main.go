@@ -32,6 +32,7 @@ var sections = []section{
 	{"targets", measureTargets},
 	{"growth", measureGrowth},
 	{"locks", measureLocks},
+	{"mysql", measureMySQLLocks},
 }
 
 type options struct {
@@ -46,7 +47,7 @@ func (o options) closeRounds() int { return 2*o.rounds - 1 }
 
 func main() {
 	var o options
-	only := flag.String("only", "", "the `sections` to measure, with commas between: strategies, targets, growth, locks (default all)")
+	only := flag.String("only", "", "the `sections` to measure, with commas between: strategies, targets, growth, locks, mysql (default all)")
 	flag.StringVar((*string)(&o.page), "page", "docs/performance.md", "the `file` to rewrite; the chart goes beside it")
 	flag.DurationVar(&o.duration, "duration", 1500*time.Millisecond, "of one measurement")
 	flag.IntVar(&o.rounds, "rounds", 3, "measurements behind a median; targets get twice as many, less one")

@@ -36,6 +36,7 @@ var libraries = []library{
 	{"redsync, retrying every 1 ms", "redis", stockRedsync(redsync.WithRetryDelay(time.Millisecond))},
 	{"pkg/lock on etcd", "etcd", ours("etcd")},
 	{"etcd's concurrency.Mutex", "etcd", stockEtcd},
+	{"pkg/lock on MySQL", "mysql", ours("mysql")},
 }
 
 func ours(store string) func([]string, string) (mutex, error) {

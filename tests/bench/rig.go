@@ -49,6 +49,15 @@ func (r *rig) store(ctx context.Context, backend string) (addrs []string, err er
 	if addrs, ok := r.stores[backend]; ok {
 		return addrs, nil
 	}
+	if backend == "mysql" {
+		server, err := r.startMySQL(ctx)
+		if err != nil {
+			return nil, err
+		}
+		dsn, err := server.NewDatabase(ctx)
+		r.stores[backend] = []string{dsn}
+		return r.stores[backend], err
+	}
 	group, err := stack.StartLocks(ctx, r.cluster, backend)
 	if err != nil {
 		return nil, err
