@@ -41,7 +41,7 @@ func eachService(t *testing.T, test func(t *testing.T, service string)) {
 func mountSecret(t *testing.T, dir string, files map[string]string) {
 	t.Helper()
 	version, data := must.Get(os.MkdirTemp(dir, "..")), filepath.Join(dir, "..data") //nolint:usetesting // It must be in dir.
-	old, _ := os.Readlink(data) // there is none at first
+	old, _ := os.Readlink(data)                                                      // there is none at first
 	for name, text := range files {
 		overwrite(t, filepath.Join(version, name), text)
 		if old == "" {
