@@ -20,12 +20,10 @@ func TestThreeReleasesOfTheChartShareANamespaceFromInstallToUninstall(t *testing
 	t.Parallel()
 	o := newOperator(t)
 	o.ownDatabase()
-	o.openRedis()
-	o.follow("The namespace and the API keys", "Both services")
 	o.ownRedis()
 	must.OK(t, os.Symlink(certs.Server.Cert, filepath.Join(o.dir, "server.pem")))
 	must.OK(t, os.Symlink(certs.Server.Key, filepath.Join(o.dir, "server.key")))
-	o.follow("lockd alone, on Redis, with TLS")
+	o.follow("The namespace and the API keys", "Both services, on MySQL alone", "lockd alone, on Redis, with TLS")
 	o.installOutlet()
 	o.run("for values in shop jobs outlet; do helm lint --strict deploy/k8s/chart -f $values.yaml; done")
 

@@ -49,7 +49,7 @@ func TestEachOverlayIsAdmittedAndSellsExactlyTheStock(t *testing.T) {
 func TestTheLockdOverlayNeedsNothingOfTheInventory(t *testing.T) {
 	t.Parallel()
 	o := newOperator(t)
-	o.openRedis()
+	o.ownDatabase()
 	n := o.install(map[string]int{"lockd": 2}, "lockd alone")
 	must.Omit(t, "the objects", n.run("kubectl -n lockstock get all,configmaps -o name"), "inventory")
 	n.startAll()

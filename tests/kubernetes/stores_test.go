@@ -49,11 +49,3 @@ func (o *operator) ownRedis() {
 	o.set("username", login.Username)
 	o.set("password", login.Password)
 }
-
-// openRedis gives the shell the variables of a Redis that wants neither TLS nor a login.
-func (o *operator) openRedis() {
-	redis, err := o.cluster.Redis(o.Context(), 1)
-	must.OK(o.T, err)
-	o.set("backend", "redis")
-	o.set("endpoints", redis[0].Addr)
-}
