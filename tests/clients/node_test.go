@@ -52,16 +52,14 @@ func TestNodeNeverLeavesAFailedRenewalUnhandled(t *testing.T) {
 	c.wantExit()
 }
 
-// If the request kept it alive, it would last until the attempt's end, which here is the lease's, and print "lost".
-func TestNodeExitsDuringARenewal(t *testing.T) {
+func TestNodeIsNotKeptAliveByARenewalInFlight(t *testing.T) {
 	s := newScene(t, node)
 	via := s.proxy(standing)
-	via.harm(renewing, stallBody, stallBody)
+	via.harm(renewing, stallBody)
 	c := s.client(via.url)
 	c.acquire(longTTL)
-	via.await(via.begun, renewing, 2)
-	must.OK(t, c.stdin.Close())
-	c.wantExit()
+	via.await(via.begun, renewing, 1)
+	must.Equal(t, "what keeps it alive besides its pipes", c.do(command{Op: "resources"}, "resources"), "")
 }
 
 func TestNodeRefusesBadArgumentsBeforeItWaits(t *testing.T) {

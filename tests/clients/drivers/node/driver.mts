@@ -95,6 +95,8 @@ const ops: Record<string, (c: Command) => string | Promise<string> | undefined> 
     return locker.withLock(c.names, work, { ttlMs: c.ttl_ms });
   },
 
+  resources: () => `resources ${process.getActiveResourcesInfo().filter((kind) => kind !== "PipeWrap")}`,
+
   // Makes two mistakes that only plain JavaScript allows.
   swap: (c) => locker.withLock(c.names, {} as never, (() => "ran") as never),
   nan: (c) => locker.withLock(c.names, () => "ran", { permits: NaN }),
