@@ -56,10 +56,10 @@ test-versions: servers ## Run the suites on the oldest and the newest version of
 test-dist: ## Use the archives, go install and pkg/lock from outside the checkout
 	go test -tags dist -count=1 -timeout=30m ./tests/packages
 
-chaos: servers bin/chaos ## Run every fault on Redis and etcd; takes SEED=7, DURATION=20m, FAULTS=regexp
+chaos: servers bin/chaos ## Run every fault on Redis, etcd and MySQL; takes SEED=7, DURATION=20m, FAULTS=regexp
 	@bin/chaos $(if $(SEED),-seed '$(SEED)') $(if $(DURATION),-duration '$(DURATION)') $(if $(FAULTS),-faults '$(value FAULTS)')
 
-bench: servers bin/bench ## Measure, and rewrite the figures in docs/performance.md; takes ONLY=strategies,targets,growth,locks
+bench: servers bin/bench ## Measure, and rewrite the figures in docs/performance.md; takes ONLY=strategies,targets,growth,locks,mysql
 	@bin/bench $(if $(ONLY),-only '$(ONLY)')
 
 servers: ## Install the servers that the tests need, if they are missing

@@ -58,7 +58,7 @@ func counter(unfenced bool) workload {
 
 // scenarios returns those whose "backend/name", "strategy/name" or "topology/name" matches.
 func scenarios(pick *regexp.Regexp) []scenario {
-	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), onStrategies(), []scenario{
+	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), onMySQLLocks(), onStrategies(), []scenario{
 		{name: "mysql-backup-lock", setup: rig.Setup{Backend: rig.Redis}, workload: shop, fault: lockForBackup},
 		{name: "leader-killed", setup: rig.Setup{Backend: rig.Etcd}, workload: shop, fault: killEtcdLeader},
 		{name: "session-expired", setup: rig.Setup{Backend: rig.ZooKeeper}, workload: shop, fault: cutOff(cluster.Loaded, lockLinks)},
@@ -119,6 +119,14 @@ func onBackend(b rig.Backend) []scenario {
 	}...)
 }
 
+// onMySQLLocks is a sample of [onBackend]. There are no nodes to lose, and each fault of the
+// database is one of the lock store too.
+func onMySQLLocks() []scenario {
+	sample := regexp.MustCompile(`^(kill-(loaded|in-transaction)|freeze-.*|cut-from-mysql|commit-reply-.*|slow-links|force-released|mysql-.*|rolling-restart|counter-.*|control-unsafe-unfenced)$`)
+	all := slices.DeleteFunc(onBackend(rig.MySQL), func(s scenario) bool { return !sample.MatchString(s.name) })
+	return append(all, scenario{name: "store-wiped", setup: rig.Setup{Backend: rig.MySQL}, workload: shop, fault: dropLockTables})
+}
+
 func fromTheRelease() (all []scenario) {
 	for _, setup := range []rig.Setup{
 		{Released: true, Backend: rig.Redis},
@@ -134,6 +142,11 @@ func onReplicatedMySQL() (all []scenario) {
 	on := func(t rig.Topology, name string, f fault) scenario {
 		return scenario{name: name, setup: rig.Setup{Topology: t, Backend: rig.Redis}, workload: shopWithRegulars, fault: f}
 	}
+	withLocks := func(t rig.Topology, name string, f fault) scenario {
+		s := on(t, "locks-"+name, f)
+		s.setup.Backend = rig.MySQL
+		return s
+	}
 	control := on(rig.AsyncPair, "control-primary-killed-ahead", killPrimaryAhead)
 	control.mustBreak = check.LostOrder
 	return []scenario{
@@ -143,9 +156,13 @@ func onReplicatedMySQL() (all []scenario) {
 		on(rig.SemiSyncPair, "primary-demoted", demotePrimary),
 		on(rig.SemiSyncPair, "promotion-late", promoteLate),
 		on(rig.SemiSyncPair, "replica-frozen", stallCommits),
+		withLocks(rig.SemiSyncPair, "primary-killed-ahead", killPrimaryAhead),
+		withLocks(rig.SemiSyncPair, "primary-frozen", freezePrimary),
+		withLocks(rig.SemiSyncPair, "primary-demoted", demotePrimary),
 		control,
 		on(rig.GroupReplication, "writer-killed", killWriter),
 		on(rig.GroupReplication, "writer-moved", moveWriter),
+		withLocks(rig.GroupReplication, "writer-moved", moveWriter),
 	}
 }
 

@@ -197,6 +197,17 @@ func wipeStore(ctx context.Context, r *round) error {
 	return r.awaitTakeover(ctx)
 }
 
+// dropLockTables is [wipeStore] for locks that share their server with the stock.
+func dropLockTables(ctx context.Context, r *round) error {
+	_, err := r.strike(ctx, cluster.Loaded, func(h holder) error {
+		if _, err := r.DB.ExecContext(ctx, "DROP TABLE lockstock_namespaces, lockstock_tickets, lockstock_runs"); err != nil {
+			return err
+		}
+		return r.supersede(ctx, h, r.note("the tables of the locks are dropped"), afterAnything)
+	})
+	return err
+}
+
 // wipeRedis empties the Redis of queue or preload, under a batch that came through it.
 func wipeRedis(ctx context.Context, r *round) error {
 	wiped, err := r.strike(ctx, r.anyStep(), func(holder) error {

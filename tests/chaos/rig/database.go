@@ -64,6 +64,7 @@ func (r *Rig) newDatabase(ctx context.Context) error {
 	}
 	r.dsn, r.DB = config.FormatDSN(), sql.OpenDB(connector)
 	r.DB.SetMaxIdleConns(0) // so that it follows the address
+	delete(r.stores, MySQL) // which was in the last database
 	r.clients = append(r.clients, r.DB)
 	return nil
 }

@@ -2,6 +2,8 @@
 //
 //	nginx ─▶ inventory ×3 ─┬─ toxiproxy ─▶ one address ─▶ MySQL │ a pair │ a group of 3
 //	                       └─ toxiproxy ─▶ Redis ×3 │ etcd ×3 │ ZooKeeper ◀─ lockd ×2
+//
+// With the backend MySQL, the locks are in the database, and share its link.
 package rig
 
 import (
@@ -130,6 +132,9 @@ func (r *Rig) Configure(ctx context.Context, p *Replica, setup Setup) error {
 		Strategy: setup.Strategy, Backend: string(setup.Backend), TTL: TTL,
 		DSN:   strings.Replace(r.dsn, r.address.Addr, p.Database.addr, 1),
 		Flags: append([]string{"--request-timeout", RequestTimeout.String()}, strings.Fields(setup.Flags)...),
+	}
+	if setup.Backend == MySQL {
+		p.Locks = []*Link{p.Database}
 	}
 	for _, node := range store.Nodes {
 		link, err := p.linkTo(r.cluster, node)

@@ -15,16 +15,18 @@ type Backend string
 const (
 	Redis     Backend = "redis"
 	Etcd      Backend = "etcd"
+	MySQL     Backend = "mysql" // in the replicas' own database
 	ZooKeeper Backend = "zookeeper"
 )
 
 // A Store is the servers of one backend.
 type Store struct {
 	Backend Backend
-	Nodes   cluster.Group
-	Locker  *lock.Locker // by links that have no faults
+	Nodes   cluster.Group // none for MySQL
+	Locker  *lock.Locker  // by links that have no faults
 
-	lockd *Lockd
+	endpoints []string
+	lockd     *Lockd
 }
 
 // Lockd is two lockd on one store.
@@ -39,15 +41,19 @@ func (r *Rig) store(ctx context.Context, b Backend) (s *Store, err error) {
 		return s, nil
 	}
 	s = &Store{Backend: b}
-	if b == Etcd { // three members, so that a minority can be lost
+	switch b {
+	case MySQL:
+		s.endpoints = []string{r.dsn}
+	case Etcd: // three members, so that a minority can be lost
 		s.Nodes, err = r.cluster.Etcd(ctx, 3, "--auto-compaction-retention", "1m")
-	} else {
+	default:
 		s.Nodes, err = stack.StartLocks(ctx, r.cluster, string(b))
 	}
 	if err != nil {
 		return nil, err
 	}
-	if s.Locker, err = r.openLocker(string(b), s.Nodes); err != nil {
+	s.endpoints = append(s.endpoints, s.Nodes.Addrs()...)
+	if s.Locker, err = r.openLocker(string(b), s.endpoints); err != nil {
 		return nil, err
 	}
 	r.stores[b] = s
@@ -60,11 +66,11 @@ func (r *Rig) Lockd(ctx context.Context) (*Lockd, error) {
 	if s.lockd != nil {
 		return s.lockd, nil
 	}
-	replicas, err := r.cluster.Lockd(ctx, 2, append(stack.LockFlags(string(s.Backend), s.Nodes.Addrs()...), "--lock-ttl", TTL.String())...)
+	replicas, err := r.cluster.Lockd(ctx, 2, append(stack.LockFlags(string(s.Backend), s.endpoints...), "--lock-ttl", TTL.String())...)
 	if err != nil {
 		return nil, err
 	}
-	locker, err := r.openLocker("lockd", replicas)
+	locker, err := r.openLocker("lockd", replicas.Addrs())
 	if err != nil {
 		return nil, err
 	}
@@ -72,8 +78,8 @@ func (r *Rig) Lockd(ctx context.Context) (*Lockd, error) {
 	return s.lockd, nil
 }
 
-func (r *Rig) openLocker(name string, servers cluster.Group) (*lock.Locker, error) {
-	locker, err := stack.OpenLocker(name, TTL, servers.Addrs()...)
+func (r *Rig) openLocker(name string, endpoints []string) (*lock.Locker, error) {
+	locker, err := stack.OpenLocker(name, TTL, endpoints...)
 	if err == nil {
 		r.clients = append(r.clients, locker)
 	}
