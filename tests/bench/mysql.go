@@ -21,9 +21,9 @@ const (
 	// settling lets the driver's poll slow down, and its sweep pass.
 	settling = 5 * time.Second
 
-	// healthCheck is the statements a second of lockd's two pings, and of the four in the
-	// doctor's look every 5 s.
-	healthCheck = 2 + 4.0/5
+	// healthCheck is the statements a second of lockd's two pings, and of the doctor's
+	// look every 5 s: two to set up its session, three questions and one to end it.
+	healthCheck = 2 + 6.0/5
 
 	// timerNoise is by how much one count may exceed another that is the same.
 	timerNoise = 1.05
