@@ -52,7 +52,7 @@ func (d *Driver) await(ctx context.Context, grant *lock.Grant, wait time.Duratio
 
 	waiting, end := context.WithCancelCause(ctx)
 	defer end(nil)
-	w := &waiter{digest: key, ttl: grant.TTL, start: grant.Start, end: end}
+	w := &waiter{ticket: t, digest: key, ttl: grant.TTL, start: grant.Start, end: end}
 	defer d.audience.attend(t.Names...)()
 	stop := d.audience.keepAlive(w)
 	d.courier.rouse()

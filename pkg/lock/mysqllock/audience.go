@@ -12,6 +12,9 @@ import (
 
 // The pause between polls is a share of the time for which the audience's locks have stood
 // still. So polling adds about that share to a holder's turn, however long the turn is.
+//
+// No turn takes much less than fastestPoll, so a waiter also lets that pass for each one ahead
+// of it. Otherwise a long line would have every process in it polling at full speed.
 const (
 	pollShare   = 8
 	fastestPoll = time.Millisecond
@@ -20,6 +23,7 @@ const (
 
 // An audience is a Driver's waiters and watchers, for whose sake it polls.
 type audience struct {
+	line         *line.Line
 	stirWatchers func(names ...string)
 
 	mu      sync.Mutex
@@ -30,9 +34,10 @@ type audience struct {
 
 // A waiter is a ticket of this Driver's that stands in line.
 type waiter struct {
+	ticket *line.Ticket
 	digest digest
 	ttl    time.Duration
-	start  time.Time // from before the request that last started the TTL
+	start  time.Time // from before the request that last started the TTL; only the courier changes it
 	end    context.CancelCauseFunc
 }
 
@@ -80,14 +85,15 @@ func (a *audience) holdersChanged(names ...string) {
 // nextPoll returns when the poll after the last one is due, if anyone attends.
 func (a *audience) nextPoll(last time.Time) (at time.Time, attended bool) {
 	a.mu.Lock()
-	defer a.mu.Unlock()
-	at = last.Add(min(max(last.Sub(a.moved)/pollShare, fastestPoll), slowestPoll))
-	for w := range a.waiters {
-		if w.renewal().Before(at) {
-			at = w.renewal()
-		}
+	waiters, still, attended := slices.Collect(maps.Keys(a.waiters)), last.Sub(a.moved), len(a.names) > 0
+	a.mu.Unlock() // the line calls holdersChanged with its own mutex held
+
+	pause := slowestPoll
+	for _, w := range waiters {
+		earliest := fastestPoll * time.Duration(max(a.line.WaitersAhead(w.ticket), 1))
+		pause = min(pause, max(still/pollShare, earliest), w.renewal().Sub(last))
 	}
-	return at, len(a.names) > 0
+	return last.Add(pause), attended
 }
 
 // dueForRenewal returns no waiter until one is due. It then returns all that would be due

@@ -11,8 +11,8 @@
 // database is restored or wiped, unless the clock has gone back.
 //
 // MySQL cannot wake a waiter, so a Driver polls while anyone waits or watches: with one
-// query for all of them, at least 20 times a second, and faster while their locks change
-// hands. A holder hears of a forced release at its next renewal.
+// query for all of them, 20 times a second, and faster while a waiter is near the front of
+// a line that moves. A holder hears of a forced release at its next renewal.
 //
 // A Driver reads every change in its namespace and keeps the live tickets in memory, and a
 // namespace commits one transaction at a time. Give unrelated work different namespaces.

@@ -42,7 +42,7 @@ func New(cfg *mysql.Config, namespace string) (*Driver, error) {
 	}
 	d := &Driver{view: &view{entries: map[digest]*entry{}}}
 	d.watchers = watch.NewHub(recheck, d.status)
-	d.audience = &audience{stirWatchers: d.watchers.Stir, names: map[string]int{}, waiters: map[*waiter]bool{}}
+	d.audience = &audience{line: &d.view.line, stirWatchers: d.watchers.Stir, names: map[string]int{}, waiters: map[*waiter]bool{}}
 	d.view.line.HoldersChanged = d.audience.holdersChanged
 	d.courier = startCourier(cfg.Addr, &store{pool: pool, namespace: []byte(namespace), view: d.view}, d.audience)
 	return d, nil

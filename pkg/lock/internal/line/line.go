@@ -179,6 +179,19 @@ func (l *Line) Ahead(t *Ticket) []*Ticket {
 	return slices.Collect(maps.Keys(ahead))
 }
 
+// WaitersAhead returns how many earlier tickets are still kept from one of t's names, for
+// the name that has the most.
+func (l *Line) WaitersAhead(t *Ticket) (most int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, name := range t.Names {
+		if q := l.queues[name]; q != nil {
+			most = max(most, len(q.earlier(t))-q.admitted)
+		}
+	}
+	return most
+}
+
 // Holders returns the granted tickets that list name.
 func (l *Line) Holders(name string) []*Ticket {
 	l.mu.Lock()
