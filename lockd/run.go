@@ -143,7 +143,7 @@ func (o *runOptions) runOnce(ctx context.Context, locker *lock.Locker, req lock.
 	}
 	defer child.Close()
 
-	waiting, interruption := signals.Interrupt(ctx)
+	waiting, interruption := signals.Interrupt(ctx, o.restart)
 	lease, err := o.acquire(waiting, locker, req)
 	switch sig := interruption(); {
 	case sig != 0:

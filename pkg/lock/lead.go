@@ -19,8 +19,10 @@ type Work func(ctx context.Context, fence Fence) error
 
 // Lead waits in line for the request's locks, and runs work while it holds them.
 // If the lease is lost, it ends work's context, waits for work to return, and
-// queues again, to run work again with a new fence. It also waits out a store that
-// is unavailable. It ignores the request's Wait.
+// queues again, to run work again with a new fence. It ignores the request's Wait.
+//
+// It waits out a store that is unavailable, and a wrong address or password looks
+// like one. Call [Locker.Ping] first to learn of those at the start.
 //
 // If work returns while it still leads, Lead returns its error. When ctx ends or
 // the Locker is closed, work's context ends too, but the lease is renewed until
@@ -30,12 +32,16 @@ type Work func(ctx context.Context, fence Fence) error
 // in the request's Owner.
 func (l *Locker) Lead(ctx context.Context, req Request, work Work) error {
 	req.Wait = Forever
+	var outage error // the last, in case ctx ends in the middle of the next try
 	for {
 		t := l.run(ctx, req, work)
 		switch {
 		case t.lost != nil:
 		case errors.Is(t.refused, ErrUnavailable), errors.Is(t.refused, ErrLost):
+			outage = t.refused
 			pause.For(ctx, outagePause)
+		case t.refused != nil && ctx.Err() != nil:
+			return errors.Join(t.refused, outage)
 		default:
 			return t.err()
 		}

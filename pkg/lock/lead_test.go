@@ -71,7 +71,7 @@ func TestCandidateWaitsOutAnOutageButNotABadRequest(t *testing.T) {
 		driver.down.Store(true)
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		must.Is(t, locker.Lead(ctx, leadership, nothing), context.DeadlineExceeded)
+		must.Is(t, locker.Lead(ctx, leadership, nothing), context.DeadlineExceeded, lock.ErrUnavailable.Error())
 
 		time.AfterFunc(time.Minute, func() { driver.down.Store(false) })
 		must.OK(t, locker.Lead(t.Context(), leadership, nothing))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/lockstock/lockstock/pkg/pause"
 )
 
 var (
@@ -33,6 +35,9 @@ type Lease struct {
 	start  time.Time   // from before the latest request that started the TTL
 	expiry *time.Timer // ends ctx, even while a renewal hangs
 
+	working context.Context // ends when the holder says that it has stopped
+	stopped context.CancelFunc
+
 	released   chan struct{}
 	releaseErr error // written before released is closed
 }
@@ -40,6 +45,7 @@ type Lease struct {
 func newLease(parent context.Context, driver Driver, grant Grant) *Lease {
 	l := &Lease{driver: driver, grant: grant, start: grant.Start, released: make(chan struct{})}
 	l.ctx, l.end = context.WithCancelCause(parent)
+	l.working, l.stopped = context.WithCancel(parent)
 	l.expiry = time.AfterFunc(l.remaining(), func() { l.end(errExpired) })
 	if l.remaining() <= 0 {
 		l.end(errExpired) // the holder would otherwise race with the timer
@@ -88,6 +94,7 @@ func (l *Lease) Renew(ctx context.Context) error {
 // freed, in the background. Releasing again does nothing more.
 func (l *Lease) Release(ctx context.Context) error {
 	l.end(nil)
+	l.stopped()
 	select {
 	case <-l.released:
 		return l.releaseErr
@@ -104,6 +111,11 @@ func (l *Lease) remaining() time.Duration {
 // it: a lease that may be lost may as well still be blocking others.
 func (l *Lease) keep() {
 	l.hold()
+	if errors.Is(context.Cause(l.ctx), errExpired) {
+		// The last tenth of the TTL is the holder's time to stop, so the next must not start in it.
+		pause.For(l.working, l.grant.TTL-trusted(l.grant.TTL))
+	}
+	l.stopped()
 	l.releaseErr = l.free()
 	close(l.released)
 }

@@ -149,6 +149,19 @@ func TestLeaseEndsATenthEarlyCountingFromTheRequest(t *testing.T) {
 	}
 }
 
+func TestLeaseThatCouldNotBeRenewedLeavesItsHolderTimeToStop(t *testing.T) {
+	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
+		lease := acquire(t, locker)
+		driver.hangs.Store(100)
+		<-lease.Context().Done()
+		driver.hangs.Store(0)
+		time.Sleep(ttl / 20)
+		wantLocks(t, driver, 1)
+		must.Is(t, lease.Release(t.Context()), lock.ErrLost)
+		wantLocks(t, driver, 0)
+	})
+}
+
 func TestLateRenewalDoesNotReviveALease(t *testing.T) {
 	simulate(t, func(t *testing.T, locker *lock.Locker, driver *slowDriver) {
 		lease := acquire(t, locker)

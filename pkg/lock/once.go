@@ -17,10 +17,10 @@ const (
 type TooSoonError struct {
 	Name string
 
-	// Owner is who holds the lock now, or else who began the last run.
+	// Owner is who began the last run, or who holds the lock if Held is true.
 	Owner string
 
-	// Held is true if the lock is held now. Otherwise the last run began Ago.
+	// Held is true if a run is due, but the lock is held. Otherwise the last run began Ago.
 	Held bool
 	Ago  time.Duration
 }

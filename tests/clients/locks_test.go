@@ -114,6 +114,6 @@ func TestOncePer(t *testing.T) {
 
 		// The run is recorded, and its client never hears of it. At most once is then not at all.
 		via.harm(acquiring, loseAnswer)
-		c.do(command{Op: "once", Names: []string{s.name + " unheard"}, Period: hour}, "skipped", me+"held")
+		c.do(command{Op: "once", Names: []string{s.name + " unheard"}, Period: hour}, "skipped", me)
 	})
 }

@@ -48,8 +48,9 @@ func TestPeriodSurvivesAKilledHostAndAKilledLockd(t *testing.T) {
 	s := startLockd(t, 1, "--lock-ttl", "2s")[0]
 	killed := s.command(t, "run", "job", "--once-per", "50m", "--owner", "ann", "--lock-ttl", "2s", "--", "sh", "-c", forever).start()
 	killed.line()
-	held := s.want(409, acquire, `{"names":["job"],"once_per_ms":1000,"wait_ms":600000}`, `"code":"too_soon"`, `"owner":"ann"`)
-	must.Omit(t, "the refusal while the job runs", held.text, "began_ms_ago")
+	s.want(201, acquire, `{"names":["other"],"owner":"bob","ttl_ms":600000}`)
+	held := s.want(409, acquire, `{"names":["other"],"once_per_ms":1000,"wait_ms":600000}`, `"code":"too_soon"`, `"owner":"bob"`)
+	must.Omit(t, "the refusal of a run that is due", held.text, "began_ms_ago")
 
 	killed.signal(syscall.SIGKILL)
 	killed.wantExit(-1)

@@ -48,12 +48,14 @@ func logLeases(t *testing.T, flags []string) {
 	}
 	a.want(204, release(grant("ann")), "")
 	a.want(410, release(leases["ann"]), "")
+	a.want(410, renew(leases["ann"]), "")
 	b.want(204, release(grant("bob")), "")
 	a.want(200, renew(grant("cy")), "")
 	a.want(409, acquire, `{"names":["jobs/a"]}`)
 	a.with(adminKey).want(200, "POST /v1/locks/force-release", `{"name":"jobs/b"}`)
 	a.want(410, renew(leases["cy"]), "")
 	a.want(410, release(leases["cy"]), "")
+	b.want(410, release(leases["cy"]), "")
 
 	must.Match(t, "the log of the replica that granted them", a.journal(leases), []string{
 		"lease granted | cron [jobs/a jobs/b] ann [waited_ms]\n",
@@ -63,5 +65,8 @@ func logLeases(t *testing.T, flags []string) {
 		"released by force | ops [jobs/a jobs/b] cy [held_ms]\n",
 		"lease lost | cron [jobs/a jobs/b] cy [held_ms]\n",
 	})
-	must.Match(t, "the log of the other", b.journal(leases), []string{"lease released | cron [jobs/a jobs/b] bob [waited_and_held_ms]\n"})
+	must.Match(t, "the log of the other", b.journal(leases), []string{
+		"lease released | cron [jobs/a jobs/b] bob [waited_and_held_ms]\n",
+		"lease lost | cron []  []\n",
+	})
 }

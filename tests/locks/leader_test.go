@@ -2,6 +2,10 @@ package locks
 
 import (
 	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
 	"strconv"
 	"syscall"
 	"testing"
@@ -52,6 +56,7 @@ func followLeaders(t *testing.T, a, b *server) {
 
 	bob, finishBob := campaign("10.0.0.8:8080")
 	a.awaitLine("lead", 1, 1)
+	bob.signal(syscall.SIGHUP) // which a standby passes over
 	b.want(200, "POST /v1/locks/force-release", `{"name":"lead"}`)
 	second := bob.fence()
 	watcher.hears("10.0.0.8:8080")
@@ -95,4 +100,20 @@ func TestLeaderAndWatcherOutliveAnOutage(t *testing.T) {
 
 	must.OK(t, stdin.Close())
 	c.wantExit(7, "lease is lost", "queueing again") // a command that ends by itself is not restarted
+}
+
+func TestLeaderRestartsAfterAnUpgradeHasRemovedItsProgram(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can start a program that has no path")
+	}
+	t.Parallel()
+	s := startLockd(t, 1)[0]
+	c := s.command(t, "run", "lead", "--restart", "--lock-ttl", "3s", "--", "sh", "-c", "echo $LOCKD_FENCE; exec sleep 100")
+	installed := filepath.Join(t.TempDir(), "lockd")
+	must.Exit(t, exec.CommandContext(t.Context(), "cp", c.Path, installed), 0)
+	c.Path = installed
+	first := c.start().fence()
+	must.OK(t, os.Remove(installed))
+	s.want(200, "POST /v1/locks/force-release", `{"name":"lead"}`)
+	must.Equal(t, "the second term has a higher fence", c.fence() > first, true)
 }

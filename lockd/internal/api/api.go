@@ -96,8 +96,8 @@ func (s *server) waiting(ctx context.Context, wait time.Duration) (_ context.Con
 type conflict struct {
 	httpapi.Problem
 	Names []string `json:"names,omitempty" doc:"For lock_held and too_soon, the names that were in the way."`
-	Owner string   `json:"owner,omitempty" doc:"For lock_held, who was in the way of the first of them. For too_soon, who holds it or began the last run."`
-	Ago   *int64   `json:"began_ms_ago,omitempty" doc:"For too_soon, when the last run began. It is left out if the reason is that the lock is held."`
+	Owner string   `json:"owner,omitempty" doc:"For lock_held, who was in the way of the first of them. For too_soon, who began the last run, or else who holds the lock."`
+	Ago   *int64   `json:"began_ms_ago,omitempty" doc:"For too_soon, when the last run began. It is left out if a run is due, but the lock is held."`
 }
 
 // problem returns the answer for one of package lock's errors.

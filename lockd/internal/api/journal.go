@@ -35,6 +35,7 @@ type entry struct {
 	names   []string
 	holder  lock.Holder
 	granted time.Time // zero unless this replica granted it
+	ended   bool      // its last line has been logged
 }
 
 func (e entry) bytes() int {
@@ -62,17 +63,25 @@ func (j *journal) granted(ctx context.Context, req lock.Request, grant lock.Gran
 	j.logOf(ctx).LogAttrs(ctx, slog.LevelInfo, "lease granted", append(e.identity(), slog.Int64("waited_ms", waited.Milliseconds()))...)
 }
 
+// released is logged even after a loss, which a renewal that raced with it may have logged.
 func (j *journal) released(ctx context.Context, e entry) {
+	j.mu.Lock()
+	j.forget(e.hash)
+	j.mu.Unlock()
 	j.ended(ctx, slog.LevelInfo, "lease released", e)
 }
 
 func (j *journal) lost(ctx context.Context, e entry) { j.ended(ctx, slog.LevelWarn, "lease lost", e) }
 
+// ended logs a lease's end once, however often its holder asks again.
 func (j *journal) ended(ctx context.Context, level slog.Level, how string, e entry) {
 	j.mu.Lock()
-	j.forget(e.hash)
+	was, _ := j.forget(e.hash)
+	j.keep(entry{hash: e.hash, ended: true})
 	j.mu.Unlock()
-	j.logOf(ctx).LogAttrs(ctx, level, how, append(e.identity(), e.age()...)...)
+	if !was.ended {
+		j.logOf(ctx).LogAttrs(ctx, level, how, append(e.identity(), e.age()...)...)
+	}
 }
 
 // forced logs a line for each holder, or one if there was none. The leases are kept in
@@ -83,8 +92,12 @@ func (j *journal) forced(ctx context.Context, name string, holders []lock.Holder
 	if len(holders) == 0 {
 		log.WarnContext(ctx, message)
 	}
+	known := j.grantsOf(name)
 	for _, h := range holders {
-		e := j.find(name, h)
+		e, ok := known[h.Fence]
+		if !ok {
+			e = entry{names: []string{name}, holder: h}
+		}
 		log.LogAttrs(ctx, slog.LevelWarn, message, append(e.identity(), e.age()...)...)
 	}
 }
@@ -123,18 +136,19 @@ func (j *journal) recall(id lock.LeaseID) entry {
 	return e
 }
 
-// find returns what is known of one of a name's holders.
-func (j *journal) find(name string, h lock.Holder) entry {
+// grantsOf returns the leases on a name that this replica remembers, by their fences.
+func (j *journal) grantsOf(name string) map[lock.Fence]entry {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	found := map[lock.Fence]entry{}
 	for _, entries := range []map[string]entry{j.recent, j.older} {
 		for _, e := range entries {
-			if e.holder.Fence == h.Fence && slices.Contains(e.names, name) {
-				return e
+			if slices.Contains(e.names, name) {
+				found[e.holder.Fence] = e
 			}
 		}
 	}
-	return entry{names: []string{name}, holder: h}
+	return found
 }
 
 // The callers of keep and forget hold mu.

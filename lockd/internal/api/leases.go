@@ -137,7 +137,7 @@ func (s *server) end(ctx context.Context, id lock.LeaseID) error {
 	switch {
 	case err == nil:
 		s.journal.released(ctx, known)
-	case errors.Is(err, lock.ErrLost) && known.names != nil: // or else it may be a second release
+	case errors.Is(err, lock.ErrLost):
 		s.journal.lost(ctx, known)
 	}
 	return err

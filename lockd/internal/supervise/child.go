@@ -46,6 +46,9 @@ func Prepare(argv []string) (*Child, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := os.Stat(self); err != nil && runtime.GOOS == "linux" {
+		self = "/proc/self/exe" // it has been removed already, since an earlier term
+	}
 	runtime.LockOSThread() // for Linux, the parent is the thread
 	c := new(Child)
 	if c.standIn, c.cue, err = startStandIn(self, argv); err != nil {
@@ -95,7 +98,7 @@ func (c *Child) Run(ctx context.Context, variable string, signals Signals, killA
 		select {
 		case sig := <-signals:
 			interrupted = interrupted || sig != syscall.SIGUSR1 && sig != syscall.SIGUSR2
-			toldToStop = toldToStop || sig == syscall.SIGINT || sig == syscall.SIGQUIT || sig == syscall.SIGTERM
+			toldToStop = toldToStop || asksToStop(sig)
 			g.deliver(number(sig))
 		case <-lost:
 			g.stop(killAfter)

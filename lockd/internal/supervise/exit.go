@@ -11,9 +11,7 @@ import (
 type Exit struct {
 	Status int // as a shell would give it
 
-	// ToldToStop is true if INT, QUIT or TERM was passed on to it. HUP is not among
-	// them, because a server takes that to mean "reload".
-	ToldToStop bool
+	ToldToStop bool // whether INT, QUIT or TERM was passed on to it
 
 	signal      syscall.Signal
 	hadTerminal bool

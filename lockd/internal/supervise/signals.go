@@ -22,18 +22,27 @@ func CatchSignals() Signals {
 	return caught
 }
 
-// Interrupt returns a context that the next signal ends. Calling the function
-// stops that, and returns the signal that came, or zero.
-func (s Signals) Interrupt(ctx context.Context) (context.Context, func() syscall.Signal) {
+// asksToStop is false for HUP, USR1 and USR2, which a server takes to mean such things as "reload".
+func asksToStop(sig os.Signal) bool {
+	return sig == syscall.SIGINT || sig == syscall.SIGQUIT || sig == syscall.SIGTERM
+}
+
+// Interrupt returns a context that the next signal ends or, for a standby, the next that
+// asks it to stop. Calling the function stops that, and returns the signal that came, or zero.
+func (s Signals) Interrupt(ctx context.Context, standby bool) (context.Context, func() syscall.Signal) {
 	ctx, cancel := context.WithCancel(ctx)
 	came := make(chan syscall.Signal, 1)
 	go func() {
 		defer close(came)
-		select {
-		case sig := <-s:
-			came <- number(sig)
-			cancel()
-		case <-ctx.Done():
+		for ctx.Err() == nil {
+			select {
+			case sig := <-s:
+				if !standby || asksToStop(sig) {
+					came <- number(sig)
+					cancel()
+				}
+			case <-ctx.Done():
+			}
 		}
 	}()
 	return ctx, func() syscall.Signal {

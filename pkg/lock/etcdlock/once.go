@@ -47,8 +47,12 @@ func (r runs) Begin(ctx context.Context, name, owner string, keep time.Duration)
 			return err
 		}
 		record, err := once.Encode(owner, keep)
-		if err == nil {
-			_, err = client.Put(ctx, r.prefix+name, string(record), clientv3.WithLease(expiry.ID))
+		if err != nil {
+			return err
+		}
+		put, err := client.Put(ctx, r.prefix+name, string(record), clientv3.WithLease(expiry.ID), clientv3.WithPrevKV())
+		if err == nil && put.PrevKv != nil {
+			_, _ = client.Revoke(ctx, clientv3.LeaseID(put.PrevKv.Lease)) // it is empty now, and would otherwise stay for up to a month
 		}
 		return err
 	})

@@ -53,6 +53,16 @@ func oneRunOfMany(s *suite) {
 		if hosts.Wait(); runs.Load() != 1 {
 			s.Errorf("%s ran %d times", name, runs.Load())
 		}
+
+		for _, d := range clients {
+			hosts.Go(func() {
+				_, err := lock.AcquireOnce(s.Context(), d, oncePer(request("late", name), time.Hour))
+				if early, ok := errors.AsType[*lock.TooSoonError](err); !ok || early.Owner == "late" {
+					s.Errorf("a late host got %v, want to hear who ran", err)
+				}
+			})
+		}
+		hosts.Wait()
 	}
 }
 

@@ -9,7 +9,7 @@
 //     nodes, n may be down. A single node works.
 //   - No node forgets a live lease. Set maxmemory-policy to noeviction. Also set
 //     appendfsync to always, or else keep a restarted node out of service for the
-//     longest TTL in use.
+//     longest TTL in use, or the longest [lock.Request.OncePer] if that is longer.
 //   - No node's wall clock jumps forward, because that would end its leases early.
 //   - The clients' wall clocks are close, because they order the waiters. A client
 //     whose clock is a second behind can pass those who arrived in the last second,

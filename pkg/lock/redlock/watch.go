@@ -1,7 +1,9 @@
 package redlock
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -29,5 +31,19 @@ func (d *Driver) status(name string) (lock.Status, error) {
 	if len(locks) == 0 {
 		return lock.Status{Name: name}, err
 	}
+	locks[0].Holders = latest(locks[0].Holders)
 	return locks[0], nil
+}
+
+// latest drops the holders that cannot hold beside the one with the highest fence. With a
+// node down one vote counts as holding, so a read during a hand-over can show both sides of it.
+func latest(holders []lock.Holder) []lock.Holder {
+	if len(holders) < 2 {
+		return holders
+	}
+	last := slices.MaxFunc(holders, func(a, b lock.Holder) int { return cmp.Compare(a.Fence, b.Fence) })
+	if last.Mode != lock.Shared && last.Permits == 0 {
+		return []lock.Holder{last}
+	}
+	return slices.DeleteFunc(holders, func(h lock.Holder) bool { return h.Mode != last.Mode || h.Permits != last.Permits })
 }

@@ -55,9 +55,9 @@ export type Run<T> =
       ran: false;
       /** Why the run was skipped, as a sentence for a log. */
       reason: string;
-      /** Who holds the lock now, or else who began the last run. */
+      /** Who began the last run, or else who holds the lock. */
       owner: string;
-      /** When the last run began. It is undefined if the lock is held now. */
+      /** When the last run began. It is undefined if a run is due but the lock is held. */
       beganMsAgo: number | undefined;
     };
 

@@ -33,16 +33,27 @@ type Records interface {
 
 // Acquire is [lock.OnceAcquirer.AcquireOnce].
 func Acquire(ctx context.Context, d lock.Driver, records Records, req lock.Request) (lock.Grant, error) {
+	// Most callers are turned away here, so they never hold the lock against one whose run is due.
+	if _, err := lastIfDue(ctx, records, req); err != nil {
+		return lock.Grant{}, err
+	}
 	req.Wait = 0
 	grant, err := d.Acquire(ctx, req)
 	if held, ok := errors.AsType[*lock.HeldError](err); ok {
-		err = &lock.TooSoonError{Name: req.Names[0], Owner: held.Owner, Held: true}
+		if _, err = lastIfDue(ctx, records, req); err == nil {
+			err = &lock.TooSoonError{Name: req.Names[0], Owner: held.Owner, Held: true}
+		}
 	}
 	if err != nil {
 		return lock.Grant{}, err
 	}
 
-	if err = begin(ctx, records, req); err == nil {
+	last, err := lastIfDue(ctx, records, req)
+	if err == nil {
+		// A run with a short period must not cut short the record of one with a long period.
+		err = records.Begin(ctx, req.Names[0], req.Owner, max(req.OncePer, last.Keep-last.Ago))
+	}
+	if err == nil {
 		// Had the lease ended meanwhile, another run could have read the same old record.
 		grant.Start = time.Now()
 		_, err = d.Renew(ctx, grant.ID)
@@ -54,15 +65,11 @@ func Acquire(ctx context.Context, d lock.Driver, records Records, req lock.Reque
 	return grant, nil
 }
 
-func begin(ctx context.Context, records Records, req lock.Request) error {
-	name := req.Names[0]
-	last, err := records.Last(ctx, name)
-	if err != nil {
-		return err
+// lastIfDue returns the last run, or a [*lock.TooSoonError] if it is too recent.
+func lastIfDue(ctx context.Context, records Records, req lock.Request) (Run, error) {
+	last, err := records.Last(ctx, req.Names[0])
+	if err == nil && last != (Run{}) && last.Ago < min(req.OncePer, last.Keep) {
+		err = &lock.TooSoonError{Name: req.Names[0], Owner: last.Owner, Ago: max(last.Ago, 0)}
 	}
-	if last != (Run{}) && last.Ago < min(req.OncePer, last.Keep) {
-		return &lock.TooSoonError{Name: name, Owner: last.Owner, Ago: max(last.Ago, 0)}
-	}
-	// A run with a short period must not cut short the record of one with a long period.
-	return records.Begin(ctx, name, req.Owner, max(req.OncePer, last.Keep-last.Ago))
+	return last, err
 }
