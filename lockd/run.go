@@ -84,8 +84,8 @@ The exit status is the command's, or
 	flags.BoolVar(&o.noWait, "no-wait", false, "do not queue: exit 75 if the lock is busy")
 	flags.BoolVar(&o.shared, "shared", false, "share the lock with other --shared holders")
 	flags.IntVar(&o.permits, "permits", 0, "take one permit of a semaphore of this `size`")
-	flags.DurationVar(&o.oncePer, "once-per", 0, "skip the command if a run of this name began less than this `period` ago, or is still going")
-	flags.Uint8Var(&o.busyExit, "busy-exit", exitBusy, "exit `status` when the lock is busy or the run is skipped")
+	flags.DurationVar(&o.oncePer, "once-per", 0, "skip the command if a run of this name began less than this `period` ago, or is still going; a day is 24h")
+	flags.Uint8Var(&o.busyExit, "busy-exit", exitBusy, "exit `status`, from 0 to 255, when the lock is busy or the run is skipped")
 	flags.BoolVar(&o.restart, "restart", false, "after a lost lease, queue again and start the command again")
 	flags.DurationVar(&o.killAfter, "kill-after", 0, "time from TERM to KILL when the lease is lost (default a twentieth of the TTL, which is before it can expire)")
 	return cmd

@@ -51,12 +51,12 @@ func (c *client) open() (*lock.Locker, error) {
 	switch kind := cmp.Or(c.locks.Backend, embedded); {
 	case len(c.servers) > 0 && kind != embedded && kind != "lockd": // or the store's password would go to lockd
 		return nil, fmt.Errorf("give either --server or --lock-backend %s", kind)
+	case c.locks.DSN != "" && (kind == embedded || kind == "lockd"):
+		return nil, errors.New("--lock-dsn (or LOCKD_LOCK_DSN) needs --lock-backend mysql; leave it out to talk to a lockd")
 	case len(c.servers) > 0:
 		c.locks.Backend, c.locks.Endpoints = "lockd", c.servers
 	case kind == embedded && len(c.locks.Endpoints) > 0:
 		return nil, errors.New("--lock-endpoints needs --lock-backend")
-	case kind == embedded && c.locks.DSN != "":
-		return nil, errors.New("--lock-dsn needs --lock-backend mysql")
 	case kind == embedded:
 		c.locks.Backend, c.locks.Endpoints = "lockd", []string{defaultAddress}
 	case kind == "memory":

@@ -21,8 +21,10 @@ func watchCommand() *cobra.Command {
 It may miss a short term, but always comes to the present one. Once it has printed
 a line, it waits out any outage, and says so on standard error.`,
 		Example: `  lockd watch scheduler | jq -r '.holders[0].owner // "nobody"'`,
-		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("usage: lockd watch NAME")
+			}
 			locker, err := c.open()
 			if err != nil {
 				return err

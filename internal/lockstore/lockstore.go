@@ -109,7 +109,9 @@ var stores = map[string]struct {
 
 func (c Config) parseBackend() (store, error) {
 	backend, ok := stores[c.Backend]
-	if !ok {
+	if c.Backend == "mariadb" || c.Backend == "valkey" {
+		return store{}, errors.New("is not a backend of its own: use mysql for MariaDB, and redis for Valkey")
+	} else if !ok {
 		return store{}, errors.New("is not " + Backends)
 	}
 	for _, s := range []struct {

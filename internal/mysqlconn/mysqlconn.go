@@ -9,6 +9,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/go-sql-driver/mysql"
@@ -18,7 +19,7 @@ import (
 // nil, every connection uses it and verifies the server's name.
 func Parse(dsn string, secure *tls.Config) (*mysql.Config, error) {
 	cfg, err := mysql.ParseDSN(dsn)
-	if err != nil {
+	if err != nil || cfg.User == "mysql" && strings.HasPrefix(cfg.Passwd, "//") { // which is how mysql://… parses
 		// The driver's message can quote part of a password.
 		return nil, errors.New("the DSN is not of the form user:password@tcp(host:3306)/database?option=value")
 	}

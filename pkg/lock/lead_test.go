@@ -114,7 +114,7 @@ func TestOncePerRefusesWhatItCannotDo(t *testing.T) {
 	simulate(t, func(t *testing.T, locker *lock.Locker, _ *slowDriver) {
 		never := func(context.Context, lock.Fence) error { return errors.New("it ran") }
 		for _, period := range []time.Duration{0, -time.Hour, lock.MinPeriod - 1, lock.MaxPeriod + 1} {
-			must.Is(t, locker.OncePer(t.Context(), "a", period, never), lock.ErrInvalid, "between 1s and 31 days")
+			must.Is(t, locker.OncePer(t.Context(), "a", period, never), lock.ErrInvalid, "between 1s and 744h")
 		}
 		must.Is(t, locker.OncePer(t.Context(), "a", time.Hour, never), errors.ErrUnsupported, "cannot remember")
 	})

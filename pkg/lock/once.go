@@ -29,7 +29,7 @@ func (e *TooSoonError) Error() string {
 	if e.Held {
 		return fmt.Sprintf("too soon: lock %q is held by %q now", e.Name, e.Owner)
 	}
-	return fmt.Sprintf("too soon: %q began a run of %q %v ago", e.Owner, e.Name, e.Ago.Round(time.Second/10))
+	return fmt.Sprintf("too soon: %q began a run of %q %v ago", e.Owner, e.Name, e.Ago.Round(time.Millisecond))
 }
 
 func (e *TooSoonError) Unwrap() error { return ErrTooSoon }
@@ -68,7 +68,7 @@ func (l *Locker) OncePer(ctx context.Context, name string, period time.Duration,
 // CheckPeriod returns [ErrInvalid] for a period outside [MinPeriod] to [MaxPeriod].
 func CheckPeriod(period time.Duration) error {
 	if period < MinPeriod || period > MaxPeriod {
-		return fmt.Errorf("%w: period %v is not between 1s and 31 days", ErrInvalid, period)
+		return fmt.Errorf("%w: period %v is not between 1s and 744h (31 days)", ErrInvalid, period)
 	}
 	return nil
 }

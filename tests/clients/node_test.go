@@ -67,5 +67,6 @@ func TestNodeRefusesBadArgumentsBeforeItWaits(t *testing.T) {
 	s.take()
 	c := s.client(urlOf(standing))
 	c.do(command{Op: "swap"}, "failed", "work must be a function")
+	c.do(command{Op: "misspell"}, "failed", "timeout is not an option")
 	c.do(command{Op: "nan"}, "failed", "permits must be from 1 to 1000, not NaN")
 }

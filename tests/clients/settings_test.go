@@ -104,6 +104,10 @@ func TestBadSettingsAreNamedAndNotQuoted(t *testing.T) {
 		for range 3 {
 			c.do(command{Op: "acquire"}, "failed", "lockd")
 		}
+		if s.language.name != golang.name { // which has no codes
+			via.harm(acquiring, answer(http.StatusNotFound, `{"code": "not_found", "detail": "as the inventory would say"}`))
+			c.do(command{Op: "acquire"}, "failed not_lockd")
+		}
 
 		// Nothing listens there, and the wait has no limit.
 		c.do(command{Op: "open", URLs: []string{"http://" + must.Get(s.cluster.ReserveAddr())}}, "opened")

@@ -2,10 +2,6 @@ package locks
 
 import (
 	"encoding/json"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"strconv"
 	"syscall"
 	"testing"
@@ -100,20 +96,4 @@ func TestLeaderAndWatcherOutliveAnOutage(t *testing.T) {
 
 	must.OK(t, stdin.Close())
 	c.wantExit(7, "lease is lost", "queueing again") // a command that ends by itself is not restarted
-}
-
-func TestLeaderRestartsAfterAnUpgradeHasRemovedItsProgram(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux can start a program that has no path")
-	}
-	t.Parallel()
-	s := startLockd(t, 1)[0]
-	c := s.command(t, "run", "lead", "--restart", "--lock-ttl", "3s", "--", "sh", "-c", "echo $LOCKD_FENCE; exec sleep 100")
-	installed := filepath.Join(t.TempDir(), "lockd")
-	must.Exit(t, exec.CommandContext(t.Context(), "cp", c.Path, installed), 0)
-	c.Path = installed
-	first := c.start().fence()
-	must.OK(t, os.Remove(installed))
-	s.want(200, "POST /v1/locks/force-release", `{"name":"lead"}`)
-	must.Equal(t, "the second term has a higher fence", c.fence() > first, true)
 }

@@ -153,18 +153,20 @@ func TestCommandsSendTheirKey(t *testing.T) {
 func TestBadSettingsStopTheStart(t *testing.T) {
 	t.Parallel()
 	for flags, cause := range map[string]string{
-		"--lock-backend zookeeper --lock-endpoints 127.0.0.1:1": "cannot be served",
-		"--lock-backend lockd --lock-endpoints 127.0.0.1:1":     "needs a store",
-		"--lock-endpoints 127.0.0.1:1":                          "needs --lock-backend",
-		"--lock-password secret":                                "needs --lock-backend",
-		"--lock-dsn root@tcp(127.0.0.1:1)/locks":                "needs --lock-backend mysql",
-		"--api-keys short":                                      "--api-keys",
-		"--tls-cert cert.pem":                                   "cert.pem",
-		"--tls-client-ca " + os.DevNull:                         "no PEM certificate",
-		"--fence-above -1":                                      "--fence-above",
-		"--fence-above 9007199254740991":                        "9000000000000000",
-		"--fence-above 7 --lock-backend file":                   "only for the embedded etcd",
-		"--lock-ttl 25h":                                        "--lock-ttl",
+		"--lock-backend zookeeper --lock-endpoints 127.0.0.1:1":          "cannot be served",
+		"--lock-backend lockd --lock-endpoints 127.0.0.1:1":              "needs a store",
+		"--lock-endpoints 127.0.0.1:1":                                   "needs --lock-backend",
+		"--lock-backend mariadb":                                         "use mysql",
+		"--lock-backend mysql --lock-dsn mysql://a:b@tcp(127.0.0.1:1)/c": "not of the form",
+		"--lock-password secret":                                         "needs --lock-backend",
+		"--lock-dsn root@tcp(127.0.0.1:1)/locks":                         "needs --lock-backend mysql",
+		"--api-keys short":                                               "--api-keys",
+		"--tls-cert cert.pem":                                            "cert.pem",
+		"--tls-client-ca " + os.DevNull:                                  "no PEM certificate",
+		"--fence-above -1":                                               "--fence-above",
+		"--fence-above 9007199254740991":                                 "9000000000000000",
+		"--fence-above 7 --lock-backend file":                            "only for the embedded etcd",
+		"--lock-ttl 25h":                                                 "--lock-ttl",
 	} {
 		prepare(t, t.TempDir(), strings.Fields("serve --listen 127.0.0.1:0 "+flags)...).start().wantExit(1, cause)
 	}

@@ -75,7 +75,7 @@ func (s *server) acquire(ctx context.Context, in *acquisition) (*httpapi.Body[le
 	arrival, req := time.Now(), in.request()
 	for _, name := range req.Names {
 		if !mayAcquire(ctx, name) {
-			return nil, huma.Error403Forbidden(fmt.Sprintf("this key has no prefix of the name %q", name))
+			return nil, huma.Error403Forbidden(fmt.Sprintf("this key has no prefix= grant for the name %q", name))
 		}
 	}
 	ctx, done, err := s.waiting(ctx, req.Wait)

@@ -45,7 +45,7 @@ type LockState struct {
 
 func (s *server) get(ctx context.Context, in *watchQuery) (*httpapi.Body[LockState], error) {
 	if !maySee(ctx, string(in.Name)) {
-		return nil, huma.Error403Forbidden(fmt.Sprintf("this key has no prefix of the name %q", in.Name))
+		return nil, huma.Error403Forbidden(fmt.Sprintf("this key has no prefix= or watch= grant for the name %q", in.Name))
 	}
 	var wait time.Duration
 	if in.After != "" {

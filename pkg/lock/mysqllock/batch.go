@@ -87,7 +87,7 @@ func (s *script) transaction(b batch, seen revision) {
 	for _, r := range b.begin {
 		s.beginRun(r)
 	}
-	if b.sweep > 0 {
+	if b.sweep > 0 || b.probe { // a login that may not delete should fail now, and not at the first sweep
 		s.sweep(b.sweep)
 	}
 	s.add("COMMIT")

@@ -89,7 +89,7 @@ func (c *courier) await(ctx context.Context, posted *call) (receipt, error) {
 	case r := <-posted.done:
 		return r, nil
 	case <-ctx.Done():
-		return receipt{}, ctx.Err()
+		return receipt{}, c.explain(ctx.Err())
 	case <-c.stopped:
 		return receipt{}, lock.ErrClosed
 	case <-time.After(lock.CallTimeout):
@@ -103,6 +103,16 @@ func (c *courier) rouse() {
 	case c.wake <- struct{}{}:
 	default:
 	}
+}
+
+// explain adds to a caller's deadline what the call was being tried again for, such as a wrong password.
+func (c *courier) explain(ended error) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.failure == nil || !errors.Is(ended, context.DeadlineExceeded) {
+		return ended
+	}
+	return fmt.Errorf("%w: mysql at %s: %w", ended, c.address, c.failure)
 }
 
 func (c *courier) unavailable() error {

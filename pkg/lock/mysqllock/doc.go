@@ -7,6 +7,7 @@
 //
 // Leases expire by the database's clock, also while it is down. A clock that jumps
 // forward ends them early, and so does a new primary whose clock is ahead of the old one's.
+// One that goes back makes a dead holder's lease last that much longer.
 // Fences are never less than that clock in microseconds, so they still rise after the
 // database is restored or wiped, unless the clock has gone back.
 //

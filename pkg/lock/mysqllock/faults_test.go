@@ -104,12 +104,15 @@ func TestFencesRiseAndClientsRecoverAfterARestore(t *testing.T) {
 	})
 }
 
-func TestFencesRiseWhenTheClockHasGoneBack(t *testing.T) {
+func TestFencesRiseAndRowsAreSweptWhenTheClockHasGoneBack(t *testing.T) {
 	eachFlavor(t, func(t *testing.T, db database) {
 		c := db.client()
 		ahead := c.cycle("a") + lock.Fence(time.Hour.Microseconds())
 		db.run(fmt.Sprint("UPDATE DB.lockstock_namespaces SET revision = ", ahead))
 		wantAbove(t, c.cycle("a"), ahead)
+		must.OK(t, c.Close())
+		db.run(fmt.Sprint("UPDATE DB.lockstock_tickets SET ends_us = ends_us + ", time.Hour.Microseconds()))
+		db.client().cycle("a")
 		db.awaitSweep()
 	})
 }
@@ -199,14 +202,22 @@ func TestARefusedLoginOrGrantIsNamed(t *testing.T) {
 	eachFlavor(t, func(t *testing.T, db database) {
 		wantRefusal := func(cause string) {
 			t.Helper()
-			err := db.open().Ping(t.Context())
+			c := db.open()
+			err := c.Ping(t.Context())
 			must.Is(t, err, lock.ErrUnavailable, cause)
 			must.Omit(t, "the error", err.Error(), "hunter")
+
+			brief, cancel := context.WithTimeout(t.Context(), lock.CallTimeout/4) // as a health check is
+			defer cancel()
+			must.Is(t, c.Ping(brief), context.DeadlineExceeded, cause)
 		}
 		db.run("REVOKE CREATE ON DB.* FROM DB@'127.0.0.1'")
 		wantRefusal("CREATE command denied")
 		db.run("USE DB;" + createTables)
 		db.client().cycle("a") // it needs CREATE only for that
+
+		db.run("REVOKE DELETE ON DB.* FROM DB@'127.0.0.1'")
+		wantRefusal("DELETE command denied")
 
 		db.cfg.Passwd = "hunter3"
 		wantRefusal("Access denied")

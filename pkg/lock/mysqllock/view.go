@@ -151,11 +151,13 @@ func (v *view) hasExpired(d digest) bool {
 func (v *view) sweepable() (upTo revision) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if len(v.ended) == 0 || (v.now-v.ended[0].at).duration() < keepEnded+sweepPeriod {
+	// If the clock has gone back, rows are dated ahead, and must not hold up the sweep until it catches up.
+	age := func(e ending) time.Duration { return (v.now - e.at).duration().Abs() }
+	if len(v.ended) == 0 || age(v.ended[0]) < keepEnded+sweepPeriod {
 		return 0
 	}
 	for _, e := range v.ended {
-		if (v.now - e.at).duration() < keepEnded {
+		if age(e) < keepEnded {
 			break
 		}
 		upTo = e.revision

@@ -1,4 +1,5 @@
 import io.lockstock.lockd.Lease;
+import io.lockstock.lockd.LeaseLostException;
 import io.lockstock.lockd.Locker;
 import java.io.IOException;
 import java.sql.Connection;
@@ -61,6 +62,8 @@ public final class Shop {
       takePayment(stock);
       boolean sold = update("UPDATE products SET stock = ? WHERE id = 'kettle' AND fence = ?", stock - 1, lease.fence());
       System.out.println(sold ? "Sold." : "Refunded: a later holder has claimed the kettle.");
+    } catch (LeaseLostException e) {
+      System.err.println(e.getMessage()); // the fence has already decided whether the sale stands
     }
   }
 

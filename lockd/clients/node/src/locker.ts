@@ -91,13 +91,13 @@ export class Locker {
     name: string,
     periodMs: number,
     work: Work<T>,
-    options: Pick<LockOptions, "signal" | "ttlMs" | "owner"> = {},
+    { signal, ...options }: Pick<LockOptions, "signal" | "ttlMs" | "owner"> = {},
   ): Promise<Run<T>> {
     checkWork(work);
     const request = { ...acquisition(name, options), once_per_ms: within("periodMs", periodMs, 1_000, 31 * DAY_MS) };
     let lease: Lease;
     try {
-      lease = await this.#wait(request, 0, options.signal);
+      lease = await this.#wait(request, 0, signal);
     } catch (error) {
       if (!(error instanceof TooSoonError)) throw error;
       return { ran: false, reason: error.message, owner: error.owner, beganMsAgo: error.beganMsAgo };
@@ -113,8 +113,8 @@ export class Locker {
    * @throws {UnavailableError} if the wait is over and lockd does not answer.
    */
   async acquire(names: string | readonly string[], options: LockOptions = {}): Promise<Lease> {
-    const { waitMs = Infinity, signal } = options;
-    return this.#wait(acquisition(names, options), within("waitMs", waitMs, 0, Infinity), signal);
+    const { waitMs = Infinity, signal, ...rest } = options;
+    return this.#wait(acquisition(names, rest), within("waitMs", waitMs, 0, Infinity), signal);
   }
 
   async #wait(request: Acquisition, waitMs: number, signal?: AbortSignal): Promise<Lease> {
@@ -174,7 +174,9 @@ function checkWork(work: unknown): void {
 }
 
 /** lockd checks the rest, and names what is wrong. */
-function acquisition(names: string | readonly string[], { owner, ttlMs, mode, permits }: LockOptions): Acquisition {
+function acquisition(names: string | readonly string[], { owner, ttlMs, mode, permits, ...unknown }: LockOptions): Acquisition {
+  const [option] = Object.keys(unknown);
+  if (option !== undefined) throw new TypeError(`${option} is not an option of this call`);
   return {
     names: typeof names === "string" ? [names] : names,
     owner: owner ?? `${hostname()}:${process.pid}`,

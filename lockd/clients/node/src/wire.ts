@@ -40,6 +40,8 @@ export function decode(url: string, status: number, body: string): Answer {
       throw new TooSoonError(detail, owner, answer.began_ms_ago);
     case "lease_lost":
       throw new LeaseLostError("the lease is lost: it expired, or was released by force");
+    case "not_found": // lockd has every route that this client uses
+      throw new LockError("not_lockd", message);
     default:
       throw new LockError(code ?? "not_lockd", message);
   }

@@ -101,6 +101,8 @@ const ops: Record<string, (c: Command) => string | Promise<string> | undefined> 
   swap: (c) => locker.withLock(c.names, {} as never, (() => "ran") as never),
   nan: (c) => locker.withLock(c.names, () => "ran", { permits: NaN }),
 
+  misspell: (c) => locker.withLock(c.names, () => "ran", { waitMs: 0, ...{ timeout: 200 } }),
+
   // Does work that throws: at once or, if it is given a TTL, when the lease is lost.
   async throw(c) {
     const work = async ({ signal }: Lease) => {

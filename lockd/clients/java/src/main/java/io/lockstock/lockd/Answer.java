@@ -62,6 +62,7 @@ final class Answer {
       case "lock_held" -> new LockHeldException(detail, names, owner);
       case "too_soon" -> new TooSoonException(detail, owner, beganMsAgo);
       case "lease_lost" -> new LeaseLostException("the lease is lost: it expired, or was released by force", null);
+      case "not_found" -> new LockException("not_lockd", message, null); // lockd has every route that this client uses
       default -> new LockException(kind, message, null);
     };
   }
