@@ -15,6 +15,10 @@ import (
 
 const key = "0123456789abcdef"
 
+// coldStart is the wait of a client's first request over TLS. A new JVM on a busy machine can
+// take longer over that than the 5 s that a wait without limit gives a URL to answer.
+var coldStart = new(int(must.Patience.Milliseconds()))
+
 func TestKeysAndAPrivateCA(t *testing.T) {
 	t.Parallel()
 	c := cluster.ForTest(t)
@@ -38,7 +42,7 @@ func TestKeysAndAPrivateCA(t *testing.T) {
 			s := newScene(t, l)
 			c, job := s.start(l.argv...), command{Op: "acquire", Names: []string{"jobs/" + s.name}}
 			c.do(command{Op: "open", URLs: secure, Key: key, CA: certs.Client.CA}, "opened")
-			c.do(job, "granted")
+			c.do(command{Op: "acquire", Names: job.Names, Wait: coldStart}, "granted")
 			c.release()
 			c.do(command{Op: "acquire"}, "failed", "no prefix")
 
@@ -71,7 +75,7 @@ func TestAClientCertificate(t *testing.T) {
 			c := newScene(t, l).start(l.argv...)
 			open := command{Op: "open", URLs: []string{"https://" + lockd[0].Addr}, Key: key, CA: certs.Client.CA}
 			c.do(open, "opened")
-			c.do(command{Op: "acquire"}, "failed", "TLS with")
+			c.do(command{Op: "acquire", Wait: coldStart}, "failed", "TLS with")
 
 			open.Cert, open.CertKey = certs.Client.Cert, certs.Client.Key
 			c.do(open, "opened")

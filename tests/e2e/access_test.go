@@ -117,7 +117,7 @@ func TestEveryLockdRouteNeedsAKeyAndEveryNameItsPrefix(t *testing.T) {
 	replicas, err := cluster.ForTest(t).Lockd(t.Context(), 1, "--api-keys-file", keys, "--lock-ttl", "10m")
 	must.OK(t, err)
 	p := replicas[0]
-	walkRoutes(t, p, map[string]string{"cron": `POST /v1/leases(/1/renew)?|DELETE /v1/leases/1|GET /v1/locks`})
+	walkRoutes(t, p, map[string]string{"cron": `POST /v1/leases(/1/renew)?|DELETE /v1/leases/1|GET /v1/locks?`})
 
 	for _, c := range []struct {
 		name, names string
