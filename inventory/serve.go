@@ -15,6 +15,7 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/api"
 	"github.com/lockstock/lockstock/inventory/internal/api/console"
 	"github.com/lockstock/lockstock/inventory/internal/engine/upkeep"
+	"github.com/lockstock/lockstock/inventory/internal/feed"
 	"github.com/lockstock/lockstock/inventory/internal/strategy"
 	"github.com/lockstock/lockstock/pkg/serving"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
@@ -33,6 +34,7 @@ type serveOptions struct {
 	dbWait         time.Duration
 	requestTimeout time.Duration
 	holdMax        time.Duration
+	eventsKeep     time.Duration
 
 	chosen strategy.Strategy // set by checks
 }
@@ -57,6 +59,7 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.dbWait, "db-wait", 10*time.Minute, "how long to wait at the start for a database that does not answer")
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 10*time.Second, "longest wait for an answer")
 	flags.DurationVar(&o.holdMax, "hold-max", time.Hour, "longest that an order can hold units, extensions included")
+	flags.DurationVar(&o.eventsKeep, "events-keep", 720*time.Hour, "how long the feed keeps an event")
 }
 
 func (o *serveOptions) validate() error {
@@ -65,6 +68,8 @@ func (o *serveOptions) validate() error {
 		return fmt.Errorf("--request-timeout %v is not positive", o.requestTimeout)
 	case o.holdMax < time.Second:
 		return fmt.Errorf("--hold-max %v is less than a second", o.holdMax)
+	case o.eventsKeep < time.Second:
+		return fmt.Errorf("--events-keep %v is less than a second", o.eventsKeep)
 	case limits.BatchMax < 1 || limits.BatchMax > maxBatch:
 		return fmt.Errorf("--batch-max %d is not between 1 and %d", limits.BatchMax, maxBatch)
 	case limits.QueueMax < 1:
@@ -111,11 +116,11 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 
 	writer := parts.Start(server.Front, db)
 	defer parts.Stop()
-	defer upkeep.Start(db, writer, server.Metrics, log)()
+	defer upkeep.Start(db, writer, o.eventsKeep, server.Metrics, log)()
 
 	return server.Serve(ctx, console.Before(api.Service{
 		Front: server.Front, Keys: server.Keyring, Engine: writer, Store: db, StoreUp: parts.DatabaseUp,
-		Strategy: o.chosen.Name, Locker: parts.Locker,
+		Feed: feed.New(db), Closing: server.Closing, Strategy: o.chosen.Name, Locker: parts.Locker,
 		Timeout: o.requestTimeout, MaxRequests: maxRequests, HoldMax: o.holdMax,
 		Ready: findings.Ready(parts.Ready),
 	}.Handler()))

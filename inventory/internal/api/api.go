@@ -14,6 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/lockstock/lockstock/inventory/internal/engine"
+	"github.com/lockstock/lockstock/inventory/internal/feed"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/auth"
@@ -27,6 +28,10 @@ type Service struct {
 	Keys   *auth.Keyring
 	Engine engine.Submitter
 	Store  *store.Store
+	Feed   *feed.Feed
+
+	// Closing ends when the replica shuts down, and with it every wait for events.
+	Closing context.Context
 
 	// Strategy is the name of the write path, and Locker its distributed locks, if it takes any.
 	Strategy string
@@ -55,11 +60,12 @@ type server struct {
 
 // Handler returns the service's routes.
 func (svc Service) Handler() http.Handler {
-	open := httpapi.New(svc.Front, "Stock that never oversells.", httpapi.Bound(svc.Timeout, svc.MaxRequests))
+	open := httpapi.New(svc.Front, "Stock that never oversells.", exceptEvents(httpapi.Bound(svc.Timeout, svc.MaxRequests)))
 	s := &server{Service: svc, api: svc.Keys.Guard(open, roleAllows)}
 	s.addProducts()
 	s.addCoupons()
 	s.addCalendars()
+	s.addEvents()
 	s.addActivity()
 	s.addAudit()
 	httpapi.AddProbes(open, func(ctx context.Context) error {

@@ -34,7 +34,7 @@ func TestProductsAndOrders(t *testing.T) {
 	s.do("GET /v1/orders/"+placed.field("id"), "").want(200, body)
 	s.do("GET /v1/orders?user_id=u&product_id=a&reference=R1&status=confirmed", "").want(200, `{"orders":[`+body+`]}`)
 	s.do("GET /v1/orders?user_id=v", "").want(200, `{"orders":[]}`)
-	s.do("GET /v1/products/a", "").want(200, `"stock":2,"held":0,"sold":4,"version":5`)
+	s.do("GET /v1/products/a", "").want(200, `"stock":2,"held":0,"sold":4,"shortfall":0,"version":5`)
 	s.do("GET /v1/audit", "").want(200, `{"ok":true,"violations":[]}`)
 
 	cursor := s.do("GET /v1/products/a/ledger?limit=4", "").want(200, `"reason":"dented"`).field("next_cursor")
@@ -141,7 +141,7 @@ func TestBadRequestsNameTheCauseAndChangeNothing(t *testing.T) {
 	}
 	s.do(orders, order("1"), "Content-Type", "text/plain").want(415, "application/json")
 
-	s.do("GET /v1/products", "").want(200, `{"products":[{"id":"a"`, `"stock":10,"held":0,"sold":0,"version":1`)
+	s.do("GET /v1/products", "").want(200, `{"products":[{"id":"a"`, `"stock":10,"held":0,"sold":0,"shortfall":0,"version":1`)
 	s.do("GET /v1/products/b", "").want(404)
 	s.do("GET /v1/orders", "").want(200, `{"orders":[]}`)
 }

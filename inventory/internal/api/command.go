@@ -77,12 +77,15 @@ type refusal struct {
 	Lines []stock.RefusedLine `json:"lines,omitempty"`
 }
 
+const nothingApplied = "Nothing was applied, unless the code is outcome_unknown. After any 5xx, send the same key and request again."
+
 // command serves a change through the engine, and answers with the part of the
 // outcome that result picks. The operation's id is part of what an idempotency
 // key stands for, so it must never change.
 func command[In change, Out any](s *server, op huma.Operation, result func(stock.Outcome) *Out) {
-	op.Responses = httpapi.Problems[refusal](s.api,
-		"Nothing was applied, unless the code is outcome_unknown. After any 5xx, send the same key and request again.")
+	if op.Responses == nil {
+		op.Responses = httpapi.Problems[refusal](s.api, nothingApplied)
+	}
 	huma.Register(s.api, op, func(ctx context.Context, in *In) (*answer[Out], error) {
 		header, key, err := (*in).idempotencyKey()
 		if err != nil {
@@ -111,10 +114,12 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 	if err != nil {
 		return reply, err
 	}
-	req, err := format.NewRequest(auth.CallerOf(ctx).Name+"\n"+key, verb, cmd)
+	caller := auth.CallerOf(ctx).Name
+	req, err := format.NewRequest(caller+"\n"+key, verb, cmd)
 	if err != nil {
 		return reply, err
 	}
+	req.Actor = caller
 	var beyondLimits error
 	if l, ok := in.(limited); ok {
 		beyondLimits = l.checkLimits(s)
@@ -129,6 +134,8 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 		return reply, err
 	case r.Code == stock.Invalid:
 		return reply, httpapi.Invalid("body."+r.Field, r.Detail)
+	case r.Adjusted != nil:
+		return reply, &refusedAdjustments{*httpapi.NewProblem(http.StatusConflict, string(r.Code), r.Detail), shownLines(r.Adjusted)}
 	default:
 		return reply, &refusal{Problem: *httpapi.NewProblem(statusOf(r.Code), string(r.Code), r.Detail), Lines: r.Lines}
 	}

@@ -14,10 +14,10 @@ func TestHoldConfirmReturnAndCancel(t *testing.T) {
 	counts := func(want string) { t.Helper(); s.do("GET /v1/products/a", "").want(200, want) }
 	const basket = `"items":[{"product_id":"a","quantity":%d}],"user_id":"u"`
 	first := s.do("POST /v1/orders", fmt.Sprintf(`{`+basket+`,"hold_seconds":600}`, 8)).want(201, `"status":"held"`, "expires_at").field("id")
-	counts(`"stock":2,"held":8,"sold":0,"version":2`)
+	counts(`"stock":2,"held":8,"sold":0,"shortfall":0,"version":2`)
 	s.do("POST /v1/orders", fmt.Sprintf(`{`+basket+`,"replaces":%q}`, 11, first)).want(409, `"available":10`)
 	placed := s.do("POST /v1/orders", fmt.Sprintf(`{`+basket+`,"replaces":%q,"hold_seconds":60}`, 9, first)).want(201)
-	counts(`"stock":1,"held":9,"sold":0,"version":3`)
+	counts(`"stock":1,"held":9,"sold":0,"shortfall":0,"version":3`)
 	s.do("POST /v1/orders/"+first+"/confirm", "").want(409, "invalid_state", "cancelled")
 	s.do("GET /v1/orders?status=held&product_id=a", "").want(200, `{"orders":[`+strings.TrimSpace(placed.Body.String())+`]}`)
 

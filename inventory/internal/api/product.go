@@ -12,6 +12,7 @@ func (products) shown(e stock.Entry) entry { return entry{Entry: e, OrderID: e.R
 
 func (s *server) addProducts() {
 	addGoods[products, createProduct, editProduct](s, "Products", func(g []stock.Goods, n httpapi.Next) productList { return productList{g, n} })
+	s.addCounts()
 	s.addOrders()
 }
 

@@ -111,7 +111,7 @@ func (a *Audit) checkAccount(r Resource, acc *account) {
 		return
 	}
 	c := acc.counts
-	if min(c.Stock, c.Held, c.Sold) < 0 {
+	if min(c.Stock, c.Held, c.Sold, c.Shortfall) < 0 {
 		a.violated(r, "negative_count", "its counts are %+v", c)
 	}
 	if c != acc.ledger {

@@ -58,7 +58,24 @@ type Review struct {
 func (d *draft) booking(id string) (Booking, bool) { return latest(d.loaded.Bookings, d.Bookings, id) }
 
 func (d *draft) putBooking(b Booking) *Booking {
+	before, _ := d.booking(b.ID)
+	if what := b.since(before); what != "" {
+		d.announce(Event{Type: what, Subject: b.ID, Data: EventData{CalendarID: b.CalendarID, Date: b.Date, SlotID: b.SlotID, Status: string(b.Status)}})
+	}
 	return put(d.usage, d.loaded.Bookings, d.Bookings, b.ID, b)
+}
+
+// since returns what has happened to the booking, if anything has.
+func (b Booking) since(before Booking) EventType {
+	switch {
+	case before.Status == "":
+		return "booking.created"
+	case len(b.Reviews) > len(before.Reviews):
+		return "booking.reviewed"
+	case b.Status != before.Status:
+		return "booking.cancelled"
+	}
+	return ""
 }
 
 // Resources returns the one that the booking hangs on.

@@ -24,7 +24,26 @@ type Claim struct {
 }
 
 func (d *draft) claim(id string) (Claim, bool) { return latest(d.loaded.Claims, d.Claims, id) }
-func (d *draft) putClaim(c Claim) *Claim       { return put(d.usage, d.loaded.Claims, d.Claims, c.ID, c) }
+
+func (d *draft) putClaim(c Claim) *Claim {
+	before, _ := d.claim(c.ID)
+	if what := c.since(before); what != "" {
+		data := EventData{CouponID: c.CouponID, Status: string(c.Status), Counts: []Tally{{ID: c.CouponID}}}
+		d.announce(Event{Type: what, Subject: c.ID, Data: data, counted: KindCoupon})
+	}
+	return put(d.usage, d.loaded.Claims, d.Claims, c.ID, c)
+}
+
+// since returns what has happened to the claim, if anything has.
+func (c Claim) since(before Claim) EventType {
+	switch {
+	case c.Status == before.Status && c.OrderID == before.OrderID:
+		return ""
+	case c.Status == ClaimClaimed && before.Status != "":
+		return "claim.released"
+	}
+	return EventType("claim." + c.Status)
+}
 
 // Resources returns the one that the claim hangs on.
 func (c Claim) Resources() []Resource { return []Resource{KindCoupon.Resource(c.CouponID)} }

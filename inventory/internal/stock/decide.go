@@ -43,6 +43,7 @@ type State struct {
 	Records
 	Usage   Usage
 	Answers map[Digest]Answer // by key; absent: the key is new
+	Pasts   map[Moment]Past
 }
 
 // Changes are what must be committed before any reply to a batch is sent. They
@@ -51,18 +52,21 @@ type State struct {
 type Changes struct {
 	Records
 	Entries []Entry
+	Deltas  []Delta
+	Events  []Event
 	Answers []Answer
 }
 
 // Empty reports whether every reply only repeats what is already committed.
-func (c *Changes) Empty() bool { return len(c.Answers) == 0 && len(c.Entries) == 0 }
+func (c *Changes) Empty() bool { return len(c.Answers) == 0 && len(c.Events) == 0 }
 
 // Decide applies requests in order, each succeeding or being refused on its own,
 // and returns a reply for each. It leaves state as it was.
 func Decide(state State, requests []Request) ([]Reply, Changes) {
 	n := len(requests) // most are orders, and this runs under the lock
-	d := &draft{now: state.Now, loaded: state.Records, usage: make(Usage, n), Changes: Changes{Records: state.copyResources()}}
+	d := &draft{now: state.Now, loaded: state.Records, pasts: state.Pasts, usage: make(Usage, n), Changes: Changes{Records: state.copyResources()}}
 	d.Orders, d.Entries, d.Answers = make(map[string]Order, n), slices.Grow(d.Entries, n), slices.Grow(d.Answers, n)
+	d.Events = slices.Grow(d.Events, n)
 	maps.Copy(d.usage, state.Usage)
 	answered := make(map[Digest]int, n) // places in d.Answers
 
@@ -76,7 +80,7 @@ func Decide(state State, requests []Request) ([]Reply, Changes) {
 			replies[i] = d.Answers[at].Replay(req)
 			continue
 		}
-		replies[i].Outcome = req.Command.apply(d)
+		replies[i].Outcome = d.run(req)
 		if req.Key != (Digest{}) {
 			answered[req.Key] = len(d.Answers)
 			d.Answers = append(d.Answers, Answer{Key: req.Key, Fingerprint: req.Fingerprint, Outcome: replies[i].Outcome})
@@ -90,8 +94,18 @@ func Decide(state State, requests []Request) ([]Reply, Changes) {
 type draft struct {
 	now    time.Time
 	loaded Records
+	pasts  map[Moment]Past
 	usage  Usage
+	actor  string // of the command that is being applied
 	Changes
+}
+
+func (d *draft) run(req Request) Outcome {
+	earlier := len(d.Events)
+	d.actor = req.Actor
+	outcome := req.Command.apply(d)
+	d.tally(d.Events[earlier:])
+	return outcome
 }
 
 func latest[T any](loaded, changed map[string]T, id string) (T, bool) {
@@ -113,10 +127,16 @@ func put[T interface{ AddTo(Usage, int64) }](usage Usage, loaded, changed map[st
 }
 
 // post is the only way to change counts or a version, so neither can part ways
-// with the ledger.
+// with the ledger. Units that come free pay a shortfall before any goes on sale.
 func (d *draft) post(e Entry, counts *Counts, version *int64) {
-	*counts = counts.plus(e.Change)
+	after := counts.plus(e.Change)
+	paid := max(min(after.Stock, after.Shortfall), 0)
+	after = after.minus(Counts{Stock: paid, Shortfall: paid})
+	e.Change, *counts = after.minus(*counts), after
 	*version++
-	e.Version, e.Stock, e.At = *version, counts.Stock, d.now
+	e.Version, e.Stock, e.Sold, e.At, e.Actor = *version, after.Stock, after.Sold, d.now, d.actor
+	if e.RecordID == "" { // a record has an event of its own
+		d.announceEntry(e)
+	}
 	d.Entries = append(d.Entries, e)
 }

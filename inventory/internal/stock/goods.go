@@ -12,6 +12,8 @@ type Goods struct {
 	Counts
 	Version   int64     `json:"version" doc:"Rises by one with each change."`
 	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at,omitzero" doc:"When it got its version."`
+	Counted   Point     `json:"-"` // of its latest count, which creating it and setting its stock are too
 }
 
 // Settings are the part of goods that can be edited freely. Times are in UTC.
@@ -48,6 +50,7 @@ func (g *Goods) obstacle(now time.Time, has, wants int64) (code Code, available 
 
 func (d *draft) postGoods(g Goods, e Entry) *Goods {
 	d.post(e, &g.Counts, &g.Version)
+	g.UpdatedAt = d.now
 	d.Goods[e.Resource] = g
 	return &g
 }
@@ -69,7 +72,7 @@ func (c CreateGoods) apply(d *draft) Outcome {
 		return emptyWindow()
 	}
 	_, id := c.Resource.Split()
-	g := Goods{ID: id, Settings: c.Settings, CreatedAt: d.now}
+	g := Goods{ID: id, Settings: c.Settings, CreatedAt: d.now, Counted: Point{Version: 1, At: d.now}}
 	return Outcome{Goods: d.postGoods(g, Entry{Resource: c.Resource, Kind: EntryCreated, Change: Counts{Stock: c.Stock}})}
 }
 
@@ -129,21 +132,42 @@ func (c Adjust) apply(d *draft) Outcome {
 	if !ok {
 		return absent(c.Resource)
 	}
-	delta := c.Delta
-	if c.Set != nil {
-		delta = *c.Set - g.Stock
-	}
 	switch {
 	case c.ExpectedVersion != nil && *c.ExpectedVersion != g.Version:
 		return refuse(VersionConflict, "%v is at version %d, not %d", c.Resource, g.Version, *c.ExpectedVersion)
-	case g.Stock+delta < 0:
-		return refuse(InsufficientStock, "%v has %d in stock, too few to remove %d", c.Resource, g.Stock, -delta)
-	case g.total()+delta > maxUnits:
-		return refuse(LimitReached, "%v cannot take more than %d units in all", c.Resource, int64(maxUnits))
-	case delta == 0:
-		return Outcome{Goods: &g}
+	case c.Set == nil:
+		return d.addDelta(g, Delta{Resource: c.Resource, Units: c.Delta}, c.Reason)
 	}
-	return Outcome{Goods: d.postGoods(g, Entry{Resource: c.Resource, Kind: EntryAdjusted, Change: Counts{Stock: delta}, Reason: c.Reason})}
+	if g.Counted = (Point{g.Version, d.now}); *c.Set != g.Stock-g.Shortfall {
+		g.Counted.Version++ // the one that this makes
+	}
+	return d.recount(g, c.Resource, *c.Set, c.Reason)
+}
+
+// addDelta cannot take out held units, which only a count writes off.
+func (d *draft) addDelta(g Goods, delta Delta, reason string) Outcome {
+	if g.Stock+delta.Units < 0 {
+		return refuse(InsufficientStock, "%v has %d in stock, too few to remove %d", delta.Resource, g.Stock, -delta.Units)
+	}
+	out := d.recount(g, delta.Resource, g.Stock-g.Shortfall+delta.Units, reason)
+	if out.Goods != nil && out.Goods.Version > g.Version {
+		delta.Version = out.Goods.Version
+		d.Deltas = append(d.Deltas, delta)
+	}
+	return out
+}
+
+// recount leaves goods with so many free units or, if that is negative, with that shortfall.
+func (d *draft) recount(g Goods, r Resource, free int64, reason string) Outcome {
+	switch change := (Counts{Stock: max(free, 0) - g.Stock, Shortfall: max(-free, 0) - g.Shortfall}); {
+	case g.total()+change.total() > maxUnits:
+		return refuse(LimitReached, "%v cannot take more than %d units in all", r, int64(maxUnits))
+	case change == Counts{}:
+		d.Goods[r] = g // for the point of its count
+		return Outcome{Goods: &g}
+	default:
+		return Outcome{Goods: d.postGoods(g, Entry{Resource: r, Kind: EntryAdjusted, Change: change, Reason: reason})}
+	}
 }
 
 // checkUnits checks that every unit that was put into the goods of a kind is still somewhere.
@@ -153,10 +177,13 @@ func (a *Audit) checkUnits(of Kind) {
 			continue
 		}
 		if total := acc.counts.total(); total != acc.putIn {
-			a.violated(r, "units_not_conserved", "stock, held and sold add up to %d, but %d were put in", total, acc.putIn)
+			a.violated(r, "units_not_conserved", "stock, held and sold, less the shortfall, add up to %d, but %d were put in", total, acc.putIn)
 		}
-		if taken := acc.records.total(); taken > acc.putIn {
+		if taken := acc.records.total(); taken > acc.putIn+acc.counts.Shortfall {
 			a.violated(r, "oversold", "%d units are taken, but only %d were put in", taken, acc.putIn)
+		}
+		if c := acc.counts; c.Stock > 0 && c.Shortfall > 0 {
+			a.violated(r, "unpaid_shortfall", "it has %d in stock, though %d are short", c.Stock, c.Shortfall)
 		}
 	}
 }

@@ -23,6 +23,16 @@ const (
 	PlacesTaken                  // live bookings of a slot on a date
 )
 
+// EventTypes are the types of all the events.
+var EventTypes = []EventType{
+	"product.created", "product.edited", "product.adjusted",
+	"order.held", "order.confirmed", "order.extended", "order.cancelled", "order.expired", "order.returned",
+	"coupon.created", "coupon.edited", "coupon.adjusted",
+	"claim.claimed", "claim.held", "claim.released", "claim.redeemed",
+	"calendar.created", "calendar.edited",
+	"booking.created", "booking.reviewed", "booking.cancelled",
+}
+
 // Records are things of each kind. One that is absent does not exist, or was not
 // asked for.
 type Records struct {
@@ -67,6 +77,7 @@ func (r *Records) copyResources() Records {
 type Outcome struct {
 	Refusal  *Refusal
 	Goods    *Goods
+	Adjusted *[]AdjustedLine
 	Order    *Order
 	Claim    *Claim
 	Calendar *EditedCalendar

@@ -40,7 +40,32 @@ type Item struct {
 func (i Item) resource() Resource { return KindProduct.Resource(i.ProductID) }
 
 func (d *draft) order(id string) (Order, bool) { return latest(d.loaded.Orders, d.Orders, id) }
-func (d *draft) putOrder(o Order) *Order       { return put(d.usage, d.loaded.Orders, d.Orders, o.ID, o) }
+
+func (d *draft) putOrder(o Order) *Order {
+	before, _ := d.order(o.ID)
+	if what := o.since(before); what != "" {
+		counts := make([]Tally, len(o.Items))
+		for i, item := range o.Items {
+			counts[i].ID = item.ProductID
+		}
+		data := EventData{Reference: o.Reference, Status: string(o.Status), Items: o.Items, Counts: counts}
+		d.announce(Event{Type: what, Subject: o.ID, Data: data, counted: KindProduct})
+	}
+	return put(d.usage, d.loaded.Orders, d.Orders, o.ID, o)
+}
+
+// since returns what has happened to the order, if anything has.
+func (o Order) since(before Order) EventType {
+	switch {
+	case o.Status != before.Status:
+		return EventType("order." + o.Status)
+	case !o.ExpiresAt.Equal(before.ExpiresAt):
+		return "order.extended"
+	case !slices.Equal(o.Items, before.Items):
+		return "order.returned"
+	}
+	return ""
+}
 
 // Resources returns those that the order hangs on.
 func (o Order) Resources() []Resource {
@@ -151,10 +176,11 @@ func (d *draft) move(item Item, change Counts, kind EntryKind, orderID string) {
 }
 
 func (d *draft) recordOrder(o Order) *Order {
+	recorded := d.putOrder(o)
 	if claim, ok := d.claim(o.ClaimID); ok {
 		d.putClaim(claim.in(o))
 	}
-	return d.putOrder(o)
+	return recorded
 }
 
 // A Line asks for a quantity of a product.

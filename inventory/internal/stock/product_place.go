@@ -78,7 +78,11 @@ func (c PlaceOrder) apply(d *draft) Outcome {
 				d.move(item, Counts{}.minus(old.share(item.ProductID)), EntryCancelled, old.ID)
 			}
 		}
-		d.recordOrder(old.settled(OrderCancelled))
+		if old = old.settled(OrderCancelled); old.ClaimID == order.ClaimID {
+			d.putOrder(old) // the claim goes straight to the new order
+		} else {
+			d.recordOrder(old)
+		}
 	}
 	return Outcome{Order: d.recordOrder(order)}
 }

@@ -13,6 +13,7 @@ const (
 	AlreadyExists       Code = "already_exists"
 	VersionConflict     Code = "version_conflict"
 	InsufficientStock   Code = "insufficient_stock"
+	StaleCount          Code = "stale_count"
 	NotPublished        Code = "not_published"
 	NotStarted          Code = "not_started"
 	Ended               Code = "ended"
@@ -33,6 +34,8 @@ type Refusal struct {
 	Detail string
 	Field  string // of the command, for Invalid
 	Lines  []RefusedLine
+
+	Adjusted []AdjustedLine // every line of an atomic [AdjustMany]
 }
 
 // A RefusedLine is a line of an order that could not be filled.

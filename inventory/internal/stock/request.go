@@ -12,6 +12,7 @@ type Request struct {
 	Key         Digest // zero if no answer is to be kept
 	Fingerprint Digest // tells a retry from another request under the same key
 	Command     Command
+	Actor       string // the name of the API key that sent it, if any
 	Needs
 }
 

@@ -18,10 +18,12 @@ func (s Conditional) Commit(ctx context.Context, w Write) error {
 	if !plainSales(w.Loaded, w.Changes) {
 		return s.Store.Commit(ctx, w)
 	}
-	return s.commit(ctx, w, func(tx *transaction) (err error) {
-		if w.Changes.Entries, err = s.sellConditionally(ctx, tx, w); err != nil {
+	return s.commit(ctx, w, func(tx *transaction) error {
+		shifts, err := s.sellConditionally(ctx, tx, w)
+		if err != nil {
 			return err
 		}
+		w.Changes.Entries, w.Changes.Events = shifts.entries(w.Changes.Entries), shifts.events(w.Changes.Events)
 		return tx.run(ctx, append(s.recordStatements(w), postingStatement(w)))
 	})
 }
@@ -40,18 +42,17 @@ func plainSales(l *Loaded, c stock.Changes) bool {
 }
 
 // sellConditionally takes a write's units from whatever stock there is by now, and
-// returns its ledger entries, moved to after those that others have made meanwhile.
+// returns what others have done to those products meanwhile.
 //
 // It raises the revisions too, which keeps safe the writes that check them.
-func (s Conditional) sellConditionally(ctx context.Context, tx *transaction, w Write) ([]stock.Entry, error) {
+func (s Conditional) sellConditionally(ctx context.Context, tx *transaction, w Write) (shifts, error) {
 	if err := tx.flush(ctx); err != nil {
 		return nil, err
 	}
-	entries := slices.Clone(w.Changes.Entries)
-	names := slices.Compact(slices.Sorted(slices.Values(project(entries, func(e stock.Entry) stock.Resource { return e.Resource }))))
+	names := slices.Compact(slices.Sorted(slices.Values(project(w.Changes.Entries, func(e stock.Entry) stock.Resource { return e.Resource }))))
 	now := map[stock.Resource]stock.Goods{}
-	// The statement has each name six times, and a number with all but one.
-	size := func(r stock.Resource) int { return 6 * (literalSize(string(r)) + literalSize(0) + len(" WHEN  THEN ")) }
+	// The statement has each name seven times, and a number with all but one.
+	size := func(r stock.Resource) int { return 7 * (literalSize(string(r)) + literalSize(0) + len(" WHEN  THEN ")) }
 	for some := range chunks(names, s.maxRows, s.maxBytes()-2*packetSlack, size) {
 		if err := decrement(ctx, tx, w, some); err != nil {
 			return nil, err
@@ -60,15 +61,37 @@ func (s Conditional) sellConditionally(ctx context.Context, tx *transaction, w W
 	if err := goodsRows.eachIn(ctx, tx, func(g stock.Goods) { now[stock.KindProduct.Resource(g.ID)] = g }, "name", distinct(names), ""); err != nil {
 		return nil, err
 	}
-	for i, e := range entries {
-		decided, is := w.Changes.Goods[e.Resource], now[e.Resource]
+	moved := shifts{}
+	for _, r := range names {
+		decided, is := w.Changes.Goods[r], now[r]
 		if is.Settings != decided.Settings { // such as a pause, or a new limit
-			return nil, fmt.Errorf("the settings of %v: %w", e.Resource, ErrConflict)
+			return nil, fmt.Errorf("the settings of %v: %w", r, ErrConflict)
 		}
-		entries[i].Version += is.Version - decided.Version
-		entries[i].Stock += is.Stock - decided.Stock
+		moved[r] = stock.Tally{Stock: is.Stock - decided.Stock, Held: is.Held - decided.Held, Sold: is.Sold - decided.Sold, Version: is.Version - decided.Version}
 	}
-	return entries, nil
+	return moved, nil
+}
+
+// shifts are how far each product's counts and version are from those that a write was decided on.
+type shifts map[stock.Resource]stock.Tally
+
+func (s shifts) entries(decided []stock.Entry) []stock.Entry {
+	return project(decided, func(e stock.Entry) stock.Entry {
+		by := s[e.Resource]
+		e.Version, e.Stock, e.Sold = e.Version+by.Version, e.Stock+by.Stock, e.Sold+by.Sold
+		return e
+	})
+}
+
+func (s shifts) events(decided []stock.Event) []stock.Event {
+	return project(decided, func(e stock.Event) stock.Event {
+		e.Data.Counts = project(e.Data.Counts, func(t stock.Tally) stock.Tally {
+			by := s[stock.KindProduct.Resource(t.ID)]
+			t.Stock, t.Held, t.Sold, t.Version = t.Stock+by.Stock, t.Held+by.Held, t.Sold+by.Sold, t.Version+by.Version
+			return t
+		})
+		return e
+	})
 }
 
 // decrement is UPDATE … WHERE stock >= n, with an n for each of the names.
@@ -85,9 +108,10 @@ func decrement(ctx context.Context, tx *transaction, w Write, names []stock.Reso
 	orders := rise(func(g stock.Goods) int64 { return g.Version })
 
 	query := fmt.Sprintf(`UPDATE resources
-		SET stock = stock - %[1]s, held = held + %[1]s, sold = sold + %[1]s, version = version + %[1]s, revision = revision + 1
+		SET updated_ms = ?, updated_version = version + %[1]s,
+			stock = stock - %[1]s, held = held + %[1]s, sold = sold + %[1]s, version = version + %[1]s, revision = revision + 1
 		WHERE stock >= %[1]s AND name IN %[2]s`, "CASE name"+strings.Repeat(" WHEN ? THEN ?", len(names))+" END", placeholders(len(names)))
-	result, err := tx.ExecContext(ctx, query, slices.Concat(taken, held, sold, orders, taken, distinct(names))...)
+	result, err := tx.ExecContext(ctx, query, slices.Concat([]any{w.Loaded.Now.UnixMilli()}, orders, taken, held, sold, orders, taken, distinct(names))...)
 	if err != nil {
 		return err
 	}

@@ -12,7 +12,7 @@ var goodsRows = resourcesAs(goodsOf)
 
 func goodsOf(r resourceRow) (stock.Goods, error) {
 	_, id := r.name.Split()
-	g := stock.Goods{ID: id, Counts: r.counts, Version: r.version, CreatedAt: r.created}
+	g := stock.Goods{ID: id, Counts: r.counts, Version: r.version, CreatedAt: r.created, UpdatedAt: r.updated, Counted: r.counted}
 	err := format.Unmarshal(r.settings, &g.Settings)
 	return g, unreadable(err)
 }
@@ -30,7 +30,7 @@ func (goods) read(row resourceRow, into *stock.Records) error {
 
 func (goods) written(w Write, r stock.Resource) (resourceRow, driver.Valuer) {
 	g := w.Changes.Goods[r]
-	row := resourceRow{version: g.Version, counts: g.Counts, created: g.CreatedAt, indexed: w.indexedAfter(r)}
+	row := resourceRow{version: g.Version, counts: g.Counts, created: g.CreatedAt, updated: g.UpdatedAt, counted: g.Counted, indexed: w.indexedAfter(r)}
 	return row, amended(w.Loaded.rows[r].settings, w.Loaded.Goods[r].Settings, g.Settings)
 }
 

@@ -31,10 +31,10 @@ func postingStatement(w Write) *statement {
 	for _, e := range w.Changes.Entries {
 		byResource[e.Resource] = append(byResource[e.Resource], e)
 	}
-	st := insertInto("ledger", postingColumns+", fence")
+	st := insertInto("ledger", postingColumns+", fence, sold")
 	for _, r := range slices.Sorted(maps.Keys(byResource)) {
 		for entries := range slices.Chunk(byResource[r], maxPosting) {
-			st.add([]any{string(r), entries[0].Version, w.Loaded.Now.UnixMilli(), entries, int64(w.Fence)})
+			st.add([]any{string(r), entries[0].Version, w.Loaded.Now.UnixMilli(), entries, int64(w.Fence), entries[len(entries)-1].Sold})
 		}
 	}
 	return st

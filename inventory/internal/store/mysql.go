@@ -20,6 +20,7 @@ func mysqlDialect(maxPacket *atomic.Int64) dialect {
 		upsert:         "ON DUPLICATE KEY UPDATE",
 		proposed:       "VALUES(%s)", // MariaDB has no row alias
 		useIndex:       "FORCE INDEX (%s)",
+		byKey:          "FORCE INDEX (PRIMARY)",
 		readOnly:       mysqlconn.ReadOnly,
 		probe:          "UPDATE probe SET writes = writes + 1 WHERE id = 1",
 		beginWrite:     "BEGIN",

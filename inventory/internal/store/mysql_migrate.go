@@ -67,6 +67,9 @@ var firstColumns = map[string]string{
 	"user_orders":       "product_id, buyer_id, order_id",
 	"slot_counts":       "calendar_id, day, slot_id, taken",
 	"probe":             "id, writes",
+	"ledger_deltas":     "resource, version, units",
+	"feed_events":       "position, mark, body",
+	"feed_turn":         "id, turns",
 }
 
 // refuseStrangers finds a table that has the name of one of ours and belongs to another

@@ -28,6 +28,9 @@ func (k products) load(ctx context.Context, q querier, _ *dialect, l *Loaded) er
 			l.Orders[o.ID], l.texts[o.ID] = o, text
 			l.wanted = append(l.wanted, stock.KindCoupon.Records(o.ClaimID)...)
 		}, "id", idsOf(k, l.wanted), "")
+	if err == nil {
+		err = l.loadPasts(ctx, q)
+	}
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,8 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 )
 
-const resourceColumns = "name, revision, fence, version, stock, held, sold, created_ms, indexed_version, settings"
+const resourceColumns = "name, revision, fence, version, stock, held, sold, shortfall, created_ms, updated_version, updated_ms, " +
+	"counted_version, counted_ms, indexed_version, settings"
 
 // A resourceRow is a resource of any kind. Only its kind knows what its settings mean.
 type resourceRow struct {
@@ -21,6 +22,8 @@ type resourceRow struct {
 	version  int64
 	counts   stock.Counts
 	created  time.Time
+	updated  time.Time // zero if the first release made the last change
+	counted  stock.Point
 	indexed  int64 // the version that the kind's index covers: user_orders or slot_counts
 	settings []byte
 }
@@ -36,10 +39,14 @@ var (
 func resourcesAs[T any](decode func(resourceRow) (T, error)) view[T] {
 	scan := func(rows scanner) (none T, err error) {
 		var r resourceRow
-		err = rows.Scan(&r.name, &r.revision, (*int64)(&r.fence), &r.version, &r.counts.Stock, &r.counts.Held, &r.counts.Sold,
-			(*millis)(&r.created), &r.indexed, &r.settings)
+		var updatedVersion int64
+		err = rows.Scan(&r.name, &r.revision, (*int64)(&r.fence), &r.version, &r.counts.Stock, &r.counts.Held, &r.counts.Sold, &r.counts.Shortfall,
+			(*millis)(&r.created), &updatedVersion, (*millis)(&r.updated), &r.counted.Version, (*millis)(&r.counted.At), &r.indexed, &r.settings)
 		if err != nil {
 			return none, err
+		}
+		if updatedVersion != r.version {
+			r.updated = time.Time{}
 		}
 		return decode(r)
 	}
@@ -51,14 +58,16 @@ func resourcesAs[T any](decode func(resourceRow) (T, error)) view[T] {
 // revision, which the table refuses, and that fails the transaction. So does a row that has
 // appeared since it was found missing.
 func (d *dialect) resourceStatement(w Write) *statement {
-	st := insertInto("resources", resourceColumns).orUpdate(d, "fence", "version", "stock", "held", "sold", "settings", "indexed_version")
+	st := insertInto("resources", resourceColumns).orUpdate(d, "fence", "version", "stock", "held", "sold", "shortfall",
+		"updated_version", "updated_ms", "counted_version", "counted_ms", "settings", "indexed_version")
 	st.tail += ", revision = CASE WHEN revision + 1 = " + fmt.Sprintf(d.proposed, "revision") + " THEN revision + 1 END"
 	for _, name := range w.Changes.Resources() {
 		old := w.Loaded.rows[name] // a new resource had revision 0
 		r, settings := kindOf(name).written(w, name)
 		st.add([]any{
 			string(name), old.revision + 1, int64(cmp.Or(w.Fence, old.fence)), r.version,
-			r.counts.Stock, r.counts.Held, r.counts.Sold, r.created.UnixMilli(), r.indexed, settings,
+			r.counts.Stock, r.counts.Held, r.counts.Sold, r.counts.Shortfall, r.created.UnixMilli(),
+			r.version, millis(r.updated), r.counted.Version, millis(r.counted.At), r.indexed, settings,
 		})
 	}
 	return st

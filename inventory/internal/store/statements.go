@@ -15,6 +15,8 @@ type statement struct {
 
 	// match makes the rows the alternatives of a WHERE. Without it they are a list of tuples.
 	match string
+
+	err error // if its rows could not be made
 }
 
 func insertInto(table, columns string) *statement {
@@ -32,6 +34,9 @@ func (st *statement) add(values []any) { st.rows = append(st.rows, values) }
 
 // encode turns the rows' values into text and numbers, whose size can be told.
 func (st *statement) encode() (err error) {
+	if st.err != nil {
+		return st.err
+	}
 	for _, row := range st.rows {
 		for i, value := range row {
 			if v, ok := value.(driver.Valuer); ok {
@@ -63,7 +68,7 @@ func (st *statement) text(rows [][]any) string {
 
 // recordStatements returns all of a write but its resources and their ledgers.
 func (d *dialect) recordStatements(w Write) []*statement {
-	statements := []*statement{answerStatement(w), takeoverStatement(w)}
+	statements := []*statement{answerStatement(w), takeoverStatement(w), deltaStatement(w), eventStatement(w)}
 	for _, k := range kinds {
 		statements = append(statements, k.statements(d, w)...)
 	}

@@ -49,6 +49,7 @@ type dialect struct {
 	upsert, proposed string
 
 	useIndex string // a format that follows a table, and makes a query use the index that it names
+	byKey    string // follows a table, and keeps an UPDATE from scanning it, which would lock all its rows
 
 	readOnly string // an expression for whether the server refuses writes
 	probe    string // a statement that fails if a sale could not be written

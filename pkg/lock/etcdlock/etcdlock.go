@@ -12,10 +12,10 @@ import (
 	"go.etcd.io/etcd/api/v3/mvccpb"
 	clientv3 "go.etcd.io/etcd/client/v3"
 
+	"github.com/lockstock/lockstock/internal/share"
 	"github.com/lockstock/lockstock/pkg/ident"
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/lock/internal/line"
-	"github.com/lockstock/lockstock/pkg/lock/internal/share"
 	"github.com/lockstock/lockstock/pkg/lock/internal/watch"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/lockstock/lockstock/internal/share"
 	"github.com/lockstock/lockstock/pkg/lock"
-	"github.com/lockstock/lockstock/pkg/lock/internal/share"
 )
 
 // How much one step does. Each takes a node about a millisecond.

@@ -26,8 +26,8 @@ const (
 	stepTimeout = 10 * time.Second
 )
 
-// Start starts expiring holds and pruning old answers, until stop is called.
-func Start(db *store.Store, e engine.Writer, metrics prometheus.Registerer, log *slog.Logger) (stop func()) {
+// Start starts expiring holds and pruning old answers and events, until stop is called.
+func Start(db *store.Store, e engine.Writer, eventsKeep time.Duration, metrics prometheus.Registerer, log *slog.Logger) (stop func()) {
 	lag := promauto.With(metrics).NewGauge(prometheus.GaugeOpts{
 		Name: "inventory_expiry_lag_seconds", Help: "How long the oldest hold that still keeps its units has been due, at the last sweep.",
 	})
@@ -35,6 +35,7 @@ func Start(db *store.Store, e engine.Writer, metrics prometheus.Registerer, log 
 	var running sync.WaitGroup
 	running.Go(func() { expireHolds(ctx, db, e, lag, log) })
 	running.Go(func() { pruneAnswers(ctx, db, log) })
+	running.Go(func() { keepEvents(ctx, db, eventsKeep, log) })
 	return func() {
 		cancel()
 		running.Wait()

@@ -40,6 +40,8 @@ type refusal struct {
 	Detail string              `json:"detail"`
 	Field  string              `json:"field,omitzero"`
 	Lines  []stock.RefusedLine `json:"lines,omitempty"`
+
+	Adjusted []stock.AdjustedLine `json:"adjusted,omitzero"`
 }
 
 type refusedLine struct {

@@ -10,7 +10,7 @@ var goodsForms = []form{
 	value(func(v *stock.Settings) *settings { return (*settings)(v) }),
 	value(func(v *stock.Counts) *counts { return (*counts)(v) }),
 	value(func(v *stock.Goods) *goods {
-		return &goods{&v.ID, (*settings)(&v.Settings), (*counts)(&v.Counts), &v.Version, &v.CreatedAt}
+		return &goods{&v.ID, (*settings)(&v.Settings), (*counts)(&v.Counts), &v.Version, &v.CreatedAt, &v.UpdatedAt}
 	}),
 
 	command("CreateGoods", func(c *stock.CreateGoods) *createGoods { return (*createGoods)(c) }),
@@ -31,6 +31,8 @@ type counts struct {
 	Stock int64 `json:"stock"`
 	Held  int64 `json:"held"`
 	Sold  int64 `json:"sold"`
+
+	Shortfall int64 `json:"shortfall,omitzero"`
 }
 
 // goods points into a [stock.Goods], whose embedded structs rule out a conversion.
@@ -40,6 +42,7 @@ type goods struct {
 	*counts
 	Version   *int64     `json:"version"`
 	CreatedAt *time.Time `json:"created_at"`
+	UpdatedAt *time.Time `json:"updated_at,omitzero"`
 }
 
 type createGoods struct {

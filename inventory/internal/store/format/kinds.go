@@ -8,11 +8,12 @@ import (
 
 // This file has the formats that name every kind of resource.
 
-var forms = slices.Concat(answerForms, goodsForms, productForms, couponForms, calendarForms)
+var forms = slices.Concat(answerForms, eventForms, goodsForms, productForms, couponForms, calendarForms)
 
 type outcome struct {
 	Refusal  *stock.Refusal        `json:"refusal,omitzero"`
 	Goods    *stock.Goods          `json:"goods,omitzero"`
+	Adjusted *[]stock.AdjustedLine `json:"adjusted,omitzero"`
 	Order    *stock.Order          `json:"order,omitzero"`
 	Claim    *stock.Claim          `json:"claim,omitzero"`
 	Calendar *stock.EditedCalendar `json:"calendar,omitzero"`

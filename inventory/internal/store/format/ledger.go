@@ -8,16 +8,25 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
 
-// entryFields lays a ledger entry out as the JSON array that stands for it.
+// entryFields lays a ledger entry out as the JSON array that stands for it. The first release
+// passes over the last two, which are left out where they are zero.
 func entryFields(e *stock.Entry) []any {
-	return []any{&e.Kind, &e.Change.Stock, &e.Change.Held, &e.Change.Sold, &e.Stock, &e.RecordID, &e.Reason}
+	return []any{&e.Kind, &e.Change.Stock, &e.Change.Held, &e.Change.Sold, &e.Stock, &e.RecordID, &e.Reason, &e.Actor, &e.Change.Shortfall}
 }
 
 // MarshalEntries returns a row of the ledger: entries of one resource, with versions in a row.
 func MarshalEntries(entries []stock.Entry) ([]byte, error) {
 	arrays := make([][]any, len(entries))
 	for i := range entries {
-		arrays[i] = entryFields(&entries[i])
+		e := &entries[i]
+		switch fields := entryFields(e); {
+		case e.Change.Shortfall != 0:
+			arrays[i] = fields
+		case e.Actor != "":
+			arrays[i] = fields[:len(fields)-1]
+		default:
+			arrays[i] = fields[:len(fields)-2]
+		}
 	}
 	return json.Marshal(arrays)
 }

@@ -10,7 +10,10 @@ var productForms = []form{
 	value(func(v *stock.Order) *order { return (*order)(v) }),
 	value(func(v *stock.Item) *item { return (*item)(v) }),
 	value(func(v *stock.Line) *line { return (*line)(v) }),
+	value(func(v *stock.Adjustment) *adjustment { return (*adjustment)(v) }),
+	value(func(v *stock.AdjustedLine) *adjustedLine { return (*adjustedLine)(v) }),
 
+	command("AdjustMany", func(c *stock.AdjustMany) *adjustMany { return (*adjustMany)(c) }),
 	command("PlaceOrder", func(c *stock.PlaceOrder) *placeOrder { return (*placeOrder)(c) }),
 	command("Confirm", func(c *stock.Confirm) *confirm { return (*confirm)(c) }),
 	command("Cancel", func(c *stock.Cancel) *cancel { return (*cancel)(c) }),
@@ -77,4 +80,27 @@ type returnItems struct {
 	OrderID string       `json:"order_id"`
 	Lines   []stock.Line `json:"lines"`
 	Restock bool         `json:"restock,omitzero"`
+}
+
+type adjustMany struct {
+	Lines  []stock.Adjustment `json:"lines"`
+	AsOf   time.Time          `json:"as_of,omitzero"`
+	Reason string             `json:"reason,omitzero"`
+	Atomic bool               `json:"atomic,omitzero"`
+}
+
+type adjustment struct {
+	ProductID   string `json:"product_id"`
+	Delta       int64  `json:"delta,omitzero"`
+	OnHand      *int64 `json:"on_hand,omitzero"`
+	AsOfVersion int64  `json:"as_of_version,omitzero"`
+}
+
+type adjustedLine struct {
+	ProductID string     `json:"product_id"`
+	Code      stock.Code `json:"code,omitzero"`
+	Stock     int64      `json:"stock,omitzero"`
+	Held      int64      `json:"held,omitzero"`
+	Shortfall int64      `json:"shortfall,omitzero"`
+	Version   int64      `json:"version,omitzero"`
 }

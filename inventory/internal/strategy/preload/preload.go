@@ -126,7 +126,7 @@ func demand(cmd stock.Command) units {
 // movesStock reports whether a command that has no [demand] can change a count.
 func movesStock(cmd stock.Command) bool {
 	switch cmd.(type) {
-	case stock.Adjust, stock.Cancel, stock.Expire, stock.Return, stock.PlaceOrder:
+	case stock.Adjust, stock.AdjustMany, stock.Cancel, stock.Expire, stock.Return, stock.PlaceOrder:
 		return true
 	default:
 		return false

@@ -13,6 +13,7 @@ type entry struct {
 	ticket  uint64
 	due     time.Time
 	request string
+	actor   string // beside the request, in which a released worker would refuse it
 	trace   traceContext
 }
 
@@ -25,7 +26,7 @@ func entryOf(m redis.XMessage) entry {
 	ticket, _ := strconv.ParseUint(text("ticket"), 10, 64)
 	due, _ := strconv.ParseInt(text("due"), 10, 64)
 	return entry{
-		inbox: text("inbox"), ticket: ticket, due: time.UnixMilli(due), request: text("request"),
+		inbox: text("inbox"), ticket: ticket, due: time.UnixMilli(due), request: text("request"), actor: text("actor"),
 		trace: traceContext{text(parentField), text(stateField)},
 	}
 }

@@ -21,6 +21,7 @@ const maxWait = time.Minute
 // A call is a request and its caller's wait for the reply.
 type call struct {
 	request    []byte
+	actor      string
 	trace      traceContext
 	began, due time.Time
 	ticket     uint64
@@ -46,7 +47,7 @@ func (q *Queue) Submit(ctx context.Context, req stock.Request) (stock.Reply, err
 	defer cancel()
 	trace, endSpan := traceSending(ctx)
 	defer endSpan()
-	c := &call{request: request, trace: trace, began: time.Now(), done: make(chan struct{})}
+	c := &call{request: request, actor: req.Actor, trace: trace, began: time.Now(), done: make(chan struct{})}
 	c.due, _ = ctx.Deadline()
 	if !q.enqueue(c) {
 		return stock.Reply{}, engine.ErrBusy
@@ -97,10 +98,10 @@ func (q *Queue) abandon(c *call, ifUnsent error) {
 // make room by dropping commands whose callers still wait.
 var add = redis.NewScript(`
 local limit, inbox = ARGV[1], ARGV[2]
-local n = math.max(math.min((#ARGV - 2) / 5, limit - redis.call('XLEN', KEYS[1])), 0)
-for i = 3, 5 * n, 5 do
-	local trace = ARGV[i + 3] == '' and {} or {'traceparent', ARGV[i + 3], 'tracestate', ARGV[i + 4]}
-	redis.call('XADD', KEYS[1], '*', 'inbox', inbox, 'ticket', ARGV[i], 'due', ARGV[i + 1], 'request', ARGV[i + 2], unpack(trace))
+local n = math.max(math.min((#ARGV - 2) / 6, limit - redis.call('XLEN', KEYS[1])), 0)
+for i = 3, 6 * n, 6 do
+	local trace = ARGV[i + 4] == '' and {} or {'traceparent', ARGV[i + 4], 'tracestate', ARGV[i + 5]}
+	redis.call('XADD', KEYS[1], '*', 'inbox', inbox, 'ticket', ARGV[i], 'due', ARGV[i + 1], 'request', ARGV[i + 2], 'actor', ARGV[i + 3], unpack(trace))
 end
 return n`)
 
@@ -110,7 +111,7 @@ func (q *Queue) send(calls []*call) {
 	q.mu.Lock()
 	for _, c := range calls {
 		if c.sent = q.waiting[c.ticket] == c; c.sent {
-			sent, args = append(sent, c), append(args, c.ticket, c.due.UnixMilli(), c.request, c.trace.parent, c.trace.state)
+			sent, args = append(sent, c), append(args, c.ticket, c.due.UnixMilli(), c.request, c.actor, c.trace.parent, c.trace.state)
 		}
 	}
 	q.mu.Unlock()

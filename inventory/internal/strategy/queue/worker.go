@@ -125,6 +125,7 @@ func (w *worker) run(lease context.Context, e entry, within time.Duration) *stoc
 		w.warn("decoding a command, which may be from a later release", err)
 		return nil
 	}
+	req.Actor = e.actor
 	ctx, cancel := context.WithTimeout(lease, within)
 	defer cancel()
 	ctx, endSpan := e.trace.traceRunning(ctx, w.Tracer)

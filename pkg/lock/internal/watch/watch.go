@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lockstock/lockstock/internal/share"
 	"github.com/lockstock/lockstock/pkg/lock"
-	"github.com/lockstock/lockstock/pkg/lock/internal/share"
 )
 
 // A Hub has the watchers of one driver. Those of one name share their reads.

@@ -8,7 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/lockstock/lockstock/pkg/lock/internal/share"
+	"github.com/lockstock/lockstock/internal/share"
 )
 
 func TestCallersShareARunThatBeganAfterTheyAsked(t *testing.T) {
