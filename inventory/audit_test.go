@@ -37,7 +37,7 @@ func TestAuditFailsOnAViolationOrAMissingDatabase(t *testing.T) {
 	raw, err := sql.Open("sqlite", db.defaultFile())
 	must.OK(t, err)
 	defer raw.Close()
-	_, err = raw.ExecContext(t.Context(), "INSERT INTO resources VALUES ('product/a', 1, 1, 0, 5, 0, 0, '{}', 0, 0)")
+	_, err = raw.ExecContext(t.Context(), "INSERT INTO resources (name, revision, fence, version, stock, held, sold, settings, created_ms) VALUES ('product/a', 1, 1, 0, 5, 0, 0, '{}', 0)")
 	must.OK(t, err)
 	if out, err := run("audit"); err == nil || !strings.Contains(out, `product "a": units_not_conserved`) {
 		t.Errorf("with stock from nowhere: got %q, %v", out, err)

@@ -33,6 +33,7 @@ var everyStrategy = []promise{
 	{"the second editor of a version is refused", secondEditorIsRefused},
 	{"crossed orders neither deadlock nor half apply", crossedOrdersAreAtomic},
 	{"one key on all replicas makes one order", oneKeyMakesOneOrder},
+	{"the feed tells of a sale, and a count follows it", feedTellsOfASaleAndACountFollowsIt},
 	{"bad requests name the cause and change nothing", badRequestsChangeNothing},
 	{"a rolling update fails no request", rollingUpdateFailsNoRequest},
 	{"logs are JSON", logsAreJSON},

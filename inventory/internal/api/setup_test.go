@@ -16,6 +16,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/api"
 	"github.com/lockstock/lockstock/inventory/internal/engine"
+	"github.com/lockstock/lockstock/inventory/internal/feed"
 	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/lock"
@@ -43,7 +44,7 @@ func newShop(t *testing.T) *shop {
 	writer := engine.New(engine.Config{Store: must.CloseLater(t, db), Guard: engine.Locks(s.locker), Limits: engine.Limits{BatchMax: 10, QueueMax: 10}, Log: log})
 	s.Service = api.Service{
 		Engine: writer, Store: db, Ready: db.Ping, Timeout: time.Minute, HoldMax: time.Hour,
-		MaxRequests: 100, StoreUp: context.Background,
+		MaxRequests: 100, StoreUp: context.Background, Feed: feed.New(db), Closing: t.Context(),
 	}
 	s.restart()
 	t.Cleanup(writer.Close)

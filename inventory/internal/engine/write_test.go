@@ -18,7 +18,7 @@ func TestABadCommandFailsAlone(t *testing.T) {
 		"a row that the database rejects": {
 			`CREATE TRIGGER no_b BEFORE INSERT ON ledger WHEN NEW.resource = 'product/b' BEGIN SELECT RAISE(ABORT, 'no'); END`, store.ErrRejected,
 		},
-		"a key that is always taken": {"INSERT INTO ledger VALUES ('product/b', 2, 0, '[]', 0)", store.ErrDuplicate},
+		"a key that is always taken": {"INSERT INTO ledger VALUES ('product/b', 2, 0, '[]', 0, 0)", store.ErrDuplicate},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t)

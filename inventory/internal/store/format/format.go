@@ -2,7 +2,7 @@
 // in its columns, the fingerprint of a request, and the messages of the queue strategy.
 //
 // Other releases read all of it, so a member is never renamed, reordered or removed, and a new
-// one is omitzero. The files in testdata were written by the first release, and pin every byte.
+// one is omitzero. The files in testdata pin every byte, and their first lines are the first release's.
 //
 // The types of package stock are free to change, because none of their tags is used here. Each
 // has a twin in this package with the same fields, and is converted to its twin to be written or

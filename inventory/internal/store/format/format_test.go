@@ -56,7 +56,7 @@ func TestWhatAReleaseWroteIsReadAndWrittenAgainByteForByte(t *testing.T) {
 	for file, rewrite := range map[string]func([]byte) ([]byte, error){
 		"settings": rewriteColumn[stock.Settings], "schedules": rewriteColumn[stock.Schedule],
 		"items": rewriteColumn[[]stock.Item], "reviews": rewriteColumn[[]stock.Review], "outcomes": rewriteColumn[stock.Outcome],
-		"entries": rewriteEntries, "requests": rewriteRequest, "replies": rewriteReplies,
+		"entries": rewriteEntries, "requests": rewriteRequest, "replies": rewriteReplies, "events": rewriteColumn[stock.EventData],
 	} {
 		golden, err := os.ReadFile("testdata/" + file + ".jsonl")
 		must.OK(t, err)
