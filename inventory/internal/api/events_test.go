@@ -85,7 +85,7 @@ func TestEveryChangeToAnOrderHasOneEventAndNothingElseHas(t *testing.T) {
 
 func TestClaimHasItsOwnEventsAsItsOrdersComeAndGo(t *testing.T) {
 	f := newShop(t).follow()
-	f.do("POST /v1/coupons", `{"id":"c","name":"Spring","stock":5}`).want(201)
+	f.do("POST /v1/coupons", `{"id":"c","name":"Spring","stock":5,"per_user_limit":1}`).want(201)
 	id := f.do("POST /v1/coupons/c/claims", `{"user_id":"ann"}`).want(201).field("id")
 	claim := func(what, status string) string {
 		return fmt.Sprintf("claim.%s %s {coupon_id:c,status:%s,%s", what, id, status, counts("c", 4, 0, 1, 2))
@@ -128,7 +128,7 @@ func TestBookingsEventsSayNothingOfItsUser(t *testing.T) {
 
 func TestFeedPagesFiltersAndResumesAfterAnyEvent(t *testing.T) {
 	s := newShop(t)
-	s.do("POST /v1/coupons", `{"id":"c","name":"Spring","stock":5}`).want(201)
+	s.do("POST /v1/coupons", `{"id":"c","name":"Spring","stock":5,"per_user_limit":1}`).want(201)
 	s.do("POST /v1/orders", `{"items":[{"product_id":"a","quantity":1}]}`).want(201)
 	s.do("PATCH /v1/products/a", `{"name":"Pot"}`).want(200)
 	all := s.do("GET /v1/events", "").events()
