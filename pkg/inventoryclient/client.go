@@ -86,6 +86,13 @@ func WithKey(key string) Option { return func(r *request) { r.key = key } }
 type request struct {
 	method, path, key string
 	body              []byte
+
+	// wait is how long the service may keep the first attempt waiting. A retry does not wait, so
+	// that it fits in the time that is left, and passes a proxy that cut the first one off.
+	wait time.Duration
+
+	// turn, if set, chooses the replica to try first, and is left at the one that answered.
+	turn *uint64
 }
 
 func path(parts ...string) string {
@@ -120,12 +127,14 @@ func post[T, Body any](ctx context.Context, c *Client, path string, body Body, o
 }
 
 func call[T any](ctx context.Context, c *Client, req request) (*T, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.cfg.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, c.cfg.Timeout+req.wait)
 	defer cancel()
 	failure := &UnsettledError{Key: req.key}
-	first := c.turn.Add(1)
-	for n := uint64(0); ctx.Err() == nil; n++ {
-		body, err := c.attempt(ctx, c.cfg.URLs[(first+n)%uint64(len(c.cfg.URLs))], req)
+	if req.turn == nil {
+		req.turn = new(c.turn.Add(1))
+	}
+	for n := 0; ctx.Err() == nil; n++ {
+		body, err := c.attempt(ctx, c.cfg.URLs[*req.turn%uint64(len(c.cfg.URLs))], req)
 		if err == nil {
 			out := new(T)
 			if err = json.Unmarshal(body, out); err == nil {
@@ -142,6 +151,8 @@ func call[T any](ctx context.Context, c *Client, req request) (*T, error) {
 		}
 		failure.Last = err
 		failure.MayHaveApplied = failure.MayHaveApplied || req.key != "" && !harmless(err)
+		*req.turn++
+		req.wait = 0
 
 		delay := min(20*time.Millisecond<<min(n, 10), time.Second)
 		if answered {
@@ -162,8 +173,11 @@ func harmless(err error) bool {
 var quoteKey = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (c *Client) attempt(ctx context.Context, base string, req request) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.cfg.AttemptTimeout)
+	ctx, cancel := context.WithTimeout(ctx, c.cfg.AttemptTimeout+req.wait)
 	defer cancel()
+	if req.wait > 0 {
+		req.path += fmt.Sprint("&wait_ms=", req.wait.Milliseconds())
+	}
 	r, err := http.NewRequestWithContext(ctx, req.method, strings.TrimSuffix(base, "/")+req.path, bytes.NewReader(req.body))
 	if err != nil {
 		return nil, err
@@ -186,7 +200,7 @@ func (c *Client) attempt(ctx context.Context, base string, req request) ([]byte,
 		return body, err
 	}
 
-	answer := &Error{Detail: http.StatusText(res.StatusCode)}
+	answer := &Error{Detail: http.StatusText(res.StatusCode), body: body}
 	if to := res.Header.Get("Location"); to != "" {
 		answer.Detail = fmt.Sprintf("redirected to %q; give the client that URL", to)
 	}

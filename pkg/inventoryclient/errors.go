@@ -21,6 +21,7 @@ const (
 	ErrAlreadyExists       Code = "already_exists"
 	ErrVersionConflict     Code = "version_conflict"
 	ErrInsufficientStock   Code = "insufficient_stock"
+	ErrStaleCount          Code = "stale_count"
 	ErrNotPublished        Code = "not_published"
 	ErrNotStarted          Code = "not_started"
 	ErrEnded               Code = "ended"
@@ -34,6 +35,10 @@ const (
 	ErrTooSoon             Code = "too_soon"
 	ErrTooFar              Code = "too_far"
 )
+
+// ErrCursorExpired means that the events after a cursor are no longer kept, or that the
+// cursor is not from this database. Start again from the present counts.
+const ErrCursorExpired Code = "cursor_expired"
 
 // These mean that [Config.APIKey] is not known, or that its role does not allow the call.
 const (
@@ -61,6 +66,10 @@ type Error struct {
 	Lines  []RefusedLine `json:"lines"`  // of an order that could not be filled
 	Fields []FieldError  `json:"errors"` // for ErrInvalid
 
+	// Adjusted has every line of an atomic [Client.AdjustMany] that was refused.
+	Adjusted []AdjustedLine `json:"-"`
+
+	body       []byte
 	retryAfter time.Duration
 }
 

@@ -21,6 +21,7 @@ type Goods struct {
 	Counts
 	Version   int64     `json:"version"`
 	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"` // zero if a replica of the first release made the last change
 }
 
 // Counts say where units are: on sale, waiting for payment, or sold.
@@ -28,6 +29,9 @@ type Counts struct {
 	Stock int64 `json:"stock"`
 	Held  int64 `json:"held"`
 	Sold  int64 `json:"sold"`
+
+	// Shortfall is the units that are held or sold, but that a count did not find.
+	Shortfall int64 `json:"shortfall"`
 }
 
 // NewGoods describes a product or a coupon to create.
@@ -84,6 +88,7 @@ type Entry struct {
 	OrderID string    `json:"order_id"`
 	ClaimID string    `json:"claim_id"`
 	Reason  string    `json:"reason"`
+	Actor   string    `json:"actor"` // the API key's name; empty if the service acted, or has no keys
 	At      time.Time `json:"at"`
 }
 
