@@ -16,6 +16,7 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/api/console"
 	"github.com/lockstock/lockstock/inventory/internal/engine/upkeep"
 	"github.com/lockstock/lockstock/inventory/internal/feed"
+	"github.com/lockstock/lockstock/inventory/internal/feed/webhook"
 	"github.com/lockstock/lockstock/inventory/internal/strategy"
 	"github.com/lockstock/lockstock/pkg/serving"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
@@ -31,6 +32,7 @@ type serveOptions struct {
 	strategy       strategyFlags
 	serving        serving.Config
 	doctor         doctor.Options
+	webhooks       webhookFlags
 	dbWait         time.Duration
 	requestTimeout time.Duration
 	holdMax        time.Duration
@@ -56,6 +58,7 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	o.strategy.addFlags(flags)
 	o.serving.AddFlags(flags, "127.0.0.1:8080")
 	o.doctor.AddFlags(flags)
+	o.webhooks.addFlags(flags)
 	flags.DurationVar(&o.dbWait, "db-wait", 10*time.Minute, "how long to wait at the start for a database that does not answer")
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 10*time.Second, "longest wait for an answer")
 	flags.DurationVar(&o.holdMax, "hold-max", time.Hour, "longest that an order can hold units, extensions included")
@@ -75,7 +78,7 @@ func (o *serveOptions) validate() error {
 	case limits.QueueMax < 1:
 		return fmt.Errorf("--queue-max %d is not positive", limits.QueueMax)
 	}
-	return nil
+	return o.webhooks.validate()
 }
 
 func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) {
@@ -117,10 +120,12 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	writer := parts.Start(server.Front, db)
 	defer parts.Stop()
 	defer upkeep.Start(db, writer, o.eventsKeep, server.Metrics, log)()
+	events := feed.New(db)
+	defer webhook.Start(o.webhooks.endpoints, db, events, server.Metrics, log)()
 
 	return server.Serve(ctx, console.Before(api.Service{
 		Front: server.Front, Keys: server.Keyring, Engine: writer, Store: db, StoreUp: parts.DatabaseUp,
-		Feed: feed.New(db), Closing: server.Closing, Strategy: o.chosen.Name, Locker: parts.Locker,
+		Feed: events, Closing: server.Closing, Strategy: o.chosen.Name, Locker: parts.Locker,
 		Timeout: o.requestTimeout, MaxRequests: maxRequests, HoldMax: o.holdMax,
 		Ready: findings.Ready(parts.Ready),
 	}.Handler()))

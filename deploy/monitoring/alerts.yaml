@@ -80,6 +80,21 @@ groups:
           summary: An expired hold has kept its units for {{ $value | humanizeDuration }}.
           description: Someone may be keeping its product's lock, which lockd ls shows.
 
+      - alert: InventoryWebhookLagging
+        expr: max by (namespace, webhook) (inventory_webhook_lag_seconds) > 300
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The webhook {{ $labels.webhook }} is {{ $value | humanizeDuration }} behind.
+          description: GET /v1/webhooks has its last error.
+
+      - alert: InventoryWebhookMissedEvents
+        expr: max by (namespace, webhook) (increase(inventory_webhook_gaps_total[1h])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: Events were pruned before the webhook {{ $labels.webhook }} had accepted them.
+          description: Its receiver must read the present state again. GET /v1/webhooks has the number of events.
+
       - alert: InventoryReloadFailing
         expr: inventory_reloads_failing > 0
         for: 5m

@@ -247,3 +247,34 @@ tests:
             exp_annotations:
               summary: ill cannot load its new API keys or certificates.
               description: It goes on with the old ones. The log line "a reload failed" has the cause.
+
+  - name: a webhook that stays behind counts once for all replicas, and one that catches up does not
+    interval: 1m
+    input_series:
+      - { series: 'inventory_webhook_lag_seconds{webhook="ill",instance="a"}', values: 0+60x11 }
+      - { series: 'inventory_webhook_lag_seconds{webhook="ill",instance="b"}', values: 0+60x11 }
+      - { series: 'inventory_webhook_lag_seconds{webhook="well",instance="a"}', values: 0+60x10 0 }
+    alert_rule_test:
+      - { alertname: InventoryWebhookLagging, eval_time: 10m }
+      - alertname: InventoryWebhookLagging
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: { severity: warning, webhook: ill }
+            exp_annotations:
+              summary: The webhook ill is 11m 0s behind.
+              description: GET /v1/webhooks has its last error.
+
+  - name: a new gap counts, and an old one that a new replica reports does not
+    interval: 1m
+    input_series:
+      - { series: 'inventory_webhook_gaps_total{webhook="ill"}', values: 0 0 1x70 }
+      - { series: 'inventory_webhook_gaps_total{webhook="well"}', values: _ _ 3x70 }
+    alert_rule_test:
+      - alertname: InventoryWebhookMissedEvents
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: { severity: critical, webhook: ill }
+            exp_annotations:
+              summary: Events were pruned before the webhook ill had accepted them.
+              description: Its receiver must read the present state again. GET /v1/webhooks has the number of events.
+      - { alertname: InventoryWebhookMissedEvents, eval_time: 70m }

@@ -3,7 +3,8 @@
 //
 // A flag beats the environment, which beats the file. For a program with the
 // prefix INVENTORY, --lock-ttl is INVENTORY_LOCK_TTL, and in the file is ttl
-// under lock, or lock.ttl, or lock_ttl.
+// under lock, or lock.ttl, or lock_ttl. A flag whose value is a [yaml.Unmarshaler]
+// is given its part of the file as it is, and so can take a list of mappings.
 package config
 
 import (
@@ -106,6 +107,10 @@ func (f *file) setting(key string, value *yaml.Node) error {
 	flag := f.flags.Lookup(name)
 	if flag == nil || flag.Changed || blank(value) {
 		return nil
+	}
+	if structured, ok := flag.Value.(yaml.Unmarshaler); ok {
+		flag.Changed = true
+		return structured.UnmarshalYAML(value)
 	}
 	if list, ok := flag.Value.(pflag.SliceValue); ok && value.Kind == yaml.SequenceNode {
 		var items []string

@@ -32,7 +32,10 @@ func scrapeEveryOutcome(t *testing.T) (series []string) {
 	redis, err := c.Redis(t.Context(), 1)
 	must.OK(t, err)
 	flags := []string{"--lock-backend=redis", "--lock-endpoints=" + redis[0].Addr, "--request-timeout=1s"}
-	inventories, err := c.Inventory(t.Context(), 1, append(flags, "--db-dsn="+database)...)
+	receiver := httptest.NewServer(http.NotFoundHandler())
+	t.Cleanup(receiver.Close)
+	webhooks := fmt.Sprintf("--webhooks=[{url: %q, secret: whsec_%s}]", receiver.URL, strings.Repeat("A", 32))
+	inventories, err := c.Inventory(t.Context(), 1, append(flags, "--db-dsn="+database, webhooks)...)
 	must.OK(t, err)
 	lockds, err := c.Lockd(t.Context(), 1, append(flags, "--max-waiters=1")...)
 	must.OK(t, err)
@@ -48,6 +51,7 @@ func scrapeEveryOutcome(t *testing.T) (series []string) {
 	lockd.provoke("ok", "/v1/locks/force-release", `{"name": "product/kettle"}`)
 	lockd.provoke("lease_lost", "/v1/leases/unknown/renew", "")
 
+	must.Await(t, "the webhook's metrics", func() bool { return strings.Contains(strings.Join(inventory.scrape(), ""), "inventory_webhook_") })
 	blockWrites(t, database)
 	inventory.provoke("outcome_unknown", "/v1/products", `{"id": "teapot", "name": "Teapot", "stock": 1}`)
 

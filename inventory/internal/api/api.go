@@ -66,6 +66,7 @@ func (svc Service) Handler() http.Handler {
 	s.addCoupons()
 	s.addCalendars()
 	s.addEvents()
+	s.addWebhooks()
 	s.addActivity()
 	s.addAudit()
 	httpapi.AddProbes(open, func(ctx context.Context) error {

@@ -70,6 +70,7 @@ var firstColumns = map[string]string{
 	"ledger_deltas":     "resource, version, units",
 	"feed_events":       "position, mark, body",
 	"feed_turn":         "id, turns",
+	"feed_webhooks":     "name, lease_ms, position, mark",
 }
 
 // refuseStrangers finds a table that has the name of one of ours and belongs to another
