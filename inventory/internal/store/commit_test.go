@@ -149,6 +149,16 @@ func TestEverythingComesBackAsItWasWritten(t *testing.T) {
 			for _, o := range found {
 				got.Orders[o.ID] = o
 			}
+			// These are kept for counts and the feed, whose tests read them back.
+			w.Changes.Deltas, w.Changes.Events = nil, nil
+			for i := range w.Changes.Entries {
+				w.Changes.Entries[i].Sold = 0
+			}
+			for _, a := range w.Changes.Answers {
+				if a.Outcome.Goods != nil {
+					a.Outcome.Goods.Counted = stock.Point{}
+				}
+			}
 			must.Match(t, strconv.Quote(id), got, w.Changes)
 		}
 	})
