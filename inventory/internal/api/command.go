@@ -135,7 +135,7 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 	case r.Code == stock.Invalid:
 		return reply, httpapi.Invalid("body."+r.Field, r.Detail)
 	case r.Adjusted != nil:
-		return reply, &refusedAdjustments{*httpapi.NewProblem(http.StatusConflict, string(r.Code), r.Detail), shownLines(r.Adjusted)}
+		return reply, &adjustmentsError{*httpapi.NewProblem(http.StatusConflict, string(r.Code), r.Detail), shownLines(r.Adjusted)}
 	default:
 		return reply, &refusal{Problem: *httpapi.NewProblem(statusOf(r.Code), string(r.Code), r.Detail), Lines: r.Lines}
 	}

@@ -15,7 +15,7 @@ func (s *server) addCounts() {
 	command[adjustMany](s, huma.Operation{
 		OperationID: "adjust-many", Method: http.MethodPost, Path: "/v1/adjustments", DefaultStatus: http.StatusCreated,
 		Summary: "Apply a warehouse's counts and deliveries to products, during a sale too", Tags: []string{"Products"},
-		Responses: httpapi.Problems[refusedAdjustments](s.api, nothingApplied),
+		Responses: httpapi.Problems[adjustmentsError](s.api, nothingApplied),
 	}, func(o stock.Outcome) *adjustedLines {
 		if o.Adjusted == nil {
 			return nil
@@ -75,8 +75,8 @@ type adjustedLines struct {
 	Lines []adjustedLine `json:"lines" doc:"In the order of the request's."`
 }
 
-// refusedAdjustments is the problem of an atomic request.
-type refusedAdjustments struct {
+// adjustmentsError is the problem of an atomic request.
+type adjustmentsError struct {
 	httpapi.Problem
 	Lines []adjustedLine `json:"lines,omitempty" doc:"In the order of the request's. Those without a code show the product as it still is."`
 }

@@ -99,8 +99,9 @@ func (f *Feed) read(ctx, waiting context.Context, q Query) (Page, error) {
 	for moving := true; ; {
 		var end store.Cursor
 		var unnumbered error // which need not keep a reader from the events that are numbered
-		// A reader that has a full page ahead of it does not wait for the next numbering.
-		if full := moving && len(q.Types) == 0 && f.known.Load()-page.Next.Position >= int64(q.Limit); !full {
+		// A reader that may have a full page ahead of it does not wait for the next numbering.
+		behind := moving && f.known.Load()-page.Next.Position >= int64(q.Limit)
+		if !behind {
 			end, unnumbered = f.End(ctx)
 		}
 		from := page.Next
@@ -112,6 +113,7 @@ func (f *Feed) read(ctx, waiting context.Context, q Query) (Page, error) {
 		switch moving = page.Next != from; {
 		case !moving && unnumbered != nil && !errors.Is(unnumbered, store.ErrBusy):
 			return Page{}, unnumbered
+		case behind && len(page.Events) == 0 && page.Next.Position-from.Position < maxScan: // its filter passed over them all
 		case len(page.Events) > 0, waiting.Err() != nil:
 			return page, nil
 		}

@@ -115,20 +115,29 @@ func (s *Store) events(ctx context.Context, q querier, after Cursor, n int) (eve
 		if row.last.Position == after.Position {
 			continue
 		}
-		stored, err := format.UnmarshalEvents(row.body)
-		if err == nil && int64(len(stored)) != row.n {
-			err = fmt.Errorf("it has %d events, not %d", len(stored), row.n)
-		}
-		if err != nil && len(events) == 0 {
-			return nil, unreadable(fmt.Errorf("the row of events that ends at the cursor %v: %w", row.last, err))
-		} else if err != nil {
-			break // it is the next page that fails
+		stored, err := row.events()
+		if err != nil {
+			if len(events) > 0 {
+				err = nil // it is the next page that fails
+			}
+			return events, err
 		}
 		for j, e := range stored {
 			if position := first + int64(j); position > after.Position && position <= end {
 				events = append(events, Event{e, Cursor{position, row.last.Mark}, row.at})
 			}
 		}
+	}
+	return events, nil
+}
+
+func (r eventRow) events() ([]format.Event, error) {
+	events, err := format.UnmarshalEvents(r.body)
+	if err == nil && int64(len(events)) != r.n {
+		err = fmt.Errorf("it has %d events, not %d", len(events), r.n)
+	}
+	if err != nil {
+		return nil, unreadable(fmt.Errorf("the row of events that ends at the cursor %v: %w", r.last, err))
 	}
 	return events, nil
 }
@@ -140,9 +149,11 @@ func (r eventRow) gave(c Cursor) bool {
 
 func (d *dialect) byPosition() string { return fmt.Sprintf(d.useIndex, "events_by_position") }
 
-// OldestCursor returns the place before the oldest event that is kept.
+// OldestCursor returns the place before the oldest event that is kept. It passes over the rows
+// that [Store.PruneEvents] has yet to finish deleting.
 func (s *Store) OldestCursor(ctx context.Context) (c Cursor, err error) {
-	query := "SELECT position, mark FROM feed_events " + s.byPosition() + " WHERE position > 0 ORDER BY position LIMIT 1"
-	err = s.reader.QueryRowContext(ctx, query).Scan(&c.Position, &c.Mark)
+	first := "SELECT position, mark, n FROM feed_events " + s.byPosition() + " WHERE position > 0 ORDER BY position LIMIT ?"
+	err = s.reader.QueryRowContext(ctx, "SELECT position, mark FROM ("+first+") oldest WHERE n = 0 ORDER BY position DESC LIMIT 1", rowsAtOnce).
+		Scan(&c.Position, &c.Mark)
 	return c, err
 }

@@ -74,7 +74,7 @@ func (s *Store) numberSome(ctx context.Context) (latest Cursor, more bool, err e
 
 // place puts rows after the latest, and returns the place after them.
 func (d *dialect) place(ctx context.Context, tx *sql.Tx, rows []stub, latest Cursor) (Cursor, error) {
-	latest.Mark = rand.Int64() //nolint:gosec // It is no secret.
+	latest.Mark = rand.Int64()
 	var positions strings.Builder
 	for _, row := range rows {
 		latest.Position += row.n

@@ -57,7 +57,7 @@ func (s *Store) OpenWebhook(ctx context.Context, name, origin string) (Webhook, 
 	if !errors.Is(err, ErrNotFound) {
 		return w, err
 	}
-	start, err := s.PrunedTo(ctx)
+	start, err := s.OldestCursor(ctx)
 	if err != nil {
 		return w, err
 	}
@@ -86,15 +86,6 @@ func (s *Store) SaveWebhook(ctx context.Context, w *Webhook, lease time.Duration
 	}
 	w.revision++
 	return nil
-}
-
-// PrunedTo returns the place after the last event that has been pruned. Unlike
-// [Store.OldestCursor], it counts those that [Store.PruneEvents] has yet to finish deleting.
-func (s *Store) PrunedTo(ctx context.Context) (c Cursor, err error) {
-	first := "SELECT position, mark, n FROM feed_events " + s.byPosition() + " WHERE position > 0 ORDER BY position LIMIT ?"
-	err = s.reader.QueryRowContext(ctx, "SELECT position, mark FROM ("+first+") oldest WHERE n = 0 ORDER BY position DESC LIMIT 1", rowsAtOnce).
-		Scan(&c.Position, &c.Mark)
-	return c, err
 }
 
 // A WebhookLag is a [Webhook] with how far it is behind the numbered events.

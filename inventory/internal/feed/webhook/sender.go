@@ -126,7 +126,7 @@ func (s *sender) next(ctx context.Context, row *store.Webhook, wait time.Duratio
 
 // skipGap moves a cursor that has expired to the oldest event.
 func (s *sender) skipGap(ctx context.Context, row *store.Webhook) error {
-	oldest, err := s.db.PrunedTo(ctx)
+	oldest, err := s.db.OldestCursor(ctx)
 	if err != nil {
 		return err
 	} else if oldest == row.Cursor {

@@ -254,7 +254,7 @@ func TestAnEntryOnTheStreamHasTheReleasedFields(t *testing.T) {
 	must.OK(t, err)
 	got := entries[0].Values
 	want := map[string]any{"inbox": q.inbox, "ticket": "1", "due": strconv.FormatInt(due.UnixMilli(), 10), "request": got["request"]} // which package format pins
-	want["actor"] = "" // which the release passes over
+	want["actor"] = ""                                                                                                                // which the release passes over
 	if !maps.Equal(got, want) || !strings.HasPrefix(q.inbox, "shop:queue:replies:") {
 		t.Errorf("got %v, want %v", got, want)
 	}
