@@ -124,16 +124,17 @@ func TestBadAdjustmentsNameTheCause(t *testing.T) {
 	for body, cause := range map[string]string{
 		`{"lines":[]}`:                   "body.lines",
 		`{"lines":[{"product_id":"a"}]}`: "either delta or on_hand",
-		`{"lines":[{"product_id":"a","delta":1,"on_hand":1}]}`:                                                  "either delta or on_hand",
-		`{"lines":[{"product_id":"a","on_hand":1}]}`:                                                            "needs as_of",
-		`{"lines":[{"product_id":"a","on_hand":-1,"as_of_version":1}]}`:                                         "body.lines[0].on_hand",
-		`{"lines":[{"product_id":"a","delta":1,"as_of_version":1}]}`:                                            "only for on_hand",
-		`{"lines":[{"product_id":"a","on_hand":1,"as_of_version":2}]}`:                                          "body.lines[0].as_of_version",
-		`{"lines":[{"product_id":"a","on_hand":1}],"as_of":"` + in(time.Hour) + `"}`:                            "body.as_of",
-		`{"lines":[{"product_id":"a","delta":1}` + strings.Repeat(`,{"product_id":"a","delta":1}`, 1000) + `]}`: "1000",
+		`{"lines":[{"product_id":"a","delta":1,"on_hand":1}]}`:          "either delta or on_hand",
+		`{"lines":[{"product_id":"a","on_hand":1}]}`:                    "needs as_of",
+		`{"lines":[{"product_id":"a","on_hand":-1,"as_of_version":1}]}`: "body.lines[0].on_hand",
+		`{"lines":[{"product_id":"a","delta":1,"as_of_version":1}]}`:    "only for on_hand",
+		`{"lines":[{"product_id":"a","on_hand":1,"as_of_version":2}]}`:  "body.lines[0].as_of_version",
 	} {
 		s.do("POST /v1/adjustments", body).want(422, cause)
 	}
+	const line = `{"product_id":"a","delta":1}`
+	s.do("POST /v1/adjustments", `{"lines":[`+line+strings.Repeat(","+line, 1000)+`]}`).want(422, "1000")
+	s.do("POST /v1/adjustments", `{"lines":[`+line+`],"as_of":"`+in(time.Hour)+`"}`).want(422, "body.as_of")
 	s.has(10, 0, 0, 0)
 
 	// A time that is only a little ahead means now, so it does not make the next count stale.

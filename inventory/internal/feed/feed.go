@@ -30,7 +30,7 @@ const (
 	filterStride = 1000
 )
 
-// Latest, as a cursor, is the place after the last event so far.
+// Latest stands for the cursor after the last event so far.
 const Latest = "latest"
 
 // A Feed is safe for concurrent use.
@@ -115,7 +115,7 @@ func (f *Feed) read(ctx, waiting context.Context, q Query) (Page, error) {
 			return Page{}, unnumbered
 		case behind && len(page.Events) == 0 && page.Next.Position-from.Position < maxScan: // its filter passed over them all
 		case len(page.Events) > 0, waiting.Err() != nil:
-			return page, nil
+			return page, nil //nolint:nilerr // A wait that has ended is no error.
 		}
 	}
 }
