@@ -61,6 +61,27 @@ func forceRelease(ctx context.Context, r *round) error {
 	return err
 }
 
+// overtakeCommit holds a transaction open until the reader has heard of an order that
+// came later, and so has a higher id.
+func overtakeCommit(ctx context.Context, r *round) error {
+	_, err := r.strike(ctx, cluster.InTransaction, func(h holder) error {
+		other := r.Replicas[(slices.Index(r.Replicas, h.Replica)+1)%len(r.Replicas)]
+		order, err := other.SellNewProduct(ctx)
+		if err != nil {
+			return err
+		}
+		r.note("%v has committed the order %s", other, order)
+		reading, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		if err := r.traffic.AwaitRead(reading, order); err != nil {
+			return violated(check.NoRecovery, "%v", err)
+		}
+		r.note("the reader has heard of it")
+		return nil
+	})
+	return err
+}
+
 // freezeLocalHolder is [freezeHolder] for a strategy whose lock no store knows of.
 func freezeLocalHolder(ctx context.Context, r *round) error {
 	p, err := r.Catch(ctx, cluster.Loaded, r.traffic.Hot)

@@ -48,6 +48,9 @@ func (r *round) play(ctx context.Context, s scenario) (_ *check.History, err err
 	if err := r.Deploy(ctx, s.setup); err != nil {
 		return nil, err
 	}
+	if s.setup.Released {
+		r.promised.SilentUntil, _ = ctx.Deadline() // unless the fault replaces it sooner
+	}
 	if r.workload, err = s.workload(ctx, r.Rig); err != nil {
 		return nil, err
 	}

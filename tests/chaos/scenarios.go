@@ -32,18 +32,19 @@ func (s scenario) String() string {
 
 type workload func(context.Context, *rig.Rig) (traffic.Workload, error)
 
-func shop(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
-	return &traffic.Shop{Addr: r.Addr, DB: r.DB}, nil
-}
+var (
+	shop             = shopWith(traffic.Shop{})
+	plainShop        = shopWith(traffic.Shop{Plain: true}) // makes sure that a stale holder has something to write
+	shopWithRegulars = shopWith(traffic.Shop{Regulars: true})
+	shopReadByID     = shopWith(traffic.Shop{Plain: true, ByID: true})
+)
 
-// plainShop makes sure that a stale holder has something to write.
-func plainShop(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
-	return &traffic.Shop{Addr: r.Addr, DB: r.DB, Plain: true}, nil
-}
-
-// shopWithRegulars has users whose orders go from one replica to another.
-func shopWithRegulars(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
-	return &traffic.Shop{Addr: r.Addr, DB: r.DB, Replicas: r.ReplicaAddrs}, nil
+func shopWith(options traffic.Shop) workload {
+	return func(_ context.Context, r *rig.Rig) (traffic.Workload, error) {
+		s := options
+		s.Addr, s.Replicas, s.DB, s.Released = r.Addr, r.ReplicaAddrs, r.DB, r.Setup.Released
+		return &s, nil
+	}
 }
 
 func counter(unfenced bool) workload {
@@ -60,6 +61,8 @@ func counter(unfenced bool) workload {
 func scenarios(pick *regexp.Regexp) []scenario {
 	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), onMySQLLocks(), onStrategies(), []scenario{
 		{name: "mysql-backup-lock", setup: rig.Setup{Backend: rig.Redis}, workload: shop, fault: lockForBackup},
+		{name: "commit-overtaken", setup: rig.Setup{Backend: rig.Redis}, workload: plainShop, fault: overtakeCommit},
+		{name: "control-follow-ids", setup: rig.Setup{Backend: rig.Redis}, workload: shopReadByID, fault: overtakeCommit, mustBreak: check.Skipped},
 		{name: "leader-killed", setup: rig.Setup{Backend: rig.Etcd}, workload: shop, fault: killEtcdLeader},
 		{name: "session-expired", setup: rig.Setup{Backend: rig.ZooKeeper}, workload: shop, fault: cutOff(cluster.Loaded, lockLinks)},
 		{name: "control-unsafe-local", setup: unsafe(rig.Redis, "unsafe-local"), workload: plainShop, fault: freezeLocalHolder, mustBreak: check.NotConserved},

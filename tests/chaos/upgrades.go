@@ -38,6 +38,7 @@ func upgrade(ctx context.Context, r *round) error {
 	if err := r.restart(ctx, last, r.Setup); err != nil {
 		return err
 	}
+	r.promised.SilentUntil = r.note("the release has gone, so every change has an event")
 	return r.awaitRegulars(ctx)
 }
 

@@ -29,6 +29,11 @@ const (
 	SlowAnswer    Rule = "slow answer"
 	FalseReady    Rule = "false ready"
 	PileUp        Rule = "connections pile up"
+	Skipped       Rule = "event skipped"
+	Repeated      Rule = "event repeated"
+	OutOfOrder    Rule = "versions out of order"
+	FeedDiffers   Rule = "feed changed"
+	NotRebuilt    Rule = "events disagree with the database"
 )
 
 // These mean that the round proved nothing.
@@ -56,6 +61,10 @@ type Fault struct {
 
 	// AnswerWithin bounds every call, unless it is zero.
 	AnswerWithin time.Duration
+
+	// SilentUntil is when the last replica of the release, which writes no events, had
+	// gone. It is zero if there was none.
+	SilentUntil time.Time
 
 	Recoveries []Recovery
 	Pauses     []Pause

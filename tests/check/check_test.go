@@ -68,8 +68,10 @@ var (
 	unknown = Answer{Outcome: Unknown}
 )
 
+// goodShop has no events, as if the release had served it. See [goodFeed].
 func goodShop() *round {
 	r := &round{History{Hot: hot}, Fault{Hit: true, LowersFences: true, Recoveries: []Recovery{{at(99), 2 * time.Second}}, AnswerWithin: time.Second}}
+	r.SilentUntil = at(1_000_000)
 	r.take("lapsed", Hold, Units{rare: 1}, Held, Expired)
 	r.call("too-late", Order, Units{rare: 1}, soldOut)
 	r.take("after-expiry", Order, Units{rare: 1, hot: 1}, Sold, Sold)
@@ -98,13 +100,13 @@ func goodShop() *round {
 	r.give("dee-again", "dee")
 	r.key("dee-greedy").User = "dee"
 	r.Resources = []Resource{
-		{Name: rationed, Opening: 9, Limit: 3, Stock: 6, Sold: 3},
+		{Name: rationed, Opening: 9, Limit: 3, Stock: 6, Sold: 3, Version: 5},
 		{
-			Name: hot, Opening: 100, Stock: 49, Sold: 51,
+			Name: hot, Opening: 100, Stock: 49, Sold: 51, Version: 52,
 			Ledger: []Entry{{1, 7}, {2, 9}, {3, 0}, {4, 9}, {5, 3}, {6, 4}}, Takeovers: []Takeover{{AfterVersion: 4, Fence: 2}},
 		},
-		{Name: rare, Opening: 1, Stock: 1, Sold: 2},
-		{Name: coupon, Opening: 5, Limit: 1, Stock: 3, Sold: 2},
+		{Name: rare, Opening: 1, Stock: 1, Sold: 2, Version: 7},
+		{Name: coupon, Opening: 5, Limit: 1, Stock: 3, Sold: 2, Version: 3},
 		{Name: calendar, Opening: 1, Held: 1},
 	}
 	return r

@@ -1,6 +1,9 @@
 package check
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // A History is what the clients of one round saw, and what the database held
 // once they had stopped.
@@ -10,6 +13,7 @@ type History struct {
 
 	Resources []Resource `json:",omitzero"` // of a shop
 	Records   []Record   `json:",omitzero"` // of a shop
+	Feed      Feed       `json:",omitzero"` // of a shop
 	Counter   *int64     `json:",omitzero"` // of a counter, which began at zero
 }
 
@@ -121,9 +125,12 @@ type Resource struct {
 	Limit   int64  // for each user; zero is none
 
 	Stock, Held, Sold int64
+	Version           int64
 	Ledger            []Entry    // in order
 	Takeovers         []Takeover // in order
 }
+
+func (res Resource) isCalendar() bool { return strings.HasPrefix(res.Name, "calendar/") }
 
 // An Entry is a version of a resource, and the fence that it was written under.
 // That is zero if the writer held no lock.

@@ -17,6 +17,7 @@ func (h *History) checkShop(r *Report, fault Fault) {
 			s.check(r)
 		}
 	}
+	h.checkFeed(r, settled, fault.SilentUntil)
 }
 
 // checkUnits compares the counts with what clients put in and what records took out.

@@ -38,6 +38,21 @@ func (p *Replica) CreateProduct(ctx context.Context) (string, error) {
 	return answer.Body, err
 }
 
+// SellNewProduct makes an order that shares no lock or row with any other, and returns its id.
+func (p *Replica) SellNewProduct(ctx context.Context) (string, error) {
+	client, id := shop.NewClient(p.Addr), rand.Text()
+	defer client.Close()
+	if err := client.CreateProduct(ctx, id, 1); err != nil {
+		return "", err
+	}
+	var order shop.Order
+	answer, err := client.Buy(ctx, id, shop.One(id))
+	if err == nil {
+		err = answer.Decode(http.StatusCreated, &order)
+	}
+	return order.ID, err
+}
+
 // Serves reports whether the replica answers a GET with 200.
 func (p *Replica) Serves(ctx context.Context, path string) (bool, error) {
 	answer, err := shop.Ask(ctx, p.Addr, "GET "+path, "")

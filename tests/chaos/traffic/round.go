@@ -35,6 +35,7 @@ type Round struct {
 	Hot string // the name of the busiest lock, such as "product/x7-hot"
 
 	readState func(context.Context, *check.History) error
+	reader    *reader // of a shop
 	clients   sync.WaitGroup
 	finishing chan struct{} // closed when clients should begin nothing new
 	abort     context.CancelFunc
@@ -55,7 +56,11 @@ func (r *Round) start(ctx context.Context, clients ...func(context.Context)) (*R
 	}
 	first, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	if err := r.AwaitSuccess(first, time.Time{}); err != nil {
+	err := r.AwaitSuccess(first, time.Time{})
+	if err == nil && r.reader != nil {
+		err = r.awaitEveryReplica(first)
+	}
+	if err != nil {
 		r.abort()
 		r.clients.Wait()
 		return nil, err

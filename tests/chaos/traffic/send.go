@@ -77,8 +77,17 @@ func readSuccess(res shop.Answer) (check.Answer, error) {
 	var body struct {
 		ID, Status string
 		Version    int64
+		Lines      []struct { // of a warehouse's delivery
+			Code    string
+			Version int64
+		}
 	}
 	err := json.Unmarshal([]byte(res.Body), &body)
+	for _, line := range body.Lines {
+		if body.Version = line.Version; line.Code != "" {
+			return check.Answer{Outcome: check.Refused, Code: line.Code}, err
+		}
+	}
 	return check.Answer{Outcome: check.Succeeded, Record: body.ID, Status: statuses[body.Status], Value: body.Version}, err
 }
 

@@ -31,27 +31,30 @@ const (
 	slot   = "morning"
 )
 
-// Shop is mixed traffic on the inventory.
+// Shop is mixed traffic on the inventory, and a reader of its feed.
 type Shop struct {
-	Addr string  // of the load balancer
-	DB   *sql.DB // the inventory's database, by a link that has no faults
+	Addr     string   // of the load balancer
+	Replicas []string // the addresses behind it
+	DB       *sql.DB  // the inventory's database, by a link that has no faults
 
 	// Plain leaves out duplicate sends, and all that the hot product could refuse or
 	// take back. Whoever has its lock then has a sale of their own to write, as a
 	// control needs: a stale write of no change can be overwritten unseen.
 	Plain bool
 
-	// Replicas are the addresses behind the load balancer. If they are given, the shop has regulars.
-	Replicas []string
+	Regulars bool // it has users whose calls go from one replica to another
+	Released bool // it opens on the release, and so makes only the calls that that knows
+	ByID     bool // the control: its reader follows the list of orders, and not the feed
 }
 
 // A sale is one round of a shop.
 type sale struct {
 	*Shop
 	*Round
-	prefix string
-	date   string // that is booked
-	client *shop.Client
+	prefix  string
+	date    string // that is booked
+	opening string // the feed's cursor before the first of its events
+	client  *shop.Client
 
 	// The names of the resources, besides the hot one.
 	scarce                              [2]string
@@ -76,11 +79,16 @@ func (s *Shop) Start(ctx context.Context, seed uint64) (*Round, error) {
 	sale.rationed = sale.add("product", "rationed", plenty, ration, regulars)
 	sale.coupon = sale.add("coupon", "coupon", 10, 1, otherVisitors)
 	sale.calendar = sale.add("calendar", "calendar", 6, 2, otherVisitors)
-	sale.readState = sale.snapshot
+	sale.readState = sale.readFinalState
+	if err := sale.openReader(ctx); err != nil {
+		return nil, fmt.Errorf("finding the end of the feed: %w", err)
+	}
 	if err := sale.create(ctx); err != nil {
 		return nil, fmt.Errorf("stocking the shop: %w", err)
 	}
-	return sale.start(ctx, func(ctx context.Context) { sale.admit(ctx, seed) })
+	return sale.start(ctx,
+		func(ctx context.Context) { sale.admit(ctx, seed) },
+		func(ctx context.Context) { sale.reader.follow(ctx, sale.Round) })
 }
 
 func (s *sale) add(kind, id string, opening, limit, visitors int64) (name string) {
@@ -114,10 +122,9 @@ func (s *sale) create(ctx context.Context) error {
 // admit lets visitors in until the round finishes, and waits for them to leave. Each
 // has dice of its own, so what it wants does not depend on timing.
 func (s *sale) admit(ctx context.Context, seed uint64) {
-	defer s.client.Close()
 	var visitors sync.WaitGroup
 	defer visitors.Wait()
-	if s.Replicas != nil {
+	if s.Regulars {
 		for n := range uint64(regulars) {
 			visitors.Go(func() { s.frequent(ctx, n, rand.New(rand.NewPCG(^seed, n))) })
 		}

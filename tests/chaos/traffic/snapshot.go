@@ -28,6 +28,7 @@ func (s *sale) snapshot(ctx context.Context, h *check.History) error {
 	if h.Records, err = query(ctx, tx, scanRecord, selectRecords, users, users, users); err != nil {
 		return err
 	}
+	h.Resources = nil
 	for _, res := range s.resources {
 		if err := readResource(ctx, tx, &res); err != nil {
 			return err
@@ -41,7 +42,7 @@ func (s *sale) snapshot(ctx context.Context, h *check.History) error {
 }
 
 func readResource(ctx context.Context, tx *sql.Tx, res *check.Resource) error {
-	err := tx.QueryRowContext(ctx, "SELECT stock, held, sold FROM resources WHERE name = ?", res.Name).Scan(&res.Stock, &res.Held, &res.Sold)
+	err := tx.QueryRowContext(ctx, "SELECT stock, held, sold, version FROM resources WHERE name = ?", res.Name).Scan(&res.Stock, &res.Held, &res.Sold, &res.Version)
 	if err != nil {
 		return err
 	}

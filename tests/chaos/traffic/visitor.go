@@ -88,9 +88,18 @@ func (v *visitor) hold(ctx context.Context) {
 	}
 }
 
+// restock goes by the product's own route, or by the warehouse's.
 func (v *visitor) restock(ctx context.Context) {
+	type line struct {
+		ProductID string `json:"product_id"`
+		Delta     int64  `json:"delta"`
+	}
 	for name, quantity := range v.units {
-		v.send(ctx, check.Restock, "products/"+idOf(name)+"/adjustments", inventoryclient.Adjustment{Delta: quantity, Reason: "delivery"})
+		if v.dice.IntN(2) == 0 || v.Released {
+			v.send(ctx, check.Restock, "products/"+idOf(name)+"/adjustments", inventoryclient.Adjustment{Delta: quantity, Reason: "delivery"})
+		} else {
+			v.send(ctx, check.Restock, "adjustments", map[string][]line{"lines": {{idOf(name), quantity}}})
+		}
 	}
 }
 
