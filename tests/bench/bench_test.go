@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lockstock/lockstock/tests/must"
 )
@@ -103,6 +104,23 @@ func TestEachTargetOfLocksInMySQLIsMissedJustPastItsBound(t *testing.T) {
 		false: {handOvers: 99, idle: healthCheck + 0.3, few: 20, many: 21.1, onMySQL: selling(599), onRedis: selling(1000)},
 	} {
 		for _, target := range m.judge() {
+			must.Equal(t, target.promise, target.met, met)
+		}
+	}
+}
+
+func TestEachTargetOfTheFeedAndOfCountsIsMissedJustPastItsBound(t *testing.T) {
+	// Of a hundred delays, the 99th percentile is the second longest.
+	hundred := func(p99, longest float64) delays { return append(make(delays, 98), longest, p99) }
+	for met, targets := range map[bool][]target{
+		true: append(
+			(&feedResults{before: selling(1000), followed: selling(901), steady: hundred(200, 900), crowded: hundred(200, 900), fastest: hundred(0, 999), small: 1, large: 1.2}).judge(),
+			countResults{took: 30 * time.Second, slowest: time.Second}.judge()...),
+		false: append(
+			(&feedResults{before: selling(1000), followed: selling(899), steady: hundred(201, 900), crowded: hundred(201, 900), fastest: hundred(0, 1000), small: 1, large: 1.21}).judge(),
+			countResults{took: 31 * time.Second, refused: 1, slowest: time.Second + 1}.judge()...),
+	} {
+		for _, target := range targets {
 			must.Equal(t, target.promise, target.met, met)
 		}
 	}

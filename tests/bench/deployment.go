@@ -21,7 +21,8 @@ const (
 type contender struct {
 	strategy, backend string
 	unbatched         bool
-	pool              int // of a replica of the textbook service
+	eventless         bool // the program of [cluster.BeforeEvents]
+	pool              int  // of a replica of the textbook service
 }
 
 // The best size of pool depends on the workload and the machine, so ours is always
@@ -37,6 +38,11 @@ func (c contender) withoutBatches() contender {
 	return c
 }
 
+func (c contender) withoutEvents() contender {
+	c.eventless = true
+	return c
+}
+
 func (c contender) String() string {
 	name := c.strategy
 	switch {
@@ -47,6 +53,9 @@ func (c contender) String() string {
 	}
 	if c.unbatched {
 		name += ", unbatched"
+	}
+	if c.eventless {
+		name += ", without events"
 	}
 	return name
 }
@@ -93,6 +102,9 @@ func (r *rig) startInventory(ctx context.Context, c contender, dsn string) (clus
 	}
 	if c.strategy == "queue" || c.strategy == "preload" {
 		plan.RedisAddr = plan.Endpoints[0]
+	}
+	if c.eventless {
+		return r.cluster.InventoryBeforeEvents(ctx, replicas, plan.ServeFlags()...)
 	}
 	s, err := stack.Start(ctx, r.cluster, plan)
 	if err != nil {

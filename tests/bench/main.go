@@ -33,6 +33,8 @@ var sections = []section{
 	{"growth", measureGrowth},
 	{"locks", measureLocks},
 	{"mysql", measureMySQLLocks},
+	{"feed", measureFeed},
+	{"counts", measureCounts},
 }
 
 type options struct {
@@ -40,6 +42,7 @@ type options struct {
 	duration time.Duration
 	rounds   int
 	orders   int
+	products int
 }
 
 // closeRounds are for targets, which can turn on a difference smaller than the noise.
@@ -47,11 +50,12 @@ func (o options) closeRounds() int { return 2*o.rounds - 1 }
 
 func main() {
 	var o options
-	only := flag.String("only", "", "the `sections` to measure, with commas between: strategies, targets, growth, locks, mysql (default all)")
+	only := flag.String("only", "", "the `sections` to measure, with commas between: strategies, targets, growth, locks, mysql, feed, counts (default all)")
 	flag.StringVar((*string)(&o.page), "page", "docs/performance.md", "the `file` to rewrite; the chart goes beside it")
 	flag.DurationVar(&o.duration, "duration", 1500*time.Millisecond, "of one measurement")
 	flag.IntVar(&o.rounds, "rounds", 3, "measurements behind a median; targets get twice as many, less one")
 	flag.IntVar(&o.orders, "orders", 1_000_000, "stored in the larger of growth's databases")
+	flag.IntVar(&o.products, "products", 100_000, "that are counted during a sale")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 
@@ -66,8 +70,8 @@ func main() {
 
 // run goes on after a section has failed, and leaves that one's figures as they were.
 func run(ctx context.Context, o options, only string) error {
-	if o.duration <= 0 || o.rounds < 1 || o.orders < 1000 {
-		return errors.New("-duration and -rounds must be positive, and -orders at least 1000")
+	if o.duration <= 0 || o.rounds < 1 || o.orders < 1000 || o.products < 1000 {
+		return errors.New("-duration and -rounds must be positive, and -orders and -products at least 1000")
 	}
 	chosen, err := choose(only)
 	if err != nil {

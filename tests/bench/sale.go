@@ -18,6 +18,7 @@ type sale struct {
 	products, connections int
 	duration              time.Duration
 	buyers                int
+	rate                  int  // buyers a second; zero is as many as are served
 	soldOut               bool // from the start; otherwise it never is
 	warmUp                bool
 }
@@ -44,7 +45,7 @@ func (d *deployment) sell(ctx context.Context, s sale) (r report, err error) {
 	if s.soldOut {
 		stock = 0
 	}
-	flags := fmt.Sprintf("--products %d --stock %d --concurrency %d --buyers %d --duration %v", s.products, stock, s.connections, s.buyers, s.duration)
+	flags := fmt.Sprintf("--products %d --stock %d --concurrency %d --buyers %d --rate %d --duration %v", s.products, stock, s.connections, s.buyers, s.rate, s.duration)
 	servers := "http://" + strings.Join(d.replicas.Addrs(), ",http://")
 	cmd := exec.CommandContext(ctx, binary, strings.Fields("load --json --server "+servers+" "+flags)...)
 	said, err := cmd.CombinedOutput()
