@@ -3,8 +3,10 @@ package httpapi
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -52,6 +54,25 @@ func Problems[P any](api huma.API, description string) map[string]*huma.Response
 	return map[string]*huma.Response{
 		"default": {Description: description, Content: map[string]*huma.MediaType{problemType: {Schema: schema}}},
 	}
+}
+
+// DocumentCodes lists the values of a problem's code in the routes that are added from now on.
+// They are a service's own, and those that this package gives.
+func DocumentCodes(api huma.API, own ...string) {
+	all := slices.Concat(own, slices.Collect(maps.Values(codes)), []string{"unavailable"})
+	slices.Sort(all)
+	var enum []any
+	for _, code := range slices.Compact(all) {
+		enum = append(enum, code)
+	}
+	doc := api.OpenAPI()
+	doc.OnAddOperation = append(doc.OnAddOperation, func(_ *huma.OpenAPI, op *huma.Operation) {
+		for _, answer := range op.Responses {
+			if problem := answer.Content[problemType]; problem != nil {
+				doc.Components.Schemas.SchemaFromRef(problem.Schema.Ref).Properties["code"].Enum = enum
+			}
+		}
+	})
 }
 
 func (p *Problem) Error() string { return p.Detail }

@@ -61,6 +61,7 @@ type server struct {
 // Handler returns the service's routes.
 func (svc Service) Handler() http.Handler {
 	open := httpapi.New(svc.Front, "Stock that never oversells.", exceptEvents(httpapi.Bound(svc.Timeout, svc.MaxRequests)))
+	httpapi.DocumentCodes(open, codes...)
 	s := &server{Service: svc, api: svc.Keys.Guard(open, roleAllows)}
 	s.addProducts()
 	s.addCoupons()

@@ -41,7 +41,7 @@ type Refusal struct {
 // A RefusedLine is a line of an order that could not be filled.
 type RefusedLine struct {
 	ProductID string `json:"product_id"`
-	Code      Code   `json:"code"`
+	Code      Code   `json:"code" enum:"not_found,not_published,not_started,ended,limit_reached,sold_out"`
 	Requested int64  `json:"requested"`
 	Available int64  `json:"available"`
 }

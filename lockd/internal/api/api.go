@@ -52,6 +52,7 @@ func (svc Service) Handler(serving context.Context) http.Handler {
 		svc.Ready = svc.Locker.Ping
 	}
 	api := httpapi.New(svc.Front, "Fair, fenced locks.")
+	httpapi.DocumentCodes(api, "lock_held", "too_soon", "permits_mismatch", "lease_lost")
 	s := &server{Service: svc, serving: serving, api: svc.Keys.Guard(api, anyKeyAllows)}
 	s.places, s.journal = newPlaces(svc.MaxWaiters), newJournal(svc.LogOf)
 	s.waits = promauto.With(svc.Metrics).NewHistogram(prometheus.HistogramOpts{
