@@ -28,7 +28,7 @@ type serverFlags struct {
 
 func (s *serverFlags) add(flags *pflag.FlagSet) {
 	flags.StringSliceVar(&s.urls, "server", nil, "`URLs` of a load balancer or of each replica, with commas between")
-	flags.StringVar(&s.apiKey, "api-key", "", "the `secret` of an admin's key; best set in the environment")
+	flags.StringVar(&s.apiKey, "api-key", "", "the `secret` of an API key; best set in the environment")
 	s.tls.AddClientFlags(flags, "server", "the service")
 }
 

@@ -32,7 +32,10 @@ func importCommand() *cobra.Command {
 		Long: `Create products from a CSV, TSV or xlsx file, or from standard input if FILE is -.
 
 It reads a table of id, name and stock, and the exports of Shopify, WooCommerce and
-Magento. It checks the whole file before it writes, and is safe to run again.`,
+Magento. It checks the whole file before it writes, and is safe to run again.
+
+To apply a warehouse's counts, during a sale too, give --update-stock --on-hand and
+the time of the counts with --as-of.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return errors.New("import takes one file, or - for standard input")
@@ -44,11 +47,12 @@ Magento. It checks the whole file before it writes, and is safe to run again.`,
 	o.server.add(flags)
 	flags.BoolVar(&o.dryRun, "dry-run", false, "list the changes, and make none")
 	flags.BoolVar(&o.skipInvalid, "skip-invalid", false, "leave out products with an invalid row, and import the rest")
-	flags.BoolVar(&o.updateStock, "update-stock", false, "set the stock of products that exist, unless it has fallen since --as-of")
-	flags.StringVar(&o.asOf, "as-of", "", "the `time` when the counts were true, in RFC 3339, or now (default when the file was saved)")
+	flags.BoolVar(&o.updateStock, "update-stock", false, "set the stock of products that exist, unless units are held or have moved since --as-of")
+	flags.BoolVar(&o.file.OnHand, "on-hand", false, "with --update-stock: the file counts the unsold units at --as-of, held ones included")
+	flags.StringVar(&o.asOf, "as-of", "", "the `time` when the counts were true, in RFC 3339, or now (default when the file was saved; --on-hand has none)")
 	flags.StringVar(&o.file.IDColumn, "id-column", "", "the `header` of the products' ids")
 	flags.StringVar(&o.file.NameColumn, "name-column", "", "the `header` of their names")
-	flags.StringVar(&o.file.StockColumn, "stock-column", "", "the `header` of their available stock")
+	flags.StringVar(&o.file.StockColumn, "stock-column", "", "the `header` of their available stock, or with --on-hand of their units on hand")
 	flags.StringVar(&o.file.InStockColumn, "in-stock-column", "", "the `header` under which 0 marks a product as out of stock, or none")
 	flags.StringVar(&o.file.Location, "location", "", "count only the location of this `name` (default the sum of all)")
 	flags.StringVar(&o.file.Thousands, "thousands", "", "the `mark` between thousands, \",\" or \".\", for counts such as 1,200")
@@ -58,6 +62,12 @@ Magento. It checks the whole file before it writes, and is safe to run again.`,
 }
 
 func (o *importOptions) run(ctx context.Context, path string, stdout, stderr io.Writer) error {
+	switch {
+	case o.file.OnHand && !o.updateStock:
+		return errors.New("--on-hand changes the stock of products that exist, so give --update-stock too")
+	case o.file.OnHand && o.asOf == "":
+		return errors.New("--on-hand needs --as-of, the time when the units were counted, such as 2026-03-01T02:00:00Z: what was sold after it is taken off")
+	}
 	client, err := o.server.client(importer.Concurrency)
 	if err != nil {
 		return err
@@ -66,7 +76,10 @@ func (o *importOptions) run(ctx context.Context, path string, stdout, stderr io.
 	if err != nil {
 		return err
 	}
-	im := importer.Importer{Shelf: client.Products(), UpdateStock: o.updateStock, Reason: fmt.Sprintf("import of %q", filepath.Base(path))}
+	im := importer.Importer{
+		Client: client, UpdateStock: o.updateStock, OnHand: o.file.OnHand, DryRun: o.dryRun,
+		Reason: fmt.Sprintf("import of %q", filepath.Base(path)),
+	}
 	if im.AsOf, err = o.countedAt(saved); err != nil {
 		return err
 	}
@@ -94,8 +107,8 @@ func (o *importOptions) run(ctx context.Context, path string, stdout, stderr io.
 		return fmt.Errorf("stopped after at least %d writes, and is safe to run again: %w",
 			count(steps, func(s importer.Step) bool { return s.Applied }), err)
 	}
-	printSummary(stdout, found, steps, o.dryRun)
-	return reportConflicts(stderr, steps, im.AsOf)
+	printSummary(stdout, im, found, steps)
+	return reportTrouble(stderr, im, steps)
 }
 
 // read returns a file's products, and when it was saved. What comes down a pipe is new.

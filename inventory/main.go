@@ -53,6 +53,6 @@ or in the --config file (ttl under lock).`,
 		},
 	}
 	config.AddFlag(root.PersistentFlags())
-	root.AddCommand(serve, doctorCommand(), migrateCommand(), auditCommand(), importCommand(), loadCommand())
+	root.AddCommand(serve, doctorCommand(), migrateCommand(), auditCommand(), importCommand(), eventsCommand(), loadCommand())
 	return root
 }

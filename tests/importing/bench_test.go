@@ -27,17 +27,19 @@ const (
 	sheetName       = "Sheet1"
 )
 
+// databases give the flags for a new one.
+var databases = map[string]func(*testing.B) []string{
+	"sqlite": func(*testing.B) []string { return nil },
+	"mysql": func(b *testing.B) []string {
+		server := must.Get(cluster.ForTest(b).SQL(b.Context(), cluster.Preferred))
+		return []string{"--db-driver", "mysql", "--db-dsn", must.Get(server.NewDatabase(b.Context())), "--lock-backend", "file"}
+	},
+}
+
 // BenchmarkImport loads Shopify's inventory export into an empty inventory.
 func BenchmarkImport(b *testing.B) {
 	dir := b.TempDir()
 	saveCatalog(filepath.Join(dir, "stock"))
-	databases := map[string]func(*testing.B) []string{
-		"sqlite": func(*testing.B) []string { return nil },
-		"mysql": func(b *testing.B) []string {
-			server := must.Get(cluster.ForTest(b).SQL(b.Context(), cluster.Preferred))
-			return []string{"--db-driver", "mysql", "--db-dsn", must.Get(server.NewDatabase(b.Context())), "--lock-backend", "file"}
-		},
-	}
 	for _, database := range []string{"sqlite", "mysql"} {
 		for _, format := range []string{"csv", "xlsx"} {
 			b.Run(database+"/"+format, func(b *testing.B) {

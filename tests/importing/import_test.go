@@ -114,7 +114,7 @@ func TestImportingAgainNeverPutsSoldUnitsBack(t *testing.T) {
 	s.wantStock(map[string]int64{"a": 4, "b": 5})
 
 	s.wantImport(0, "1 updated, 1 unchanged", file, "--update-stock", "--as-of", "now")
-	s.wantImport(0, "2 updated", s.save("a,A,9\nb,B,0\n"), "--update-stock")
+	s.wantImport(0, "2 updated", s.save("a,A,9\nb,B,0\n"), "--update-stock", "--as-of", now())
 	s.wantStock(map[string]int64{"a": 9, "b": 0})
 	var last inventoryclient.Entry
 	for entry, err := range s.client.Products().Ledger(t.Context(), "b") {

@@ -1,7 +1,8 @@
 // Package importer brings an inventory into line with a catalog, through its API.
 //
 // A run is safe to repeat because it plans from what the inventory has now, and each
-// write states what it expects: that the id is free, or the product's version.
+// write states what it expects: that the id is free, the product's version, or the
+// time of a count, which the service applies to the same effect however often it comes.
 // Idempotency keys are random, and cover only the retries within a run. Keys made
 // from the file would replay a day's stale refusals, protect nothing after that day,
 // and give answers that a dry run could not foresee.
@@ -30,28 +31,39 @@ type Action int
 const (
 	Create    Action = iota
 	Update           // set its stock to the file's
-	Unchanged        // it has the file's stock already
+	Count            // send the file's number as its units on hand
+	Unchanged        // it has the file's number already
 	Keep             // it has another stock, and updates were not asked for
-	Conflict         // it changed after the file was made, so the file's count is stale
+	Conflict         // the file's number may be wrong for it by now
+	Stale            // it has a later count than the file's
 )
 
 // A Step is one product's part in an import.
 type Step struct {
 	catalog.Product
 	Action  Action
-	Was     int64 // its stock before
-	Applied bool  // the inventory has acknowledged the write
+	Why     string // of a conflict, to follow the product's id
+	Applied bool   // the inventory has acknowledged the write
+
+	// Before is what the plan found. After has the stock and the shortfall that a count left or,
+	// in a dry run, would leave, unless that is Unforeseen.
+	Before, After inventoryclient.Counts
+	Unforeseen    bool
 
 	version int64
 }
 
 // Writes reports whether the step changes the inventory.
-func (s Step) Writes() bool { return s.Action == Create || s.Action == Update }
+func (s Step) Writes() bool { return s.Action == Create || s.Action == Update || s.Action == Count }
+
+func (s *Step) conflict(why string) { s.Action, s.Why = Conflict, why }
 
 // An Importer plans and applies imports.
 type Importer struct {
-	Shelf       inventoryclient.Shelf
+	Client      *inventoryclient.Client
 	UpdateStock bool
+	OnHand      bool      // the file has the units on hand, and not those available
+	DryRun      bool      // the plan is to be shown, so it should say what counts would do
 	AsOf        time.Time // when the file's counts were true
 	Reason      string    // for the ledger
 }
@@ -62,8 +74,12 @@ func (im Importer) Plan(ctx context.Context, products []catalog.Product) ([]Step
 	for i, p := range products {
 		steps[i].Product, byID[p.ID] = p, &steps[i]
 	}
+	plan, readLedger := im.planUpdate, im.checkUpdate
+	if im.OnHand {
+		plan, readLedger = im.planCount, im.foreseeCount
+	}
 	var changed []*Step
-	for goods, err := range im.Shelf.List(ctx) {
+	for goods, err := range im.Client.Products().List(ctx) {
 		if err != nil {
 			return nil, fmt.Errorf("list the products: %w", err)
 		}
@@ -71,53 +87,46 @@ func (im Importer) Plan(ctx context.Context, products []catalog.Product) ([]Step
 		if s == nil {
 			continue
 		}
-		switch s.Was, s.version = goods.Stock, goods.Version; {
-		case s.Stock == s.Was:
-			s.Action = Unchanged
-		case !im.UpdateStock:
-			s.Action = Keep
-		default:
-			if s.Action = Update; goods.Version > 1 {
-				changed = append(changed, s)
-			}
+		if s.Before, s.version = goods.Counts, goods.Version; plan(s, goods) {
+			changed = append(changed, s)
 		}
 	}
-	return steps, each(ctx, changed, im.checkLedger)
+	return steps, each(ctx, changed, readLedger)
 }
 
-// checkLedger keeps a file from putting back on sale what was ordered or taken out
-// after it was made, as it would if it were imported again.
-func (im Importer) checkLedger(ctx context.Context, s *Step) error {
-	for entry, err := range im.Shelf.Ledger(ctx, s.ID) {
-		if err != nil {
-			return fmt.Errorf("read the ledger: %w", err)
-		}
-		if entry.Change.Stock < 0 && entry.At.After(im.AsOf) {
-			s.Action = Conflict
-			break
-		}
-	}
-	return nil
+// mayHaveChanged is false if the goods have certainly not changed since the file was made.
+func (im Importer) mayHaveChanged(goods inventoryclient.Goods) bool {
+	return goods.Version > 1 && (goods.UpdatedAt.IsZero() || im.mayBeLater(goods.UpdatedAt))
 }
 
-// Apply makes the writes, and calls done after each. A product that has changed
-// since the plan becomes a [Conflict]: trying again would undo that change.
+// mayBeLater reports whether a change may have followed the file's counts. The service rounds
+// its time down to the millisecond.
+func (im Importer) mayBeLater(at time.Time) bool { return at.Add(time.Millisecond).After(im.AsOf) }
+
+// Apply makes the writes, and calls done after each. A product that has changed since the plan
+// becomes a [Conflict], unless it is counted: trying again would undo that change.
 func (im Importer) Apply(ctx context.Context, steps []Step, done func()) error {
-	var writes []*Step
+	var counts, writes []*Step
 	for i := range steps {
-		if steps[i].Writes() {
-			writes = append(writes, &steps[i])
+		if s := &steps[i]; s.Action == Count {
+			counts = append(counts, s)
+		} else if s.Writes() {
+			writes = append(writes, s)
 		}
 	}
+	if err := im.sendCounts(ctx, counts, done); err != nil {
+		return err
+	}
+	shelf := im.Client.Products()
 	return each(ctx, writes, func(ctx context.Context, s *Step) (err error) {
 		defer done()
 		if s.Action == Create {
-			_, err = im.Shelf.Create(ctx, inventoryclient.NewGoods{ID: s.ID, Name: s.Name, Stock: s.Stock})
+			_, err = shelf.Create(ctx, inventoryclient.NewGoods{ID: s.ID, Name: s.Name, Stock: s.Stock})
 		} else {
-			_, err = im.Shelf.Adjust(ctx, s.ID, inventoryclient.Adjustment{Set: &s.Stock, ExpectedVersion: s.version, Reason: im.Reason})
+			_, err = shelf.Adjust(ctx, s.ID, inventoryclient.Adjustment{Set: &s.Stock, ExpectedVersion: s.version, Reason: im.Reason})
 		}
 		if errors.Is(err, inventoryclient.ErrAlreadyExists) || errors.Is(err, inventoryclient.ErrVersionConflict) {
-			s.Action = Conflict
+			s.conflict("was created, ordered or changed while the import ran")
 			return nil
 		}
 		s.Applied = err == nil
@@ -127,18 +136,22 @@ func (im Importer) Apply(ctx context.Context, steps []Step, done func()) error {
 
 // each works on many steps at once, until the first error.
 func each(ctx context.Context, steps []*Step, do func(context.Context, *Step) error) error {
+	return inParallel(ctx, Concurrency, steps, func(ctx context.Context, s *Step) error {
+		if err := do(ctx, s); err != nil {
+			return fmt.Errorf("line %d: %q: %w", s.Line, s.ID, err)
+		}
+		return nil
+	})
+}
+
+func inParallel[T any](ctx context.Context, atOnce int, jobs []T, do func(context.Context, T) error) error {
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(Concurrency)
-	for _, s := range steps {
+	group.SetLimit(atOnce)
+	for _, job := range jobs {
 		if running.Err() != nil {
 			break
 		}
-		group.Go(func() error {
-			if err := do(running, s); err != nil {
-				return fmt.Errorf("line %d: %q: %w", s.Line, s.ID, err)
-			}
-			return nil
-		})
+		group.Go(func() error { return do(running, job) })
 	}
 	err := group.Wait()
 	if ctx.Err() != nil {

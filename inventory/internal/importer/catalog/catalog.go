@@ -1,4 +1,4 @@
-// Package catalog turns a shop's export into products and their available stock.
+// Package catalog turns a shop's export into products and their stock.
 // Where a file could mean two things it does not guess. Its messages name an option
 // by its flag, and quote whatever came from the file.
 package catalog
@@ -26,6 +26,7 @@ type Options struct {
 	Location                          string // the only one to count
 	Thousands                         string // "," or "."
 	Encoding, Sheet                   string
+	OnHand                            bool // read the units on hand, if the file has them
 }
 
 // A Product is within the service's limits.

@@ -78,12 +78,14 @@ type table struct {
 	layout
 	id, name, location, inStock, tracker int
 	stocks                               []int // one, or one for each location
+	onHand
 }
 
 // newTable returns why a row is not a header, if it is not.
 func newTable(row sheet.Row, o Options) (*table, error) {
 	h := newHeader(row)
 	t := &table{header: h, layout: recognise(h, o)}
+	t.readOnHand(o)
 	t.mayBeFlag = t.mayBeFlag && o.StockColumn == ""
 	t.location = h.column(t.locationNames...)
 	t.tracker = h.column("variant inventory tracker", "inventory tracker")
@@ -103,8 +105,9 @@ func newTable(row sheet.Row, o Options) (*table, error) {
 		return nil, err
 	case t.id == absent:
 		return nil, fmt.Errorf("no column of ids is among %s: name it with --id-column", h)
-	case len(t.stocks) == 0 && slices.ContainsFunc(h.names, isOnHand):
-		return nil, fmt.Errorf("%s has stock on hand, which includes units already sold: export what is available, or name a column with --stock-column", h)
+	case len(t.stocks) == 0 && !o.OnHand && slices.ContainsFunc(h.names, isOnHand):
+		return nil, fmt.Errorf("%s has stock on hand, which includes units already sold or held: export what is available, "+
+			"name a column with --stock-column, or give --update-stock --on-hand", h)
 	case len(t.stocks) == 0:
 		return nil, fmt.Errorf("no column of stock is among %s: %s", h, cmp.Or(t.noStock, "name it with --stock-column"))
 	case t.doubt != "" && o.StockColumn == "" && (o.Location == "" || t.locationColumns == nil):
@@ -137,8 +140,6 @@ func (t *table) reconsider(first sheet.Row, o Options) error {
 	return nil
 }
 
-func isOnHand(name string) bool { return strings.Contains(name, "on hand") }
-
 // hasWord returns a test of whether a folded text has any of the words.
 func hasWord(words ...string) func(string) bool {
 	return func(text string) bool {
@@ -152,6 +153,9 @@ func (t *table) describe() string {
 	var stocks []string
 	for _, column := range t.stocks {
 		stocks = append(stocks, fmt.Sprintf("%.40q", t.Cell(column).Text))
+	}
+	if t.recount != absent {
+		stocks[0] = fmt.Sprintf("%.40q, or where that is blank %s", t.Cell(t.recount).Text, stocks[0])
 	}
 	return fmt.Sprintf("%s, with ids from %.40q and stock from %s", t.title, t.Cell(t.id).Text, strings.Join(stocks, ", "))
 }
@@ -190,7 +194,7 @@ func (t *table) mayEndEarly(row sheet.Row) bool {
 
 // checkLengths keeps one product from taking much memory.
 func (t *table) checkLengths(row sheet.Row) error {
-	for _, column := range slices.Concat([]int{t.id, t.name, t.location, t.inStock}, t.stocks, t.variantColumns) {
+	for _, column := range slices.Concat([]int{t.id, t.name, t.location, t.inStock, t.recount}, t.stocks, t.variantColumns) {
 		if c := row.Cell(column); max(len(c.Text), len(c.Value)) > maxValueBytes {
 			return fmt.Errorf("line %d: the value under %.40q is longer than %d KiB: shorten it", row.Line, t.Cell(column).Text, maxValueBytes>>10)
 		}

@@ -100,7 +100,7 @@ func (s *survey) check(o Options) error {
 	var line int
 	for i, c := range s.columns {
 		switch {
-		case i == t.id, i == t.name, i == t.location, i == t.tracker, slices.Contains(t.stocks, i):
+		case i == t.id, i == t.name, i == t.location, i == t.tracker, i == t.recount, slices.Contains(t.stocks, i):
 		case c.tracks && !c.notTracker && c.blankOn > 0 && (renamed || t.has("handle", "url handle")):
 			return fmt.Errorf(`the column %.40q looks like Shopify's inventory tracker, by which the count on line %d is not tracked: name it "Inventory tracker", or delete it`,
 				t.Cell(i).Text, c.blankOn)

@@ -25,6 +25,7 @@ type tally struct {
 	byID      map[string]*entry
 	entries   []*entry
 	suspects  map[string]bool // ids that a misshapen row may belong to
+	promised  map[int]bool    // the columns that notePromised has warned of
 }
 
 // An entry is a product whose rows may not all have been read.
@@ -40,7 +41,7 @@ type sighting struct{ location, line int }
 func newTally(t *table, o Options) *tally {
 	return &tally{
 		table: t, options: o, survey: newSurvey(t), only: fold(o.Location),
-		locations: map[string]int{}, byID: map[string]*entry{}, suspects: map[string]bool{},
+		locations: map[string]int{}, byID: map[string]*entry{}, suspects: map[string]bool{}, promised: map[int]bool{},
 	}
 }
 
@@ -144,7 +145,7 @@ func (t *tally) addItem(it item, row sheet.Row) error {
 			}
 			location = t.table.Cell(column)
 		}
-		if err := t.addCount(e, it, row, fold(location.Text), row.Cell(column)); err != nil {
+		if err := t.addCount(e, it, row, fold(location.Text), t.table.count(row, column)); err != nil {
 			return err
 		}
 	}
@@ -173,6 +174,7 @@ func (t *tally) addCount(e *entry, it item, row sheet.Row, location string, c sh
 	if it.untracked || c.Value == "" || strings.EqualFold(c.Text, "not stocked") {
 		return nil
 	}
+	t.notePromised(row)
 	n, err := parseCount(c, t.options.Thousands)
 	inStock, inStockErr := parseInStock(row.Cell(t.table.inStock))
 	switch {
