@@ -121,16 +121,16 @@ func TestLinesAreRefusedAloneUnlessTheRequestIsAtomic(t *testing.T) {
 func TestBadAdjustmentsNameTheCause(t *testing.T) {
 	s := newShop(t)
 	in := func(d time.Duration) string { return time.Now().Add(d).Format(time.RFC3339) }
-	for body, cause := range map[string]string{
-		`{"lines":[]}`:                   "body.lines",
-		`{"lines":[{"product_id":"a"}]}`: "either delta or on_hand",
-		`{"lines":[{"product_id":"a","delta":1,"on_hand":1}]}`:          "either delta or on_hand",
-		`{"lines":[{"product_id":"a","on_hand":1}]}`:                    "needs as_of",
-		`{"lines":[{"product_id":"a","on_hand":-1,"as_of_version":1}]}`: "body.lines[0].on_hand",
-		`{"lines":[{"product_id":"a","delta":1,"as_of_version":1}]}`:    "only for on_hand",
-		`{"lines":[{"product_id":"a","on_hand":1,"as_of_version":2}]}`:  "body.lines[0].as_of_version",
+	for _, bad := range []struct{ body, cause string }{
+		{`{"lines":[]}`, "body.lines"},
+		{`{"lines":[{"product_id":"a"}]}`, "either delta or on_hand"},
+		{`{"lines":[{"product_id":"a","delta":1,"on_hand":1}]}`, "either delta or on_hand"},
+		{`{"lines":[{"product_id":"a","on_hand":1}]}`, "needs as_of"},
+		{`{"lines":[{"product_id":"a","on_hand":-1,"as_of_version":1}]}`, "body.lines[0].on_hand"},
+		{`{"lines":[{"product_id":"a","delta":1,"as_of_version":1}]}`, "only for on_hand"},
+		{`{"lines":[{"product_id":"a","on_hand":1,"as_of_version":2}]}`, "body.lines[0].as_of_version"},
 	} {
-		s.do("POST /v1/adjustments", body).want(422, cause)
+		s.do("POST /v1/adjustments", bad.body).want(422, bad.cause)
 	}
 	const line = `{"product_id":"a","delta":1}`
 	s.do("POST /v1/adjustments", `{"lines":[`+line+strings.Repeat(","+line, 1000)+`]}`).want(422, "1000")
