@@ -26,6 +26,7 @@ type Booking struct {
 	ReviewStages int       `json:"review_stages"`
 	Reviews      []Review  `json:"reviews"`
 	CreatedAt    time.Time `json:"created_at"`
+	UpdatedAt    time.Time `json:"updated_at"`
 }
 
 // A Decision is a reviewer's.

@@ -24,6 +24,7 @@ type Calendar struct {
 	Holidays          map[int][]Holiday `json:"holidays"`
 	Version           int64             `json:"version"`
 	CreatedAt         time.Time         `json:"created_at"`
+	UpdatedAt         time.Time         `json:"updated_at"`
 
 	// AffectedBookings, after a change, counts the bookings that are kept although
 	// their day is closed or their slot is over its capacity.

@@ -15,6 +15,7 @@ type Claim struct {
 	Status    Status    `json:"status"`
 	OrderID   string    `json:"order_id"`
 	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
 }
 
 // NewClaim says who claims a coupon.

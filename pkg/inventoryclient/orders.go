@@ -34,6 +34,7 @@ type Order struct {
 	ClaimID   string    `json:"claim_id"`
 	CouponID  string    `json:"coupon_id"`
 	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
 	ExpiresAt time.Time `json:"expires_at"`
 }
 
@@ -106,10 +107,18 @@ func (c *Client) Order(ctx context.Context, id string) (*Order, error) {
 type OrderFilter struct {
 	UserID, ProductID, Reference string
 	Status                       Status
+
+	// CreatedFrom is included, and CreatedBefore is not.
+	CreatedFrom, CreatedBefore time.Time
 }
 
 // Orders yields orders, oldest first.
 func (c *Client) Orders(ctx context.Context, by OrderFilter) iter.Seq2[Order, error] {
-	return list[Order](ctx, c, path("orders"), "orders",
-		url.Values{"user_id": {by.UserID}, "product_id": {by.ProductID}, "reference": {by.Reference}, "status": {string(by.Status)}})
+	query := url.Values{"user_id": {by.UserID}, "product_id": {by.ProductID}, "reference": {by.Reference}, "status": {string(by.Status)}}
+	for name, bound := range map[string]time.Time{"created_from": by.CreatedFrom, "created_before": by.CreatedBefore} {
+		if !bound.IsZero() {
+			query.Set(name, bound.Format(time.RFC3339Nano))
+		}
+	}
+	return list[Order](ctx, c, path("orders"), "orders", query)
 }

@@ -99,12 +99,14 @@ func access(status int, answer string) string {
 
 func TestEveryInventoryRouteNeedsItsRole(t *testing.T) {
 	t.Parallel()
-	keys := keysFile(t, "admin", "admin", "shop", "checkout", "clerk", "reviewer")
+	keys := keysFile(t, "admin", "admin", "shop", "checkout", "clerk", "reviewer", "report", "read", "warehouse", "stock")
 	replicas := stack.ForTest(t, stack.Plan{Flags: []string{"--api-keys-file", keys}}).Replicas
 	walkRoutes(t, replicas[0], map[string]string{
 		"shop": `GET /v1/(products|coupons|calendars|orders|claims|bookings)(/1)?|GET /v1/calendars/1/slots|` +
 			`POST /v1/(orders|orders/1/(confirm|cancel|extend|returns)|coupons/1/claims|claims/1/redeem|calendars/1/bookings|bookings/1/cancel)`,
-		"clerk": `GET /v1/(calendars|bookings)(/1)?|GET /v1/calendars/1/slots|POST /v1/bookings/1/reviews`,
+		"clerk":     `GET /v1/(calendars|bookings)(/1)?|GET /v1/calendars/1/slots|POST /v1/bookings/1/reviews`,
+		"report":    `GET .*`,
+		"warehouse": `GET .*|POST /v1/(products|products/1/adjustments|adjustments)`,
 	})
 	for _, route := range []string{"GET /v1/order-rate", "GET /v1/locks"} {
 		expect(t, http.StatusOK, replicas[0], "admin", route, "")

@@ -62,7 +62,7 @@ type server struct {
 func (svc Service) Handler() http.Handler {
 	open := httpapi.New(svc.Front, "Stock that never oversells.", exceptEvents(httpapi.Bound(svc.Timeout, svc.MaxRequests)))
 	httpapi.DocumentCodes(open, codes...)
-	s := &server{Service: svc, api: svc.Keys.Guard(open, roleAllows)}
+	s := &server{Service: svc, api: svc.Keys.Guard(open, policy(open.OpenAPI()))}
 	s.addProducts()
 	s.addCoupons()
 	s.addCalendars()

@@ -132,10 +132,12 @@ func (in returnItems) command(*server) (stock.Command, error) {
 }
 
 type orderQuery struct {
-	UserID    id                `query:"user_id"`
-	ProductID id                `query:"product_id"`
-	Reference id                `query:"reference"`
-	Status    stock.OrderStatus `query:"status" enum:"held,confirmed,cancelled,expired"`
+	UserID        id                `query:"user_id"`
+	ProductID     id                `query:"product_id"`
+	Reference     id                `query:"reference"`
+	Status        stock.OrderStatus `query:"status" enum:"held,confirmed,cancelled,expired"`
+	CreatedFrom   instant           `query:"created_from" doc:"Only orders whose created_at is this or later."`
+	CreatedBefore instant           `query:"created_before" doc:"Only orders whose created_at is earlier than this."`
 	httpapi.Paging
 }
 
@@ -145,7 +147,13 @@ type orderList struct {
 }
 
 func (s *server) listOrders(ctx context.Context, in *orderQuery) (out orderList, err error) {
-	by := store.OrderFilter{UserID: string(in.UserID), ProductID: string(in.ProductID), Reference: string(in.Reference), Status: in.Status}
+	by := store.OrderFilter{
+		UserID: string(in.UserID), ProductID: string(in.ProductID), Reference: string(in.Reference), Status: in.Status,
+		Created: store.Period{From: time.Time(in.CreatedFrom), Before: time.Time(in.CreatedBefore)},
+	}
+	if p := by.Created; !p.Before.IsZero() && p.Before.Before(p.From) {
+		return out, httpapi.Invalid("query.created_before", "is earlier than created_from")
+	}
 	out.Orders, out.NextCursor, err = s.Store.Orders(ctx, by, store.Page(in.Paging))
 	return out, err
 }

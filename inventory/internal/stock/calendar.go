@@ -17,6 +17,7 @@ type Calendar struct {
 	Bookings  Counts    `json:"-"` // held are pending, and sold are approved
 	Version   int64     `json:"version" doc:"Rises by one with each change, bookings included."`
 	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at,omitzero" doc:"When it got its version."`
 }
 
 // A Schedule is the part of a calendar that can be edited.
@@ -83,6 +84,7 @@ func (d *draft) reschedule(c Calendar, s Schedule, kind EntryKind) Outcome {
 func (d *draft) postCalendar(c Calendar, e Entry) Calendar {
 	e.Resource = KindCalendar.Resource(c.ID)
 	d.post(e, &c.Bookings, &c.Version)
+	c.UpdatedAt = d.now
 	d.Calendars[e.Resource] = c
 	return c
 }

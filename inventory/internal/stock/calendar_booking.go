@@ -31,6 +31,7 @@ type Booking struct {
 	ReviewStages int             `json:"review_stages" doc:"The calendar's, when this was booked."`
 	Reviews      []Review        `json:"reviews"`
 	CreatedAt    time.Time       `json:"created_at"`
+	UpdatedAt    time.Time       `json:"updated_at,omitzero" doc:"The time of its latest event."`
 
 	// Capacity is the slot's when this was booked. With it, the audit can tell a
 	// slot that was overbooked from one that was cut.
@@ -60,6 +61,7 @@ func (d *draft) booking(id string) (Booking, bool) { return latest(d.loaded.Book
 func (d *draft) putBooking(b Booking) *Booking {
 	before, _ := d.booking(b.ID)
 	if what := b.since(before); what != "" {
+		b.UpdatedAt = d.now
 		d.announce(Event{Type: what, Subject: b.ID, Data: EventData{CalendarID: b.CalendarID, Date: b.Date, SlotID: b.SlotID, Status: string(b.Status)}})
 	}
 	return put(d.usage, d.loaded.Bookings, d.Bookings, b.ID, b)

@@ -21,6 +21,7 @@ type Claim struct {
 	Status    ClaimStatus `json:"status" enum:"claimed,held,redeemed"`
 	OrderID   string      `json:"order_id,omitzero" doc:"The order that holds it or spent it."`
 	CreatedAt time.Time   `json:"created_at"`
+	UpdatedAt time.Time   `json:"updated_at,omitzero" doc:"The time of its latest event."`
 }
 
 func (d *draft) claim(id string) (Claim, bool) { return latest(d.loaded.Claims, d.Claims, id) }
@@ -28,6 +29,7 @@ func (d *draft) claim(id string) (Claim, bool) { return latest(d.loaded.Claims, 
 func (d *draft) putClaim(c Claim) *Claim {
 	before, _ := d.claim(c.ID)
 	if what := c.since(before); what != "" {
+		c.UpdatedAt = d.now
 		data := EventData{CouponID: c.CouponID, Status: string(c.Status), Counts: []Tally{{ID: c.CouponID}}}
 		d.announce(Event{Type: what, Subject: c.ID, Data: data, counted: KindCoupon})
 	}

@@ -26,6 +26,7 @@ type Order struct {
 	ClaimID   string      `json:"claim_id,omitzero"`
 	CouponID  string      `json:"coupon_id,omitzero" doc:"Of the claim."`
 	CreatedAt time.Time   `json:"created_at"`
+	UpdatedAt time.Time   `json:"updated_at,omitzero" doc:"The time of its latest event."`
 	ExpiresAt time.Time   `json:"expires_at,omitzero" doc:"Of a held or expired order."`
 }
 
@@ -44,6 +45,7 @@ func (d *draft) order(id string) (Order, bool) { return latest(d.loaded.Orders, 
 func (d *draft) putOrder(o Order) *Order {
 	before, _ := d.order(o.ID)
 	if what := o.since(before); what != "" {
+		o.UpdatedAt = d.now
 		counts := make([]Tally, len(o.Items))
 		for i, item := range o.Items {
 			counts[i].ID = item.ProductID
@@ -79,14 +81,15 @@ func (o Order) Resources() []Resource {
 	return resources
 }
 
-// JustSold reports whether the order is confirmed, and nothing has happened to it since.
-func (o Order) JustSold() bool {
-	return o.Status == OrderConfirmed && o.ExpiresAt.IsZero() && !slices.ContainsFunc(o.Items, func(i Item) bool { return i.Returned > 0 })
+// SoldAt reports whether the order was confirmed at a time, and nothing has happened to it since.
+func (o Order) SoldAt(at time.Time) bool {
+	return o.Status == OrderConfirmed && o.UpdatedAt.Equal(at) && o.ExpiresAt.IsZero() &&
+		!slices.ContainsFunc(o.Items, func(i Item) bool { return i.Returned > 0 })
 }
 
-// AsSold returns the order as it stood when it was [Order.JustSold].
-func (o Order) AsSold() Order {
-	o.Status, o.ExpiresAt, o.Items = OrderConfirmed, time.Time{}, slices.Clone(o.Items)
+// AsSold returns the order as it stood when it was [Order.SoldAt] a time.
+func (o Order) AsSold(at time.Time) Order {
+	o.Status, o.UpdatedAt, o.ExpiresAt, o.Items = OrderConfirmed, at, time.Time{}, slices.Clone(o.Items)
 	for i := range o.Items {
 		o.Items[i].Returned, o.Items[i].Restocked = 0, 0
 	}

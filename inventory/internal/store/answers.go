@@ -4,18 +4,19 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
 
 // An answer has an outcome, or the id of the order that was sold. Most answers are
-// sales, and the order's own row has all that they say.
-const answerColumns = "key_digest, fingerprint, sold_id, outcome"
+// sales, and the order's own row has all that they say but the time, which is the answer's.
+const answerColumns = "key_digest, fingerprint, sold_id, outcome, created_ms"
 
 func answerStatement(w Write) *statement {
-	st, now := insertInto("answers", answerColumns+", created_ms"), w.Loaded.Now.UnixMilli()
+	st, now := insertInto("answers", answerColumns), w.Loaded.Now.UnixMilli()
 	for i := range w.Changes.Answers {
-		if a := &w.Changes.Answers[i]; a.Outcome.Order != nil && a.Outcome.Order.JustSold() {
+		if a := &w.Changes.Answers[i]; a.Outcome.Order != nil && a.Outcome.Order.SoldAt(w.Loaded.Now) {
 			st.add([]any{a.Key[:], a.Fingerprint[:], a.Outcome.Order.ID, nil, now})
 		} else {
 			st.add([]any{a.Key[:], a.Fingerprint[:], nil, asJSON(&a.Outcome), now})
@@ -26,14 +27,15 @@ func answerStatement(w Write) *statement {
 
 type answerRow struct {
 	stock.Answer
-	soldID string
+	soldID  string
+	created time.Time
 }
 
 var answers = view[answerRow]{
 	query: "SELECT " + answerColumns + " FROM answers",
 	scan: func(rows scanner) (a answerRow, err error) {
 		var key, fingerprint sql.RawBytes
-		err = rows.Scan(&key, &fingerprint, (*optional)(&a.soldID), asJSON(&a.Outcome))
+		err = rows.Scan(&key, &fingerprint, (*optional)(&a.soldID), asJSON(&a.Outcome), (*millis)(&a.created))
 		copy(a.Key[:], key)
 		copy(a.Fingerprint[:], fingerprint)
 		return a, err
@@ -70,9 +72,9 @@ func (l *Loaded) loadAnswers(ctx context.Context, q querier, keys []any) error {
 	if err != nil {
 		return err
 	}
-	sold, spoilt := map[string]*stock.Order{}, map[string]error{}
+	sold, spoilt := map[string]stock.Order{}, map[string]error{}
 	err = orders.skipping(func(o stock.Order, err error) { spoilt[o.ID] = err }).
-		eachIn(ctx, q, func(o stock.Order) { sold[o.ID] = new(o.AsSold()) }, "id", distinct(soldIDs), "")
+		eachIn(ctx, q, func(o stock.Order) { sold[o.ID] = o }, "id", distinct(soldIDs), "")
 	if err != nil {
 		return err
 	}
@@ -81,10 +83,10 @@ func (l *Loaded) loadAnswers(ctx context.Context, q querier, keys []any) error {
 			spoil(a, err)
 			continue
 		}
-		if a.soldID != "" {
-			if a.Outcome.Order = sold[a.soldID]; a.Outcome.Order == nil {
-				a.Outcome = stock.NoOrder(a.soldID) // deleted by hand, which the audit reports
-			}
+		if o, ok := sold[a.soldID]; ok {
+			a.Outcome.Order = new(o.AsSold(a.created))
+		} else if a.soldID != "" {
+			a.Outcome = stock.NoOrder(a.soldID) // deleted by hand, which the audit reports
 		}
 		l.Answers[a.Key] = a.Answer
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"encoding/json"
@@ -26,7 +27,7 @@ var calendarRows = resourcesAs(calendarOf)
 
 func calendarOf(r resourceRow) (stock.Calendar, error) {
 	_, id := r.name.Split()
-	c := stock.Calendar{ID: id, Bookings: r.counts, Version: r.version, CreatedAt: r.created}
+	c := stock.Calendar{ID: id, Bookings: r.counts, Version: r.version, CreatedAt: r.created, UpdatedAt: r.updated}
 	err := format.Unmarshal(r.settings, &c.Schedule)
 	if err == nil && c.TimeZone == (stock.Zone{}) {
 		err = errors.New("the calendar has no time_zone")
@@ -45,7 +46,7 @@ func (calendars) read(row resourceRow, into *stock.Records) error {
 // written marks the calendar as indexed, because every write brings slot_counts up to date.
 func (calendars) written(w Write, r stock.Resource) (resourceRow, driver.Valuer) {
 	c := w.Changes.Calendars[r]
-	row := resourceRow{version: c.Version, counts: c.Bookings, created: c.CreatedAt, indexed: c.Version}
+	row := resourceRow{version: c.Version, counts: c.Bookings, created: c.CreatedAt, updated: c.UpdatedAt, indexed: c.Version}
 	return row, amended(w.Loaded.rows[r].settings, w.Loaded.Calendars[r].Schedule, c.Schedule)
 }
 
@@ -114,7 +115,7 @@ func (calendars) audit(ctx context.Context, q querier, a *auditor) error {
 
 const liveBooking = "status IN ('pending', 'approved')"
 
-const bookingColumns = "id, calendar_id, user_id, day, slot_id, status, unique_key, details, review_stages, reviews, capacity, created_ms"
+const bookingColumns = "id, calendar_id, user_id, day, slot_id, status, unique_key, details, review_stages, reviews, capacity, created_ms, updated_ms"
 
 func bookingValues(b *stock.Booking, reviews driver.Valuer) []any {
 	var liveKey optional
@@ -123,7 +124,7 @@ func bookingValues(b *stock.Booking, reviews driver.Valuer) []any {
 	}
 	return []any{
 		b.ID, b.CalendarID, b.UserID, string(b.Date), b.SlotID, string(b.Status), optional(b.UniqueKey), optional(b.Details),
-		int64(b.ReviewStages), reviews, b.Capacity, b.CreatedAt.UnixMilli(), liveKey,
+		int64(b.ReviewStages), reviews, b.Capacity, b.CreatedAt.UnixMilli(), updatedValue(b.CreatedAt, b.UpdatedAt), liveKey,
 	}
 }
 
@@ -131,7 +132,8 @@ var bookings = view[stock.Booking]{
 	query: "SELECT " + bookingColumns + " FROM bookings",
 	scan: func(rows scanner) (b stock.Booking, err error) {
 		err = rows.Scan(&b.ID, &b.CalendarID, &b.UserID, &b.Date, &b.SlotID, &b.Status, (*optional)(&b.UniqueKey),
-			(*[]byte)(&b.Details), &b.ReviewStages, asJSON(&b.Reviews), &b.Capacity, (*millis)(&b.CreatedAt))
+			(*[]byte)(&b.Details), &b.ReviewStages, asJSON(&b.Reviews), &b.Capacity, (*millis)(&b.CreatedAt), (*millis)(&b.UpdatedAt))
+		b.UpdatedAt = cmp.Or(b.UpdatedAt, b.CreatedAt)
 		if err == nil && b.Details != nil && !json.Valid(b.Details) {
 			err = unreadable(errors.New("the details are not JSON"))
 		}

@@ -8,12 +8,24 @@ import (
 
 // Calendar returns a calendar, or [ErrNotFound].
 func (s *Store) Calendar(ctx context.Context, id string) (stock.Calendar, error) {
-	return resource(ctx, s.reader, calendarRows, stock.KindCalendar.Resource(id))
+	r := stock.KindCalendar.Resource(id)
+	c, err := resource(ctx, s.reader, calendarRows, r)
+	if err == nil {
+		err = fillUpdated(ctx, s.reader, updates{versionOf(r, c.Version): &c.UpdatedAt})
+	}
+	return c, err
 }
 
 // Calendars lists calendars in order of id.
 func (s *Store) Calendars(ctx context.Context, by ResourceFilter, page Page) (found []stock.Calendar, next string, err error) {
-	return resourcePage(ctx, s.reader, calendarRows, stock.KindCalendar, by, func(c stock.Calendar) string { return c.ID }, page)
+	if found, next, err = resourcePage(ctx, s.reader, calendarRows, stock.KindCalendar, by, func(c stock.Calendar) string { return c.ID }, page); err != nil {
+		return nil, "", err
+	}
+	times := updates{}
+	for i, c := range found {
+		times[versionOf(stock.KindCalendar.Resource(c.ID), c.Version)] = &found[i].UpdatedAt
+	}
+	return found, next, fillUpdated(ctx, s.reader, times)
 }
 
 // Day returns what can be booked on a date, or [ErrNotFound].

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -46,16 +47,17 @@ func (coupons) audit(ctx context.Context, q querier, a *auditor) error {
 	return errors.Join(err, auditedOrders(a).eachIn(ctx, q, part.AddSpender, "id", distinct(spenders), ""))
 }
 
-const claimColumns = "id, coupon_id, user_id, status, order_id, created_ms"
+const claimColumns = "id, coupon_id, user_id, status, order_id, created_ms, updated_ms"
 
 func claimValues(c *stock.Claim) []any {
-	return []any{c.ID, c.CouponID, c.UserID, string(c.Status), optional(c.OrderID), c.CreatedAt.UnixMilli()}
+	return []any{c.ID, c.CouponID, c.UserID, string(c.Status), optional(c.OrderID), c.CreatedAt.UnixMilli(), updatedValue(c.CreatedAt, c.UpdatedAt)}
 }
 
 var claims = view[stock.Claim]{
 	query: "SELECT " + claimColumns + " FROM claims",
 	scan: func(rows scanner) (c stock.Claim, err error) {
-		err = rows.Scan(&c.ID, &c.CouponID, &c.UserID, &c.Status, (*optional)(&c.OrderID), (*millis)(&c.CreatedAt))
+		err = rows.Scan(&c.ID, &c.CouponID, &c.UserID, &c.Status, (*optional)(&c.OrderID), (*millis)(&c.CreatedAt), (*millis)(&c.UpdatedAt))
+		c.UpdatedAt = cmp.Or(c.UpdatedAt, c.CreatedAt)
 		return c, err
 	},
 }

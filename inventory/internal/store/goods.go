@@ -36,10 +36,21 @@ func (goods) written(w Write, r stock.Resource) (resourceRow, driver.Valuer) {
 
 // Goods returns a product or a coupon, or [ErrNotFound].
 func (s *Store) Goods(ctx context.Context, r stock.Resource) (stock.Goods, error) {
-	return resource(ctx, s.reader, goodsRows, r)
+	g, err := resource(ctx, s.reader, goodsRows, r)
+	if err == nil {
+		err = fillUpdated(ctx, s.reader, updates{versionOf(r, g.Version): &g.UpdatedAt})
+	}
+	return g, err
 }
 
 // ListGoods lists products or coupons in order of id.
 func (s *Store) ListGoods(ctx context.Context, kind stock.Kind, by ResourceFilter, page Page) (found []stock.Goods, next string, err error) {
-	return resourcePage(ctx, s.reader, goodsRows, kind, by, func(g stock.Goods) string { return g.ID }, page)
+	if found, next, err = resourcePage(ctx, s.reader, goodsRows, kind, by, func(g stock.Goods) string { return g.ID }, page); err != nil {
+		return nil, "", err
+	}
+	times := updates{}
+	for i, g := range found {
+		times[versionOf(kind.Resource(g.ID), g.Version)] = &found[i].UpdatedAt
+	}
+	return found, next, fillUpdated(ctx, s.reader, times)
 }

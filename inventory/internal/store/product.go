@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
@@ -42,7 +43,8 @@ func (k products) statements(d *dialect, w Write) []*statement {
 	values := func(o *stock.Order) []any {
 		return orderValues(o, amendedList(w.Loaded.texts[o.ID], was[o.ID].Items, o.Items))
 	}
-	return slices.Concat(tableStatements(d, k.table(), orderColumns, was, is, values), d.holdStatements(was, is), d.userOrderStatements(w))
+	return slices.Concat(tableStatements(d, k.table(), orderColumns, was, is, values), d.holdStatements(was, is), d.userOrderStatements(w),
+		[]*statement{strayStatement(w)})
 }
 
 // audit finds one product's orders through its ledger.
@@ -65,12 +67,12 @@ func auditedOrders(a *auditor) view[stock.Order] {
 	return orders.skipping(func(o stock.Order, err error) { a.AddUnreadable("", fmt.Sprintf("order %q", o.ID), err) })
 }
 
-const orderColumns = "id, status, user_id, reference, items, claim_id, coupon_id, created_ms, expires_ms"
+const orderColumns = "id, status, user_id, reference, items, claim_id, coupon_id, created_ms, updated_ms, expires_ms"
 
 func orderValues(o *stock.Order, items driver.Valuer) []any {
 	return []any{
 		o.ID, string(o.Status), optional(o.UserID), optional(o.Reference), items,
-		optional(o.ClaimID), optional(o.CouponID), o.CreatedAt.UnixMilli(), millis(o.ExpiresAt),
+		optional(o.ClaimID), optional(o.CouponID), o.CreatedAt.UnixMilli(), updatedValue(o.CreatedAt, o.UpdatedAt), millis(o.ExpiresAt),
 	}
 }
 
@@ -78,7 +80,8 @@ var orders = view[stock.Order]{
 	query: "SELECT " + orderColumns + " FROM orders",
 	scan: func(rows scanner) (o stock.Order, err error) {
 		err = rows.Scan(&o.ID, &o.Status, (*optional)(&o.UserID), (*optional)(&o.Reference), asJSON(&o.Items),
-			(*optional)(&o.ClaimID), (*optional)(&o.CouponID), (*millis)(&o.CreatedAt), (*millis)(&o.ExpiresAt))
+			(*optional)(&o.ClaimID), (*optional)(&o.CouponID), (*millis)(&o.CreatedAt), (*millis)(&o.UpdatedAt), (*millis)(&o.ExpiresAt))
+		o.UpdatedAt = cmp.Or(o.UpdatedAt, o.CreatedAt)
 		return o, err
 	},
 	bulk: "OCTET_LENGTH(items)",

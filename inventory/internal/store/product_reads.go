@@ -23,6 +23,7 @@ func (s *Store) Order(ctx context.Context, id string) (stock.Order, error) {
 type OrderFilter struct {
 	UserID, ProductID, Reference string
 	Status                       stock.OrderStatus
+	Created                      Period
 }
 
 // Orders lists orders, oldest first.
@@ -37,7 +38,7 @@ func (s *Store) Orders(ctx context.Context, by OrderFilter, page Page) (found []
 	}
 	if by.ProductID != "" {
 		if by.UserID == "" && by.Reference == "" && by.Status != stock.OrderHeld {
-			return s.ordersOf(ctx, stock.KindProduct.Resource(by.ProductID), by.Status, page)
+			return s.ordersOf(ctx, by, page)
 		}
 		// The other filters leave few orders, so look inside each. The match is
 		// exact: JSON has a bare quote only at the ends of a string.
@@ -47,19 +48,27 @@ func (s *Store) Orders(ctx context.Context, by OrderFilter, page Page) (found []
 		}
 		f.add("INSTR(items, ?) > 0", `"product_id":`+string(id))
 	}
+	if err := f.createdIn(ctx, s.reader, by.Created); err != nil {
+		return nil, "", err
+	}
 	return paged(ctx, s.reader, orders, f, "id", func(o stock.Order) string { return o.ID }, page)
 }
 
-// ordersOf lists a product's orders. An empty status stands for any.
-func (s *Store) ordersOf(ctx context.Context, product stock.Resource, status stock.OrderStatus, page Page) ([]stock.Order, string, error) {
+// ordersOf lists a product's orders by their status and their time alone.
+func (s *Store) ordersOf(ctx context.Context, by OrderFilter, page Page) ([]stock.Order, string, error) {
+	product := stock.KindProduct.Resource(by.ProductID)
+	page, more, err := skipTo(ctx, s.reader, product, by.Created, page)
+	if err != nil || !more {
+		return []stock.Order{}, "", err
+	}
 	found, next, err := pageLedger(ctx, s, product, page, func(entries []stock.Entry, p *filling[stock.Order, int64]) error {
 		var picked []stock.Order
 		var bytes int
 		sizes := map[string]int{}
-		ids, versions := placements(entries)
+		ids, versions := placements(slices.DeleteFunc(entries, func(e stock.Entry) bool { return !by.Created.has(e.At) }))
 		err := orders.also(orders.bulk, &bytes).
 			skipping(func(o stock.Order, err error) { leaveOut(o.ID, err) }).
-			eachIn(ctx, s.reader, func(o stock.Order) { picked, sizes[o.ID] = append(picked, o), bytes }, "id", ids, "AND ? IN ('', status)", string(status))
+			eachIn(ctx, s.reader, func(o stock.Order) { picked, sizes[o.ID] = append(picked, o), bytes }, "id", ids, "AND ? IN ('', status)", string(by.Status))
 		slices.SortFunc(picked, func(a, b stock.Order) int { return cmp.Compare(versions[a.ID], versions[b.ID]) })
 		for _, o := range picked {
 			p.add(o, versions[o.ID], sizes[o.ID])

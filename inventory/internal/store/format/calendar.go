@@ -15,7 +15,7 @@ var calendarForms = []form{
 	value(func(v *stock.Review) *review { return (*review)(v) }),
 	value(func(v *stock.Zone) *zone { return (*zone)(v) }),
 	value(func(v *stock.EditedCalendar) *editedCalendar {
-		return &editedCalendar{&v.ID, (*schedule)(&v.Schedule), &v.Version, &v.CreatedAt, &v.Affected}
+		return &editedCalendar{&v.ID, (*schedule)(&v.Schedule), &v.Version, &v.CreatedAt, &v.UpdatedAt, &v.Affected}
 	}),
 
 	command("CreateCalendar", func(c *stock.CreateCalendar) *createCalendar { return (*createCalendar)(c) }),
@@ -63,6 +63,7 @@ type booking struct {
 	ReviewStages int                 `json:"review_stages"`
 	Reviews      []stock.Review      `json:"reviews"`
 	CreatedAt    time.Time           `json:"created_at"`
+	UpdatedAt    time.Time           `json:"updated_at,omitzero"`
 	Capacity     int64               `json:"-"`
 }
 
@@ -80,6 +81,7 @@ type editedCalendar struct {
 	*schedule
 	Version   *int64     `json:"version"`
 	CreatedAt *time.Time `json:"created_at"`
+	UpdatedAt *time.Time `json:"updated_at,omitzero"`
 	Affected  *int64     `json:"affected_bookings"`
 }
 

@@ -20,6 +20,7 @@ type claim struct {
 	Status    stock.ClaimStatus `json:"status"`
 	OrderID   string            `json:"order_id,omitzero"`
 	CreatedAt time.Time         `json:"created_at"`
+	UpdatedAt time.Time         `json:"updated_at,omitzero"`
 }
 
 type claimCoupon struct {

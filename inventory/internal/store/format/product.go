@@ -31,6 +31,7 @@ type order struct {
 	ClaimID   string            `json:"claim_id,omitzero"`
 	CouponID  string            `json:"coupon_id,omitzero"`
 	CreatedAt time.Time         `json:"created_at"`
+	UpdatedAt time.Time         `json:"updated_at,omitzero"`
 	ExpiresAt time.Time         `json:"expires_at,omitzero"`
 }
 

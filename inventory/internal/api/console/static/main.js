@@ -11,12 +11,13 @@ import { reviewsPage } from './views/reviews.js';
 import { signInPage } from './views/signin.js';
 
 // An admin sees every section. The roles mirror api/roles.go, which enforces them.
+const readers = ['read', 'stock'];
 const sections = [
-  { path: 'products', title: 'Products', roles: ['checkout'], all: shelfPage(products), one: ledgerPage(products) },
-  { path: 'coupons', title: 'Coupons', roles: ['checkout'], all: shelfPage(coupons), one: ledgerPage(coupons) },
-  { path: 'calendars', title: 'Calendars', roles: ['checkout', 'reviewer'], all: calendarsPage, one: calendarPage },
+  { path: 'products', title: 'Products', roles: ['checkout', ...readers], all: shelfPage(products), one: ledgerPage(products) },
+  { path: 'coupons', title: 'Coupons', roles: ['checkout', ...readers], all: shelfPage(coupons), one: ledgerPage(coupons) },
+  { path: 'calendars', title: 'Calendars', roles: ['checkout', 'reviewer', ...readers], all: calendarsPage, one: calendarPage },
   { path: 'reviews', title: 'Reviews', roles: ['reviewer'], all: reviewsPage },
-  { path: 'audit', title: 'Audit', roles: [], all: auditPage },
+  { path: 'audit', title: 'Audit', roles: readers, all: auditPage },
 ];
 
 const main = document.querySelector('main');

@@ -1,0 +1,33 @@
+-- Nothing here stops sales: the columns are instant, and the tables are new. The first release
+-- leaves all of them alone.
+
+-- +goose Up
+
+-- A record's updated_ms is NULL until it changes.
+SET @ddl = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'orders' AND column_name = 'updated_ms'),
+  'DO 0',
+  'ALTER TABLE orders ADD COLUMN updated_ms BIGINT, ALGORITHM = INSTANT');
+PREPARE ddl FROM @ddl;
+EXECUTE ddl;
+
+SET @ddl = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'claims' AND column_name = 'updated_ms'),
+  'DO 0',
+  'ALTER TABLE claims ADD COLUMN updated_ms BIGINT, ALGORITHM = INSTANT');
+PREPARE ddl FROM @ddl;
+EXECUTE ddl;
+
+SET @ddl = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'bookings' AND column_name = 'updated_ms'),
+  'DO 0',
+  'ALTER TABLE bookings ADD COLUMN updated_ms BIGINT, ALGORITHM = INSTANT');
+PREPARE ddl FROM @ddl;
+EXECUTE ddl;
+
+-- The orders whose ids tell a time that is far from their created_ms. It is empty while the clocks agree.
+CREATE TABLE IF NOT EXISTS stray_orders (
+  created_ms BIGINT NOT NULL,
+  order_id   VARBINARY(36) NOT NULL,
+  PRIMARY KEY (created_ms, order_id)
+) ENGINE = InnoDB;
