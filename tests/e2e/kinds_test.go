@@ -23,6 +23,7 @@ var everyKind = []promise{
 	{"holds expire after a restart, and beside a locked product", holdsExpire},
 	{"a coupon is claimed within its limits and spent once", couponsKeepTheirLimits},
 	{"a subsidy office is never overbooked", officeKeepsItsLimits},
+	{"an erasure leaves no trace of the user, and every answer", erasureLeavesNoTrace},
 }
 
 // lockedHolds is what holds promise where a product's lock can block them.

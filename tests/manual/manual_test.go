@@ -43,7 +43,8 @@ func TestWalkThroughsPrintWhatTheyShow(t *testing.T) {
 	for page, heading := range map[string]string{
 		"inventory.md": "Walk-through",
 		"checkout.md":  "Walk-through", "coupons.md": "Walk-through", "appointments.md": "Walk-through", "locks.md": "The protocol in curl",
-		"events.md": "Reading it", "counts.md": "An example",
+		"erasure.md": "Walk-through",
+		"events.md":  "Reading it", "counts.md": "An example",
 	} {
 		t.Run(page, func(t *testing.T) {
 			script, want := walkThrough(t, page, heading)

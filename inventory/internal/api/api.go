@@ -68,6 +68,7 @@ func (svc Service) Handler() http.Handler {
 	s.addCalendars()
 	s.addEvents()
 	s.addWebhooks()
+	s.addErasures()
 	s.addActivity()
 	s.addAudit()
 	httpapi.AddProbes(open, func(ctx context.Context) error {

@@ -38,6 +38,11 @@ type limited interface {
 	checkLimits(*server) error
 }
 
+// A stepwise change takes more than its own command, which only gives the answer.
+type stepwise interface {
+	run(context.Context, *server, stock.Request) (stock.Reply, error)
+}
+
 // Keyed is the part that all changes share. huma embeds only exported types.
 type Keyed struct {
 	Key string `header:"Idempotency-Key" doc:"Up to 255 characters, bare or quoted. The same key and request get the first answer again."`
@@ -126,6 +131,8 @@ func (s *server) submit(ctx context.Context, key, verb string, in change) (reply
 	}
 	if beyondLimits != nil {
 		reply, err = s.replayOr(ctx, req, beyondLimits)
+	} else if steps, ok := in.(stepwise); ok {
+		reply, err = steps.run(ctx, s, req)
 	} else {
 		reply, err = s.run(ctx, req)
 	}

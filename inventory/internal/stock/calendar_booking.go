@@ -197,7 +197,7 @@ func (c Book) apply(d *draft) Outcome {
 	case calendar.MaxPendingPerUser > 0 && pending >= calendar.MaxPendingPerUser:
 		return refuse(LimitReached, "a user may have %d pending bookings, and this one has %d", calendar.MaxPendingPerUser, pending)
 	case d.usage[b.key()] > 0:
-		return refuse(DuplicateKey, "a pending or approved booking already has the key %q", b.UniqueKey)
+		return refuse(DuplicateKey, keyTaken+"%q", b.UniqueKey)
 	case code != "":
 		return refuse(code, "%s", why)
 	case calendar.skips(b.Date, slot):

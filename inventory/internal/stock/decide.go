@@ -55,10 +55,15 @@ type Changes struct {
 	Deltas  []Delta
 	Events  []Event
 	Answers []Answer
+
+	StepsTaken     []ErasureStep
+	StepsConcluded []string
 }
 
 // Empty reports whether every reply only repeats what is already committed.
-func (c *Changes) Empty() bool { return len(c.Answers) == 0 && len(c.Events) == 0 }
+func (c *Changes) Empty() bool {
+	return len(c.Answers) == 0 && len(c.Events) == 0 && len(c.StepsTaken) == 0
+}
 
 // Decide applies requests in order, each succeeding or being refused on its own,
 // and returns a reply for each. It leaves state as it was.

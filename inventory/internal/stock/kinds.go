@@ -82,4 +82,5 @@ type Outcome struct {
 	Claim    *Claim
 	Calendar *EditedCalendar
 	Booking  *Booking
+	Erasure  *Erasure
 }

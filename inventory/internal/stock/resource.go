@@ -13,8 +13,8 @@ type Kind string
 // bookings. It is the whole calendar because a user's limit spans its slots.
 type Resource string
 
-// Nothing is the resource of a command whose only subject does not exist. Its
-// refusal is still committed, and every commit has a lock.
+// Nothing is the resource of a command that has no subject, or whose only subject does
+// not exist. Its answer is still committed, and every commit has a lock.
 const Nothing Resource = "nothing"
 
 // Resource returns the resource of this kind with an id.

@@ -36,7 +36,7 @@ func plainSales(l *Loaded, c stock.Changes) bool {
 			return false
 		}
 	}
-	return len(l.Orders)+len(l.Claims) == 0 &&
+	return len(l.Orders)+len(l.Claims)+len(l.Bookings) == 0 &&
 		!slices.ContainsFunc(c.Answers, func(a stock.Answer) bool { return a.Outcome.Order == nil }) &&
 		!slices.ContainsFunc(c.Entries, func(e stock.Entry) bool { return e.Kind != stock.EntryOrdered })
 }

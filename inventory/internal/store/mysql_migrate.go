@@ -67,6 +67,7 @@ var firstColumns = map[string]string{
 	"user_orders":       "product_id, buyer_id, order_id",
 	"slot_counts":       "calendar_id, day, slot_id, taken",
 	"probe":             "id, writes",
+	"erasure_steps":     "user_digest, key_digests, scanned",
 	"stray_orders":      "created_ms, order_id",
 	"ledger_deltas":     "resource, version, units",
 	"feed_events":       "position, mark, body",

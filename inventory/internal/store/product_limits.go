@@ -136,7 +136,13 @@ func (d *dialect) userOrderStatements(w Write) []*statement {
 	listed.rows = slices.Clone(w.Loaded.catchUp.rows)
 	ended := &statement{head: "DELETE FROM user_orders WHERE ", match: "product_id = ? AND buyer_id = ? AND order_id = ?"}
 	for id, o := range w.Changes.Orders {
-		if o.UserID == "" || o.Live() == w.Loaded.Orders[id].Live() {
+		was := w.Loaded.Orders[id]
+		if o.UserID == "" && was.UserID != "" { // erased, and perhaps listed while the product had a limit
+			for _, item := range o.Items {
+				ended.add([]any{item.ProductID, was.UserID, id})
+			}
+		}
+		if o.UserID == "" || o.Live() == was.Live() {
 			continue
 		}
 		st := ended

@@ -72,7 +72,7 @@ func (d *dialect) recordStatements(w Write) []*statement {
 	for _, k := range kinds {
 		statements = append(statements, k.statements(d, w)...)
 	}
-	return statements
+	return append(statements, erasureStatements(w)...)
 }
 
 // tableStatements updates before it inserts, so that a unique key can pass from

@@ -8,7 +8,7 @@ import (
 
 // This file has the formats that name every kind of resource.
 
-var forms = slices.Concat(answerForms, eventForms, goodsForms, productForms, couponForms, calendarForms)
+var forms = slices.Concat(answerForms, eventForms, goodsForms, productForms, couponForms, calendarForms, erasureForms)
 
 type outcome struct {
 	Refusal  *stock.Refusal        `json:"refusal,omitzero"`
@@ -18,6 +18,7 @@ type outcome struct {
 	Claim    *stock.Claim          `json:"claim,omitzero"`
 	Calendar *stock.EditedCalendar `json:"calendar,omitzero"`
 	Booking  *stock.Booking        `json:"booking,omitzero"`
+	Erasure  *stock.Erasure        `json:"erasure,omitzero"`
 }
 
 // recordIDs are the records that a queued command needs.

@@ -31,3 +31,16 @@ CREATE TABLE IF NOT EXISTS stray_orders (
   order_id   VARBINARY(36) NOT NULL,
   PRIMARY KEY (created_ms, order_id)
 ) ENGINE = InnoDB;
+
+-- The steps of erasures that are not finished. key_digests has 16 bytes for each unique key that
+-- the step erased. scanned is the key_digest up to which the answers have been redacted.
+CREATE TABLE IF NOT EXISTS erasure_steps (
+  id          VARBINARY(36) NOT NULL PRIMARY KEY,
+  user_digest BINARY(16) NOT NULL,
+  key_digests BLOB,
+  orders      BIGINT NOT NULL,
+  claims      BIGINT NOT NULL,
+  bookings    BIGINT NOT NULL,
+  scanned     BINARY(16) NOT NULL,
+  KEY steps_by_user (user_digest)
+) ENGINE = InnoDB;

@@ -10,3 +10,14 @@ CREATE TABLE stray_orders (
   order_id   TEXT NOT NULL,
   PRIMARY KEY (created_ms, order_id)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE erasure_steps (
+  id          TEXT NOT NULL PRIMARY KEY,
+  user_digest BLOB NOT NULL,
+  key_digests BLOB,
+  orders      INTEGER NOT NULL,
+  claims      INTEGER NOT NULL,
+  bookings    INTEGER NOT NULL,
+  scanned     BLOB NOT NULL
+) STRICT, WITHOUT ROWID;
+CREATE INDEX steps_by_user ON erasure_steps (user_digest);
