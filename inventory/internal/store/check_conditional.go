@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
@@ -67,18 +68,24 @@ func (s Conditional) sellConditionally(ctx context.Context, tx *transaction, w W
 		if is.Settings != decided.Settings { // such as a pause, or a new limit
 			return nil, fmt.Errorf("the settings of %v: %w", r, ErrConflict)
 		}
-		moved[r] = stock.Tally{Stock: is.Stock - decided.Stock, Held: is.Held - decided.Held, Sold: is.Sold - decided.Sold, Version: is.Version - decided.Version}
+		by := stock.Tally{Stock: is.Stock - decided.Stock, Held: is.Held - decided.Held, Sold: is.Sold - decided.Sold, Version: is.Version - decided.Version}
+		moved[r] = shift{by, is.UpdatedAt}
 	}
 	return moved, nil
 }
 
-// shifts are how far each product's counts and version are from those that a write was decided on.
-type shifts map[stock.Resource]stock.Tally
+// A shift is how far a product's counts and version are from those that a write was decided on.
+type shift struct {
+	stock.Tally
+	at time.Time // no earlier than the others' changes, for a count takes the ledger to be in order of time
+}
+
+type shifts map[stock.Resource]shift
 
 func (s shifts) entries(decided []stock.Entry) []stock.Entry {
 	return project(decided, func(e stock.Entry) stock.Entry {
 		by := s[e.Resource]
-		e.Version, e.Stock, e.Sold = e.Version+by.Version, e.Stock+by.Stock, e.Sold+by.Sold
+		e.Version, e.Stock, e.Sold, e.At = e.Version+by.Version, e.Stock+by.Stock, e.Sold+by.Sold, by.at
 		return e
 	})
 }
@@ -108,10 +115,10 @@ func decrement(ctx context.Context, tx *transaction, w Write, names []stock.Reso
 	orders := rise(func(g stock.Goods) int64 { return g.Version })
 
 	query := fmt.Sprintf(`UPDATE resources
-		SET updated_ms = ?, updated_version = version + %[1]s,
+		SET updated_ms = CASE WHEN updated_ms > ? THEN updated_ms ELSE ? END, updated_version = version + %[1]s,
 			stock = stock - %[1]s, held = held + %[1]s, sold = sold + %[1]s, version = version + %[1]s, revision = revision + 1
 		WHERE stock >= %[1]s AND name IN %[2]s`, "CASE name"+strings.Repeat(" WHEN ? THEN ?", len(names))+" END", placeholders(len(names)))
-	result, err := tx.ExecContext(ctx, query, slices.Concat([]any{w.Loaded.Now.UnixMilli()}, orders, taken, held, sold, orders, taken, distinct(names))...)
+	result, err := tx.ExecContext(ctx, query, slices.Concat([]any{w.Loaded.Now.UnixMilli(), w.Loaded.Now.UnixMilli()}, orders, taken, held, sold, orders, taken, distinct(names))...)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func postingStatement(w Write) *statement {
 	st := insertInto("ledger", postingColumns+", fence, sold")
 	for _, r := range slices.Sorted(maps.Keys(byResource)) {
 		for entries := range slices.Chunk(byResource[r], maxPosting) {
-			st.add([]any{string(r), entries[0].Version, w.Loaded.Now.UnixMilli(), entries, int64(w.Fence), entries[len(entries)-1].Sold})
+			st.add([]any{string(r), entries[0].Version, entries[0].At.UnixMilli(), entries, int64(w.Fence), entries[len(entries)-1].Sold})
 		}
 	}
 	return st

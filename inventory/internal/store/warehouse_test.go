@@ -222,3 +222,20 @@ func TestUnreadableLedgerFailsOnlyTheCountThatNeedsIt(t *testing.T) {
 		must.Match(t, "the culprits", culprits.Places, []int{1})
 	})
 }
+
+func TestConditionalSaleThatCommitsLateIsDatedAfterWhatCameBetween(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		a := stock.KindProduct.Resource("a")
+		run(t, s, create("a", 10))
+		sale := decide(t, s, buy("a", 1))
+		sale.Loaded.Now = sale.Loaded.Now.Add(-time.Hour)
+		sale.Changes.Entries[0].At = sale.Loaded.Now
+		run(t, s, stock.Adjust{Resource: a, Delta: 5})
+		must.OK(t, store.Conditional{Store: s}.Commit(t.Context(), sale))
+
+		entries, _, err := s.Ledger(t.Context(), a, store.Page{Limit: 3})
+		must.OK(t, err)
+		must.Equal(t, "the time of the sale's entry", entries[2].At, entries[1].At)
+		must.Equal(t, "the product's updated_at", must.Get(s.Goods(t.Context(), a)).UpdatedAt, entries[1].At)
+	})
+}
