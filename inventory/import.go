@@ -49,7 +49,7 @@ the time of the counts with --as-of.`,
 	flags.BoolVar(&o.skipInvalid, "skip-invalid", false, "leave out products with an invalid row, and import the rest")
 	flags.BoolVar(&o.updateStock, "update-stock", false, "set the stock of products that exist, unless units are held or have moved since --as-of")
 	flags.BoolVar(&o.file.OnHand, "on-hand", false, "with --update-stock: the file counts the unsold units at --as-of, held ones included")
-	flags.StringVar(&o.asOf, "as-of", "", "the `time` when the counts were true, in RFC 3339, or now (default when the file was saved; --on-hand has none)")
+	flags.StringVar(&o.asOf, "as-of", "", "the `time` when the counts were true, in RFC 3339, or now; --on-hand requires it (default when the file was saved)")
 	flags.StringVar(&o.file.IDColumn, "id-column", "", "the `header` of the products' ids")
 	flags.StringVar(&o.file.NameColumn, "name-column", "", "the `header` of their names")
 	flags.StringVar(&o.file.StockColumn, "stock-column", "", "the `header` of their available stock, or with --on-hand of their units on hand")
