@@ -17,6 +17,9 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/importer/sheet"
 )
 
+// fileClockTick is how far a file's time can be behind the moment when it was saved.
+const fileClockTick = 10 * time.Millisecond
+
 type importOptions struct {
 	server                           serverFlags
 	file                             catalog.Options
@@ -78,7 +81,7 @@ func (o *importOptions) run(ctx context.Context, path string, stdout, stderr io.
 	}
 	im := importer.Importer{
 		Client: client, UpdateStock: o.updateStock, OnHand: o.file.OnHand, DryRun: o.dryRun,
-		Reason: fmt.Sprintf("import of %q", filepath.Base(path)),
+		Source: importer.Source{Name: filepath.Base(path), Dated: o.asOf != ""},
 	}
 	if im.AsOf, err = o.countedAt(saved); err != nil {
 		return err
@@ -87,8 +90,8 @@ func (o *importOptions) run(ctx context.Context, path string, stdout, stderr io.
 		return fmt.Errorf("the counts are dated %s, which is in the future: give their time with --as-of", im.AsOf.Format(time.RFC3339))
 	}
 	fmt.Fprintf(stdout, "Read %s.\n", found.Layout)
-	if o.updateStock && o.asOf == "" {
-		fmt.Fprintf(stdout, "Taking the counts to be from %s. If they are older, as in a copy or a pipe, give --as-of, or units sold since go on sale again.\n",
+	if o.updateStock && !im.Dated {
+		fmt.Fprintf(stdout, "Taking the counts to be from %s or earlier. Give their time with --as-of to update products whose units have moved.\n",
 			im.AsOf.Format(time.RFC3339))
 	}
 	printNotes(stderr, "warning", found.Warnings)
@@ -111,7 +114,7 @@ func (o *importOptions) run(ctx context.Context, path string, stdout, stderr io.
 	return reportTrouble(stderr, im, steps)
 }
 
-// read returns a file's products, and when it was saved. What comes down a pipe is new.
+// read returns a file's products, and the latest that it can have been saved. What comes down a pipe is new.
 func (o *importOptions) read(path string) (_ *catalog.Catalog, saved time.Time, err error) {
 	file, saved := os.Stdin, time.Now()
 	if path != "-" {
@@ -121,7 +124,7 @@ func (o *importOptions) read(path string) (_ *catalog.Catalog, saved time.Time, 
 		defer file.Close()
 	}
 	if info, statErr := file.Stat(); statErr == nil && info.Mode().IsRegular() {
-		saved, err = info.ModTime(), sheet.CheckSize(info.Size())
+		saved, err = info.ModTime().Add(fileClockTick), sheet.CheckSize(info.Size())
 	}
 	var found *catalog.Catalog
 	if err == nil {

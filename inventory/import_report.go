@@ -27,8 +27,8 @@ func printChanges(w io.Writer, steps []importer.Step) {
 		case s.Action == importer.Update:
 			fmt.Fprintf(w, "update %q from stock %d to %d\n", s.ID, s.Before.Stock, s.Stock)
 		case s.Action != importer.Count:
-		case s.Unforeseen:
-			fmt.Fprintf(w, "count %q as %d on hand: it has been adjusted since, so only a real run can tell its stock\n", s.ID, s.Stock)
+		case s.Unforeseen != "":
+			fmt.Fprintf(w, "count %q as %d on hand: it %s, so only a real run can tell its stock\n", s.ID, s.Stock, s.Unforeseen)
 		case s.After.Stock != s.Before.Stock, s.After.Shortfall != s.Before.Shortfall:
 			fmt.Fprintf(w, "count %q as %d on hand: from %s to %s\n", s.ID, s.Stock, describeStock(s.Before), describeStock(s.After))
 		}
@@ -47,7 +47,7 @@ func printSummary(w io.Writer, im importer.Importer, found *catalog.Catalog, ste
 	for _, s := range steps {
 		n[s.Action]++
 	}
-	existing := fmt.Sprintf("%d updated, %d unchanged", n[importer.Update], n[importer.Unchanged]+n[importer.Keep])
+	existing := fmt.Sprintf("%d updated, %d unchanged", n[importer.Update], n[importer.Unchanged]+n[importer.Confirm]+n[importer.Keep])
 	if im.OnHand { // an answer does not say whether the count or a buyer changed a product
 		existing = fmt.Sprintf("%d counted (%d short), %d stale", n[importer.Count]+n[importer.Unchanged], count(steps, isShort), n[importer.Stale])
 	}
@@ -88,6 +88,9 @@ func reportTrouble(w io.Writer, im importer.Importer, steps []importer.Step) err
 		return nil
 	case im.OnHand:
 		return fmt.Errorf("the count of %d of the file's products is not taken: check that it is the latest file, and that --as-of is its time", left)
+	case !im.Dated:
+		return fmt.Errorf("the file may be out of date for %d of its products: give the time of its counts with --as-of TIME, "+
+			"or --as-of now if they are right as they are; during a sale, import the units on hand with --on-hand --as-of TIME", left)
 	default:
 		return fmt.Errorf("the file may be out of date for %d of its products: export it again or, during a sale, import the units on hand with --update-stock --on-hand", left)
 	}

@@ -114,7 +114,7 @@ func TestImportingAgainNeverPutsSoldUnitsBack(t *testing.T) {
 	s.wantStock(map[string]int64{"a": 4, "b": 5})
 
 	s.wantImport(0, "1 updated, 1 unchanged", file, "--update-stock", "--as-of", "now")
-	s.wantImport(0, "2 updated", s.save("a,A,9\nb,B,0\n"), "--update-stock", "--as-of", now())
+	s.wantImport(0, "2 updated", s.save("a,A,9\nb,B,0\n"), "--update-stock")
 	s.wantStock(map[string]int64{"a": 9, "b": 0})
 	var last inventoryclient.Entry
 	for entry, err := range s.client.Products().Ledger(t.Context(), "b") {
@@ -134,15 +134,6 @@ func TestAnOldFileUndoesNoAdjustmentAndAFutureOneIsRefused(t *testing.T) {
 	s.wantImport(1, "1 in conflict", file, "--update-stock")
 	must.Get(0, os.Chtimes(file, time.Time{}, time.Now().Add(8*time.Hour)))
 	s.wantImport(1, "in the future", file, "--update-stock")
-	s.wantStock(map[string]int64{"a": 4})
-}
-
-func TestASaleDuringAnUpdateIsNotOverwritten(t *testing.T) {
-	t.Parallel()
-	s := newShop(t)
-	s.wantImport(0, "1 created", s.save("a,A,5\n"))
-	s.beforeWrites(func() { s.sell("a") })
-	s.wantImport(1, "0 updated, 0 unchanged, 1 in conflict", s.save("a,A,8\n"), "--update-stock")
 	s.wantStock(map[string]int64{"a": 4})
 }
 

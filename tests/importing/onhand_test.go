@@ -2,6 +2,7 @@ package importing
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,6 +83,20 @@ func TestSalesDuringTheImportOfCountsAreNoConflict(t *testing.T) {
 	s.wantImport(0, "501 counted (0 short), 0 stale, 0 in conflict", onHand(s.save(rows.String()), now())...)
 	want["p0"] -= 2
 	s.wantStock(want)
+}
+
+func TestADryRunDoesNotReadALongLedger(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.create("a", 0)
+	deliveries := slices.Repeat([]inventoryclient.AdjustmentLine{{ProductID: "a", Delta: 1}}, 1000)
+	for range 5 {
+		must.Get(s.client.AdjustMany(t.Context(), inventoryclient.Adjustments{Lines: deliveries}))
+	}
+	asOf, file := now(), s.save("a,,7\n")
+	s.wantImport(0, "from stock 5000 to stock 7", onHand(file, asOf, "--dry-run")...)
+	s.sell("a")
+	s.wantImport(0, "it has too long a ledger to read", onHand(file, asOf, "--dry-run")...)
 }
 
 func TestACountNeedsItsTime(t *testing.T) {

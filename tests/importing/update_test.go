@@ -1,6 +1,8 @@
 package importing
 
 import (
+	"os"
+	"sync"
 	"testing"
 	"time"
 
@@ -109,4 +111,112 @@ func TestAnEditOrAnEarlierSaleDoesNotKeepTheStockFromBeingSet(t *testing.T) {
 	must.Get(s.client.Products().Edit(t.Context(), "a", inventoryclient.GoodsEdit{Name: "Kettle"}))
 	s.wantImport(0, "1 updated", s.save("a,,7\n"), "--update-stock", "--as-of", asOf)
 	s.wantCounts("a", inventoryclient.Counts{Stock: 7, Sold: 4})
+}
+
+// saveAt returns a file that was last saved by a time from [now]. The import allows a tick of
+// 10 ms for the clock of files.
+func (s *shop) saveAt(at, rows string) string {
+	file := s.save(rows)
+	must.OK(s, os.Chtimes(file, time.Time{}, must.Get(time.Parse(time.RFC3339, at)).Add(-10*time.Millisecond)))
+	return file
+}
+
+// datings are the two ways in which a file gets its time.
+var datings = map[string]func(s *shop, at, rows string) (args []string){
+	"given": func(s *shop, at, rows string) []string {
+		return []string{s.save(rows), "--update-stock", "--as-of", at}
+	},
+	"saved": func(s *shop, at, rows string) []string { return []string{s.saveAt(at, rows), "--update-stock"} },
+}
+
+func eachDating(t *testing.T, test func(s *shop, update func(at, rows string) []string)) {
+	for name, args := range datings {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newShop(t)
+			test(s, func(at, rows string) []string { return args(s, at, rows) })
+		})
+	}
+}
+
+func TestAnExportThatIsSavedAgainUndoesNoSaleOrDelivery(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	const export = "sold,,10\ndelivered,,10\nidle,,10\n"
+	s.wantImport(0, "3 created", s.save(export))
+	s.sell("sold")
+	s.deliver("delivered", 20)
+	must.Exit(t, s.command(s.saveAt(now(), export), "--update-stock"), 1,
+		"0 updated, 1 unchanged, 2 in conflict", "may be older", "--as-of TIME", "--as-of now", "--on-hand")
+	s.wantStock(map[string]int64{"sold": 9, "delivered": 30, "idle": 10})
+	s.wantImport(0, "1 updated, 2 unchanged", s.save("sold,,9\ndelivered,,30\nidle,,4\n"), "--update-stock")
+
+	s.wantImport(0, "1 updated", s.save("sold,,15\n"), "--update-stock", "--as-of", now())
+	s.wantImport(0, "2 updated", s.save("sold,,16\nidle,,5\n"), "--update-stock")
+	s.sell("sold")
+	s.wantImport(1, "1 in conflict", s.saveAt(now(), "sold,,16\n"), "--update-stock")
+	s.wantStock(map[string]int64{"sold": 15, "delivered": 30, "idle": 5})
+}
+
+func TestAFileCanBeCorrectedUnderTheSameTime(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.create("a", 10)
+	s.sell("a")
+	yesterday, today := now(), now()
+	s.wantImport(0, "1 updated", s.save("a,,70\n"), "--update-stock", "--as-of", today)
+	s.wantImport(0, "1 updated", s.save("a,,7\n"), "--update-stock", "--as-of", today)
+	s.wantImport(1, "1 in conflict", s.save("a,,9\n"), "--update-stock", "--as-of", yesterday, "--dry-run")
+	s.wantStock(map[string]int64{"a": 7})
+}
+
+func TestADeliveryThatIsReportedAfterAnUpdateIsAddedUnlessTheFileHadIt(t *testing.T) {
+	t.Parallel()
+	eachDating(t, func(s *shop, update func(at, rows string) []string) {
+		s.create("a", 10)
+		before, exported, after := now(), now(), now()
+		must.Get(s.client.Products().Edit(s.Context(), "a", inventoryclient.GoodsEdit{Name: "Kettle"}))
+		s.wantImport(0, "1 updated", update(exported, "a,,8\n")...)
+		for at, want := range map[string]inventoryclient.Code{before: inventoryclient.ErrStaleCount, after: ""} {
+			lines := must.Get(s.client.AdjustMany(s.Context(), inventoryclient.Adjustments{
+				AsOf: must.Get(time.Parse(time.RFC3339, at)), Lines: []inventoryclient.AdjustmentLine{{ProductID: "a", Delta: 20}},
+			}))
+			must.Equal(s, "the code of a delivery at "+at, lines[0].Code, want)
+		}
+		s.wantStock(map[string]int64{"a": 28})
+	})
+}
+
+func TestAnOldFileStocksNewerProductsButBeatsNoNewerCount(t *testing.T) {
+	t.Parallel()
+	eachDating(t, func(s *shop, update func(at, rows string) []string) {
+		s.create("counted", 10)
+		s.create("agrees", 10)
+		s.create("other", 10)
+		old := now()
+		s.create("new", 0)
+		s.create("new and counted", 10)
+		s.wantImport(0, "1 counted", onHand(s.save("counted,,10\n"), now())...)
+		s.wantImport(0, "2 unchanged", s.save("agrees,,10\nnew and counted,,10\n"), "--update-stock", "--as-of", now())
+		must.Exit(s, s.command(update(old, "counted,,15\nagrees,,10\nother,,15\nnew,,15\nnew and counted,,15\n")...), 1,
+			"2 updated, 1 unchanged, 2 in conflict", `"counted" was counted or set after`)
+		s.wantStock(map[string]int64{"counted": 10, "agrees": 10, "other": 15, "new": 15, "new and counted": 10})
+	})
+}
+
+func TestASaleDuringAnUpdateIsNotOverwritten(t *testing.T) {
+	t.Parallel()
+	eachDating(t, func(s *shop, update func(at, rows string) []string) {
+		s.wantImport(0, "3 created", s.save("a,,5\nb,,5\nc,,5\n"))
+		direct := s.url
+		s.beforeWrites(sync.OnceFunc(func() { s.sell("a") }))
+		s.wantImport(0, "1 updated", update(now(), "a,,8\n")...)
+		s.wantImport(1, "1 in conflict", s.saveAt(now(), "a,,8\n"), "--update-stock")
+
+		s.url = direct
+		s.beforeWrites(sync.OnceFunc(func() { s.sell("b") }))
+		byAFastClock := time.Now().Add(50 * time.Second).Format(time.RFC3339)
+		s.wantImport(1, `"b" was created, ordered or changed while the import ran`, update(byAFastClock, "b,,8\nc,,8\n")...)
+		s.wantStock(map[string]int64{"a": 7, "b": 4, "c": 8})
+	})
 }

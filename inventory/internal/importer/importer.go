@@ -31,6 +31,7 @@ type Action int
 const (
 	Create    Action = iota
 	Update           // set its stock to the file's
+	Confirm          // it has the file's number, which is sent all the same to make older counts stale
 	Count            // send the file's number as its units on hand
 	Unchanged        // it has the file's number already
 	Keep             // it has another stock, and updates were not asked for
@@ -48,24 +49,29 @@ type Step struct {
 	// Before is what the plan found. After has the stock and the shortfall that a count left or,
 	// in a dry run, would leave, unless that is Unforeseen.
 	Before, After inventoryclient.Counts
-	Unforeseen    bool
+	Unforeseen    string // why, to follow "it"
 
-	version int64
+	version     int64     // that the plan found
+	asOf        time.Time // the point of its count
+	asOfVersion int64     // the same point, as far as the plan could see
 }
 
 // Writes reports whether the step changes the inventory.
-func (s Step) Writes() bool { return s.Action == Create || s.Action == Update || s.Action == Count }
+func (s Step) Writes() bool { return s.Action == Create || s.sendsCount() }
+
+func (s Step) sendsCount() bool {
+	return s.Action == Update || s.Action == Confirm || s.Action == Count
+}
 
 func (s *Step) conflict(why string) { s.Action, s.Why = Conflict, why }
 
 // An Importer plans and applies imports.
 type Importer struct {
+	Source
 	Client      *inventoryclient.Client
 	UpdateStock bool
-	OnHand      bool      // the file has the units on hand, and not those available
-	DryRun      bool      // the plan is to be shown, so it should say what counts would do
-	AsOf        time.Time // when the file's counts were true
-	Reason      string    // for the ledger
+	OnHand      bool // the file has the units on hand, and not those available
+	DryRun      bool // the plan is to be shown, so it should say what counts would do
 }
 
 // Plan returns a step for each product. It writes nothing.
@@ -87,7 +93,9 @@ func (im Importer) Plan(ctx context.Context, products []catalog.Product) ([]Step
 		if s == nil {
 			continue
 		}
-		if s.Before, s.version = goods.Counts, goods.Version; plan(s, goods) {
+		s.Before, s.version = goods.Counts, goods.Version
+		s.asOf, s.asOfVersion = im.AsOf, goods.Version
+		if plan(s, goods) {
 			changed = append(changed, s)
 		}
 	}
@@ -96,37 +104,30 @@ func (im Importer) Plan(ctx context.Context, products []catalog.Product) ([]Step
 
 // mayHaveChanged is false if the goods have certainly not changed since the file was made.
 func (im Importer) mayHaveChanged(goods inventoryclient.Goods) bool {
-	return goods.Version > 1 && (goods.UpdatedAt.IsZero() || im.mayBeLater(goods.UpdatedAt))
+	return goods.Version > 1 && (goods.UpdatedAt.IsZero() || mayFollow(goods.UpdatedAt, im.AsOf))
 }
 
-// mayBeLater reports whether a change may have followed the file's counts. The service rounds
-// its time down to the millisecond.
-func (im Importer) mayBeLater(at time.Time) bool { return at.Add(time.Millisecond).After(im.AsOf) }
+// mayFollow reports whether a change may have followed a count. The service rounds its time down
+// to the millisecond.
+func mayFollow(change, count time.Time) bool { return change.Add(time.Millisecond).After(count) }
 
-// Apply makes the writes, and calls done after each. A product that has changed since the plan
-// becomes a [Conflict], unless it is counted: trying again would undo that change.
+// Apply makes the writes, and calls done after each. One that is refused becomes a [Conflict] or
+// [Stale], and is not tried again: that would undo a change that the plan did not see.
 func (im Importer) Apply(ctx context.Context, steps []Step, done func()) error {
-	var counts, writes []*Step
-	for i := range steps {
-		if s := &steps[i]; s.Action == Count {
-			counts = append(counts, s)
-		} else if s.Writes() {
-			writes = append(writes, s)
-		}
-	}
-	if err := im.sendCounts(ctx, counts, done); err != nil {
+	if err := im.sendCounts(ctx, pick(steps, Step.sendsCount), done); err != nil {
 		return err
 	}
+	writes := pick(steps, func(s Step) bool { return s.Action == Create || s.Action == Update && !s.Applied })
 	shelf := im.Client.Products()
 	return each(ctx, writes, func(ctx context.Context, s *Step) (err error) {
 		defer done()
 		if s.Action == Create {
 			_, err = shelf.Create(ctx, inventoryclient.NewGoods{ID: s.ID, Name: s.Name, Stock: s.Stock})
-		} else {
-			_, err = shelf.Adjust(ctx, s.ID, inventoryclient.Adjustment{Set: &s.Stock, ExpectedVersion: s.version, Reason: im.Reason})
+		} else { // the server is of the first release
+			_, err = shelf.Adjust(ctx, s.ID, inventoryclient.Adjustment{Set: &s.Stock, ExpectedVersion: s.version, Reason: im.reason()})
 		}
 		if errors.Is(err, inventoryclient.ErrAlreadyExists) || errors.Is(err, inventoryclient.ErrVersionConflict) {
-			s.conflict("was created, ordered or changed while the import ran")
+			s.conflict(changedMeanwhile)
 			return nil
 		}
 		s.Applied = err == nil
@@ -134,9 +135,18 @@ func (im Importer) Apply(ctx context.Context, steps []Step, done func()) error {
 	})
 }
 
+func pick(steps []Step, wanted func(Step) bool) (picked []*Step) {
+	for i, s := range steps {
+		if wanted(s) {
+			picked = append(picked, &steps[i])
+		}
+	}
+	return picked
+}
+
 // each works on many steps at once, until the first error.
 func each(ctx context.Context, steps []*Step, do func(context.Context, *Step) error) error {
-	return inParallel(ctx, Concurrency, steps, func(ctx context.Context, s *Step) error {
+	return inParallel(ctx, steps, func(ctx context.Context, s *Step) error {
 		if err := do(ctx, s); err != nil {
 			return fmt.Errorf("line %d: %q: %w", s.Line, s.ID, err)
 		}
@@ -144,9 +154,9 @@ func each(ctx context.Context, steps []*Step, do func(context.Context, *Step) er
 	})
 }
 
-func inParallel[T any](ctx context.Context, atOnce int, jobs []T, do func(context.Context, T) error) error {
+func inParallel[T any](ctx context.Context, jobs []T, do func(context.Context, T) error) error {
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
+	group.SetLimit(Concurrency)
 	for _, job := range jobs {
 		if running.Err() != nil {
 			break
