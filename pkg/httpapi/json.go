@@ -12,9 +12,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -26,13 +26,21 @@ const (
 	downloadTime = 30 * time.Second
 )
 
+// answerOptions give the bytes of encoding/json, which takes several times as long to pass on
+// what is JSON already, such as an event's data.
+var answerOptions = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+
 // marshal writes an answer. A client that does not read it keeps the request's place
 // and memory for no longer than downloadTime.
 func marshal(w io.Writer, v any) error {
 	if w, ok := w.(http.ResponseWriter); ok {
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(downloadTime)) // fails only with no connection
 	}
-	err := huma.DefaultJSONFormat.Marshal(w, v)
+	text, err := json.Marshal(v, answerOptions)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(append(text, '\n'))
 	if _, gone := errors.AsType[net.Error](err); gone {
 		return nil // there is nobody to tell, and huma would panic
 	}

@@ -152,6 +152,9 @@ func dumpTables(t *testing.T, d *deployment) map[string]string {
 	for table := range strings.FieldsSeq(dumpQuery(t, db, list)) {
 		tables[table] = dumpQuery(t, db, "SELECT * FROM "+table)
 	}
+	events, _, err := shop.ReadFeed[json.RawMessage](t.Context(), d.Client, shop.FeedQuery{Limit: 1000}) // whose rows are compressed
+	must.OK(t, err)
+	tables["feed_events"] = fmt.Sprintf("%s", events)
 	return tables
 }
 

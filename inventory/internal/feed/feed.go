@@ -19,7 +19,7 @@ import (
 const (
 	// period is the least time between two numberings, each of which is a commit. It is
 	// also about the longest that an event takes to reach a reader that waits.
-	period = 50 * time.Millisecond
+	period = 100 * time.Millisecond
 
 	numberingTimeout = 5 * time.Second
 

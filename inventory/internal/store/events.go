@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,11 +14,6 @@ import (
 //
 // A row's position is that of the last of its events. The first row has no events: it is what
 // is left of the last one that was pruned, so that the cursor after that one stays good.
-const (
-	maxRowEvents = 200
-	maxRowBytes  = 32 << 10 // unless one event is larger
-)
-
 // ErrCursorExpired means that the events after a cursor are gone, or never were in this database.
 var ErrCursorExpired = errors.New("the events after this cursor are no longer kept, or it did not come from this database")
 
@@ -54,14 +48,13 @@ type Event struct {
 // rise with each resource's versions.
 func eventStatement(w Write) *statement {
 	st := insertInto("feed_events", "at_ms, n, body")
-	lines := make([][]byte, len(w.Changes.Events))
-	for i, e := range w.Changes.Events {
-		if lines[i], st.err = format.MarshalEvent(e); st.err != nil {
-			return st
+	for rest := w.Changes.Events; len(rest) > 0; {
+		block, n, err := format.PackEvents(rest)
+		if err != nil {
+			return &statement{err: err}
 		}
-	}
-	for row := range chunks(lines, maxRowEvents, maxRowBytes, func(line []byte) int { return len(line) }) {
-		st.add([]any{w.Loaded.Now.UnixMilli(), int64(len(row)), bytes.Join(row, nil)})
+		st.add([]any{w.Loaded.Now.UnixMilli(), int64(n), block})
+		rest = rest[n:]
 	}
 	return st
 }
@@ -100,7 +93,7 @@ func (s *Store) Events(ctx context.Context, after Cursor, n int) ([]Event, error
 func (s *Store) events(ctx context.Context, q querier, after Cursor, n int) (events []Event, _ error) {
 	end := after.Position + int64(n)
 	rows, err := eventRows.all(ctx, q, s.byPosition()+" WHERE position BETWEEN ? AND ? AND position - n < ? ORDER BY position LIMIT ?",
-		after.Position, after.Position, end+maxRowEvents, end, pageStride)
+		after.Position, after.Position, end+format.MaxRowEvents, end, pageStride)
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +125,7 @@ func (s *Store) events(ctx context.Context, q querier, after Cursor, n int) (eve
 }
 
 func (r eventRow) events() ([]format.Event, error) {
-	events, err := format.UnmarshalEvents(r.body)
+	events, err := format.UnpackEvents(r.body)
 	if err == nil && int64(len(events)) != r.n {
 		err = fmt.Errorf("it has %d events, not %d", len(events), r.n)
 	}

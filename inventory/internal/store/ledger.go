@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql/driver"
 	"maps"
 	"slices"
 
@@ -18,23 +17,15 @@ const (
 	maxPosting     = 100                                 // entries
 )
 
-// A posting is the column that has a row's entries.
-type posting []stock.Entry
-
-func (p posting) Value() (driver.Value, error) {
-	text, err := format.MarshalEntries(p)
-	return string(text), err
-}
-
 func postingStatement(w Write) *statement {
-	byResource := map[stock.Resource]posting{}
+	byResource := map[stock.Resource][]stock.Entry{}
 	for _, e := range w.Changes.Entries {
 		byResource[e.Resource] = append(byResource[e.Resource], e)
 	}
 	st := insertInto("ledger", postingColumns+", fence, sold")
 	for _, r := range slices.Sorted(maps.Keys(byResource)) {
 		for entries := range slices.Chunk(byResource[r], maxPosting) {
-			st.add([]any{string(r), entries[0].Version, entries[0].At.UnixMilli(), entries, int64(w.Fence), entries[len(entries)-1].Sold})
+			st.add([]any{string(r), entries[0].Version, entries[0].At.UnixMilli(), string(format.MarshalEntries(entries)), int64(w.Fence), entries[len(entries)-1].Sold})
 		}
 	}
 	return st

@@ -4,54 +4,71 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/s2"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
 
-var eventForms = []form{
-	value(func(v *stock.EventData) *eventData { return (*eventData)(v) }),
-	value(func(v *stock.Tally) *tally { return (*tally)(v) }),
-}
+const (
+	// MaxRowEvents is the most events in a row.
+	MaxRowEvents = 200
 
-type eventData struct {
-	Reference  string        `json:"reference,omitzero"`
-	CouponID   string        `json:"coupon_id,omitzero"`
-	CalendarID string        `json:"calendar_id,omitzero"`
-	Date       stock.Date    `json:"date,omitzero"`
-	SlotID     string        `json:"slot_id,omitzero"`
-	Status     string        `json:"status,omitzero"`
-	Actor      string        `json:"actor,omitzero"`
-	Reason     string        `json:"reason,omitzero"`
-	Items      []stock.Item  `json:"items,omitzero"`
-	Counts     []stock.Tally `json:"counts,omitzero"`
-}
+	fullRow = 32 << 10 // bytes of text, after which a row takes no more
 
-type tally struct {
-	ID        string `json:"id"`
-	Stock     int64  `json:"stock"`
-	Held      int64  `json:"held"`
-	Sold      int64  `json:"sold"`
-	Shortfall int64  `json:"shortfall"`
-	Version   int64  `json:"version"`
-}
+	// maxEventText is far more than a row of events ever holds. It keeps a damaged row from
+	// asking for gigabytes.
+	maxEventText = 16 << 20
+)
 
 // An Event is a stored event. Readers get its data as it was written, so serving it costs
-// no decoding, and a replica passes on what only a later release knows.
+// no decoding, and a replica passes on what only a later release knows. That is also why
+// [stock.EventData] has no twin: its format is the API's.
 type Event struct {
 	Type    stock.EventType
 	Subject string
 	Data    []byte // JSON
 }
 
-// MarshalEvent returns an event as a line of text: its type, its subject and its data, with
-// tabs between. Ids are printable, so they need no escaping.
-func MarshalEvent(e stock.Event) ([]byte, error) {
-	data, err := Marshal(&e.Data)
-	return fmt.Appendf(make([]byte, 0, len(e.Type)+len(e.Subject)+len(data)+3), "%s\t%s\t%s\n", e.Type, e.Subject, data), err
+// PackEvents returns the first n events, as many as one row takes. Each is a line of text: its
+// type, its subject and its data, with tabs between. Ids are printable, so they need no escaping.
+//
+// The lines make one Snappy block. A commit's events are much alike, so that leaves the
+// database a fifth of the bytes to parse, log and keep.
+func PackEvents(events []stock.Event) (block []byte, n int, _ error) {
+	text := texts.Get().(*bytes.Buffer) //nolint:forcetypeassert // The pool has nothing else.
+	defer texts.Put(text)
+	for text.Reset(); n < min(len(events), MaxRowEvents) && text.Len() < fullRow; n++ {
+		e := &events[n]
+		text.WriteString(string(e.Type))
+		text.WriteByte('\t')
+		text.WriteString(e.Subject)
+		text.WriteByte('\t')
+		if err := json.MarshalWrite(text, &e.Data, lenient); err != nil {
+			return nil, 0, err
+		}
+		text.WriteByte('\n')
+	}
+	return s2.EncodeSnappy(nil, text.Bytes()), n, nil
 }
 
-// UnmarshalEvents reads lines that [MarshalEvent] wrote. The events keep parts of text.
-func UnmarshalEvents(text []byte) (events []Event, _ error) {
+var (
+	texts   = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+	lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+)
+
+// UnpackEvents reads what [PackEvents] wrote.
+func UnpackEvents(block []byte) (events []Event, _ error) {
+	if size, _ := s2.DecodedLen(block); size > maxEventText {
+		return nil, fmt.Errorf("it claims to hold %d bytes", size)
+	}
+	text, err := s2.Decode(nil, block)
+	if err != nil {
+		return nil, err
+	}
 	for line := range bytes.Lines(text) {
 		kind, rest, _ := bytes.Cut(line, []byte("\t"))
 		subject, data, _ := bytes.Cut(rest, []byte("\t"))

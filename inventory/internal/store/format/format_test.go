@@ -2,7 +2,10 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -48,7 +51,28 @@ func rewriteEntries(text []byte) ([]byte, error) {
 	if want := (stock.Entry{Version: 1, Kind: stock.EntryOrdered, Change: stock.Counts{Stock: -2, Held: 2}, Stock: 3, RecordID: "o"}); err != nil || entries[1] != want {
 		return nil, errors.Join(err, errors.New("the places of an entry's array have changed their meanings"))
 	}
-	return MarshalEntries(entries)
+	return MarshalEntries(entries), nil
+}
+
+func rewriteEvent(text []byte) ([]byte, error) {
+	e := stock.Event{Type: "order.held", Subject: "o"}
+	if err := json.Unmarshal(text, &e.Data); err != nil {
+		return nil, err
+	}
+	block, _, err := PackEvents([]stock.Event{e, e})
+	if err != nil {
+		return nil, err
+	}
+	events, err := UnpackEvents(block)
+	if err != nil || len(events) != 2 || events[1].Type != e.Type || events[1].Subject != e.Subject {
+		return nil, fmt.Errorf("unpacked as %q: %w", events, err)
+	}
+	return events[1].Data, nil
+}
+
+func TestADamagedRowOfEventsIsRefusedBeforeItTakesMemory(t *testing.T) {
+	_, err := UnpackEvents(binary.AppendUvarint(nil, 1<<31))
+	must.Fail(t, "unpacking", err, "2147483648 bytes")
 }
 
 // Add lines to the files in testdata for a new member or command, and never change one.
@@ -56,7 +80,7 @@ func TestWhatAReleaseWroteIsReadAndWrittenAgainByteForByte(t *testing.T) {
 	for file, rewrite := range map[string]func([]byte) ([]byte, error){
 		"settings": rewriteColumn[stock.Settings], "schedules": rewriteColumn[stock.Schedule],
 		"items": rewriteColumn[[]stock.Item], "reviews": rewriteColumn[[]stock.Review], "outcomes": rewriteColumn[stock.Outcome],
-		"entries": rewriteEntries, "requests": rewriteRequest, "replies": rewriteReplies, "events": rewriteColumn[stock.EventData],
+		"entries": rewriteEntries, "requests": rewriteRequest, "replies": rewriteReplies, "events": rewriteEvent,
 	} {
 		golden, err := os.ReadFile("testdata/" + file + ".jsonl")
 		must.OK(t, err)

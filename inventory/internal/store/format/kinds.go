@@ -8,7 +8,7 @@ import (
 
 // This file has the formats that name every kind of resource.
 
-var forms = slices.Concat(answerForms, eventForms, goodsForms, productForms, couponForms, calendarForms, erasureForms)
+var forms = slices.Concat(answerForms, goodsForms, productForms, couponForms, calendarForms, erasureForms)
 
 type outcome struct {
 	Refusal  *stock.Refusal        `json:"refusal,omitzero"`

@@ -1,9 +1,13 @@
 package format
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
@@ -15,20 +19,32 @@ func entryFields(e *stock.Entry) []any {
 }
 
 // MarshalEntries returns a row of the ledger: entries of one resource, with versions in a row.
-func MarshalEntries(entries []stock.Entry) ([]byte, error) {
-	arrays := make([][]any, len(entries))
+// It spells [entryFields] out, because reflection costs each order a microsecond under the lock.
+func MarshalEntries(entries []stock.Entry) []byte {
+	const usualEntry = 80 // bytes
+	text := make([]byte, 0, usualEntry*len(entries))
+	quote := func(before, s string) { text, _ = jsontext.AppendQuote(append(text, before...), s) } // which mends broken UTF-8
+	number := func(n int64) { text = strconv.AppendInt(append(text, ','), n, 10) }
+	opening := "[["
 	for i := range entries {
 		e := &entries[i]
-		switch fields := entryFields(e); {
-		case e.Change.Shortfall != 0:
-			arrays[i] = fields
-		case e.Actor != "":
-			arrays[i] = fields[:len(fields)-1]
-		default:
-			arrays[i] = fields[:len(fields)-2]
+		quote(opening, string(e.Kind))
+		for _, n := range [...]int64{e.Change.Stock, e.Change.Held, e.Change.Sold, e.Stock} {
+			number(n)
 		}
+		quote(",", e.RecordID)
+		quote(",", e.Reason)
+		if e.Actor != "" || e.Change.Shortfall != 0 {
+			quote(",", e.Actor)
+		}
+		if e.Change.Shortfall != 0 {
+			number(e.Change.Shortfall)
+		}
+		opening = "],["
 	}
-	return json.Marshal(arrays)
+	var escaped bytes.Buffer
+	json.HTMLEscape(&escaped, append(text, "]]"...)) // as the first release did
+	return escaped.Bytes()
 }
 
 // UnmarshalEntries is the reverse of [MarshalEntries]. The text lacks the resource, the first

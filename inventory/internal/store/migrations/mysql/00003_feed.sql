@@ -31,7 +31,7 @@ CREATE TABLE IF NOT EXISTS ledger_deltas (
   PRIMARY KEY (resource, version)
 ) ENGINE = InnoDB;
 
--- A row has n events of one commit, one to a line. Its position is that of the last of them
+-- A row has n events of one commit, packed. Its position is that of the last of them
 -- in the feed, or 0 until it is numbered. The row with the lowest position has none.
 CREATE TABLE IF NOT EXISTS feed_events (
   id       BIGINT NOT NULL AUTO_INCREMENT PRIMARY KEY,
