@@ -14,6 +14,7 @@ import (
 //
 // A row's position is that of the last of its events. The first row has no events: it is what
 // is left of the last one that was pruned, so that the cursor after that one stays good.
+
 // ErrCursorExpired means that the events after a cursor are gone, or never were in this database.
 var ErrCursorExpired = errors.New("the events after this cursor are no longer kept, or it did not come from this database")
 

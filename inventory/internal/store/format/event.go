@@ -39,7 +39,7 @@ type Event struct {
 // The lines make one Snappy block. A commit's events are much alike, so that leaves the
 // database a fifth of the bytes to parse, log and keep.
 func PackEvents(events []stock.Event) (block []byte, n int, _ error) {
-	text := texts.Get().(*bytes.Buffer) //nolint:forcetypeassert // The pool has nothing else.
+	text, _ := texts.Get().(*bytes.Buffer)
 	defer texts.Put(text)
 	for text.Reset(); n < min(len(events), MaxRowEvents) && text.Len() < fullRow; n++ {
 		e := &events[n]
