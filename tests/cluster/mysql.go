@@ -55,6 +55,18 @@ func EachFlavor(t *testing.T, test func(*testing.T, Flavor)) {
 	}
 }
 
+// resolve returns the flavor that f is or stands for.
+func (f Flavor) resolve() (Flavor, error) {
+	if f != Preferred {
+		return f, nil
+	}
+	flavors, err := Flavors()
+	if err != nil {
+		return f, err
+	}
+	return flavors[0], nil
+}
+
 func (f Flavor) program() program {
 	if f == MariaDB {
 		return mariadbServer
@@ -72,12 +84,9 @@ type SQLServer struct {
 // SQL starts a server with its default durability. The flags override the
 // defaults.
 func (c *Cluster) SQL(ctx context.Context, flavor Flavor, flags ...string) (*SQLServer, error) {
-	if flavor == Preferred {
-		flavors, err := Flavors()
-		if err != nil {
-			return nil, err
-		}
-		flavor = flavors[0]
+	flavor, err := flavor.resolve()
+	if err != nil {
+		return nil, err
 	}
 	server, err := flavor.program().find()
 	if err != nil {

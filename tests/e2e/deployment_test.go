@@ -4,8 +4,6 @@ package e2e
 
 import (
 	"cmp"
-	"context"
-	"sync"
 	"testing"
 	"time"
 
@@ -20,17 +18,9 @@ const (
 	requestTimeout = 10 * time.Second // the inventory's default
 )
 
-// sqlServers start when first used, and last for all the tests.
-var sqlServers = map[cluster.Flavor]func() (*cluster.SQLServer, error){}
+var sqlServers cluster.SharedSQL
 
-func TestMain(m *testing.M) {
-	cluster.Main(m, func(shared *cluster.Cluster) error {
-		for _, flavor := range []cluster.Flavor{cluster.MySQL, cluster.MariaDB} {
-			sqlServers[flavor] = sync.OnceValues(func() (*cluster.SQLServer, error) { return shared.SQL(context.Background(), flavor) })
-		}
-		return nil
-	})
-}
+func TestMain(m *testing.M) { cluster.Main(m, sqlServers.Join) }
 
 // A deployment is replicas behind nginx, on a database of their own.
 type deployment struct {
@@ -43,9 +33,7 @@ func deploy(t *testing.T, p stack.Plan) *deployment {
 	t.Helper()
 	p.Front, p.TTL, p.Strategy = stack.Nginx, lockTTL, cmp.Or(p.Strategy, "lock")
 	if p.SQL == nil {
-		flavors, err := cluster.Flavors()
-		must.OK(t, err)
-		p.SQL = sqlServer(t, flavors[0])
+		p.SQL = sqlServers.Server(t, cluster.Preferred)
 	}
 	d := &deployment{Stack: stack.ForTest(t, p)}
 	if p.Backend != "" {
@@ -55,11 +43,4 @@ func deploy(t *testing.T, p stack.Plan) *deployment {
 		must.CloseLater(t, d.locker)
 	}
 	return d
-}
-
-func sqlServer(t *testing.T, flavor cluster.Flavor) *cluster.SQLServer {
-	t.Helper()
-	server, err := sqlServers[flavor]()
-	must.OK(t, err)
-	return server
 }

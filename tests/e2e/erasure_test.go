@@ -25,7 +25,7 @@ func TestErasureOnEveryDatabase(t *testing.T) {
 	t.Parallel()
 	t.Run("sqlite", func(t *testing.T) { erasureLeavesNoTrace(t, &deployment{Stack: stack.ForTest(t, stack.Plan{})}) })
 	cluster.EachFlavor(t, func(t *testing.T, flavor cluster.Flavor) {
-		erasureLeavesNoTrace(t, &deployment{Stack: stack.ForTest(t, stack.Plan{SQL: sqlServer(t, flavor), Backend: "mysql"})})
+		erasureLeavesNoTrace(t, &deployment{Stack: stack.ForTest(t, stack.Plan{SQL: sqlServers.Server(t, flavor), Backend: "mysql"})})
 	})
 }
 

@@ -166,7 +166,7 @@ func TestSecureMySQL(t *testing.T) {
 		})
 		t.Run("no fallback to plain text", func(t *testing.T) {
 			// The shared server lets root in without TLS. MySQL makes itself a certificate, and MariaDB has none.
-			dsn, err := sqlServer(t, flavor).NewDatabase(t.Context())
+			dsn, err := sqlServers.Server(t, flavor).NewDatabase(t.Context())
 			must.OK(t, err)
 			flags := stack.Plan{DSN: dsn, Backend: "memory", Flags: s.right.tlsFlags("--db")}.ServeFlags()
 			wantNoStart(t, flags, "failed to verify certificate|server does not support TLS")

@@ -93,7 +93,7 @@ func TestUnsafeStrategiesAreSeenToOversell(t *testing.T) {
 
 func TestReplicasStartedAtOnceMigrateSafely(t *testing.T) {
 	cluster.EachFlavor(t, func(t *testing.T, flavor cluster.Flavor) {
-		d := deploy(t, stack.Plan{Replicas: 5, SQL: sqlServer(t, flavor), Backend: "mysql"}) // whose tables they race to make, too
+		d := deploy(t, stack.Plan{Replicas: 5, SQL: sqlServers.Server(t, flavor), Backend: "mysql"}) // whose tables they race to make, too
 		wantSellOut(t, d.Client, 20, 50)
 	})
 }

@@ -26,24 +26,14 @@ import (
 	"github.com/lockstock/lockstock/tests/stack"
 )
 
-// sqlServers start when first used, and last for all the tests.
-var sqlServers = map[cluster.Flavor]func() (*cluster.SQLServer, error){}
+var sqlServers cluster.SharedSQL
 
-func TestMain(m *testing.M) {
-	cluster.Main(m, func(shared *cluster.Cluster) error {
-		for _, flavor := range []cluster.Flavor{cluster.MySQL, cluster.MariaDB} {
-			sqlServers[flavor] = sync.OnceValues(func() (*cluster.SQLServer, error) { return shared.SQL(context.Background(), flavor) })
-		}
-		return nil
-	})
-}
+func TestMain(m *testing.M) { cluster.Main(m, sqlServers.Join) }
 
 // onSQL returns a plan that has no lock store.
 func onSQL(t *testing.T, flavor cluster.Flavor) stack.Plan {
 	t.Helper()
-	server, err := sqlServers[flavor]()
-	must.OK(t, err)
-	return stack.Plan{SQL: server, Strategy: "conditional"}
+	return stack.Plan{SQL: sqlServers.Server(t, flavor), Strategy: "conditional"}
 }
 
 // token is the password, the path and the query of every receiver's URL.

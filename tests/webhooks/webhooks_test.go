@@ -107,7 +107,7 @@ func TestAnotherReplicaSendsWhatAKilledSenderHadBegun(t *testing.T) {
 func TestAFrozenSenderCannotMoveTheCursorBack(t *testing.T) {
 	t.Parallel()
 	r := newReceiver(t, http.StatusOK)
-	d := deploy(t, onSQL(t, must.Get(cluster.Flavors())[0])) // a frozen process can keep all of SQLite locked
+	d := deploy(t, onSQL(t, cluster.Preferred)) // a frozen process can keep all of SQLite locked
 	frozen, successor := d.interrupt(r, func(p *cluster.Process) { must.OK(t, p.Freeze()) })
 	before := r.awaitStatus(t, successor, caughtUp)
 	stop(t, successor) // so that nobody mends the damage

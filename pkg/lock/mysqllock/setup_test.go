@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -21,21 +20,12 @@ import (
 	"github.com/lockstock/lockstock/tests/must"
 )
 
-// servers start when first used, and last for all the tests.
-var servers = map[cluster.Flavor]func() (*cluster.SQLServer, error){}
+// No default of the server's may matter.
+var servers = cluster.SharedSQL{Flags: []string{
+	"--default-time-zone=+09:00", "--transaction-isolation=READ-UNCOMMITTED", "--sql-mode=NO_BACKSLASH_ESCAPES,ANSI", "--completion-type=CHAIN",
+}}
 
-func TestMain(m *testing.M) {
-	cluster.Main(m, func(shared *cluster.Cluster) error {
-		for _, flavor := range []cluster.Flavor{cluster.MySQL, cluster.MariaDB} {
-			servers[flavor] = sync.OnceValues(func() (*cluster.SQLServer, error) {
-				// No default of the server's may matter.
-				return shared.SQL(context.Background(), flavor,
-					"--default-time-zone=+09:00", "--transaction-isolation=READ-UNCOMMITTED", "--sql-mode=NO_BACKSLASH_ESCAPES,ANSI", "--completion-type=CHAIN")
-			})
-		}
-		return nil
-	})
-}
+func TestMain(m *testing.M) { cluster.Main(m, servers.Join) }
 
 // A database is an empty one, with a user who has only the grant in the manual.
 type database struct {
@@ -62,9 +52,7 @@ func newDatabase(tb testing.TB, server *cluster.SQLServer) database {
 
 func onSharedServer(tb testing.TB, flavor cluster.Flavor) database {
 	tb.Helper()
-	server, err := servers[flavor]()
-	must.OK(tb, err)
-	return newDatabase(tb, server)
+	return newDatabase(tb, servers.Server(tb, flavor))
 }
 
 // eachFlavor runs a test beside the others, on a new database of each flavor.
