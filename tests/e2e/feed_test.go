@@ -7,46 +7,38 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
+	inventory "github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
 	"github.com/lockstock/lockstock/tests/stack"
 )
 
-type feedPage struct {
-	Events []struct {
-		Type string
-		Data struct {
-			Counts []struct {
-				ID                   string
-				Stock, Sold, Version int
-			}
-		}
-	}
-	Next string `json:"next_cursor"`
-}
-
-func readFeed(t *testing.T, client *shop.Client, query string) (page feedPage) {
+func readFeed(t *testing.T, client *shop.Client, q inventory.EventQuery) *inventory.EventPage {
 	t.Helper()
-	answer, err := client.Do(t.Context(), shop.Route("GET /v1/events?"+query, ""))
+	page, err := client.Events(t.Context(), q)
 	must.OK(t, err)
-	must.OK(t, answer.Decode(http.StatusOK, &page))
 	return page
 }
 
 func feedTellsOfASaleAndACountFollowsIt(t *testing.T, d *deployment) {
 	const units = 60
-	cursor := readFeed(t, d.Client, "after=latest").Next
+	cursor := readFeed(t, d.Client, inventory.EventQuery{After: inventory.Latest}).NextCursor
 	_, id := flashSale(t, d.Client, units, 2*units)
+	wantCounts := func(e inventory.Event, stock, sold, version int64) {
+		t.Helper()
+		must.Match(t, "the counts of "+e.Type, e.Data.Counts, []inventory.Tally{{ID: id, Counts: inventory.Counts{Stock: stock, Sold: sold}, Version: version}})
+	}
 
-	for version := 1; version <= 1+units; {
-		page := readFeed(t, d.Client, "limit=25&type=product.*,order.confirmed&after="+cursor)
-		if cursor = page.Next; len(page.Events) == 0 {
-			t.Fatalf("the feed ends before version %d", version)
+	for sold := int64(0); sold <= units; {
+		page := readFeed(t, d.Client, inventory.EventQuery{After: cursor, Types: []string{"product.*", "order.confirmed"}, Limit: 25})
+		if cursor = page.NextCursor; len(page.Events) == 0 {
+			t.Fatalf("the feed ends before version %d", sold+1)
 		}
 		for _, e := range page.Events {
-			must.Equal(t, "the counts of "+e.Type, fmt.Sprint(e.Data.Counts), fmt.Sprintf("[{%s %d %d %d}]", id, units+1-version, version-1, version))
-			version++
+			wantCounts(e, units-sold, sold, sold+1)
+			sold++
 		}
 	}
 
@@ -54,8 +46,11 @@ func feedTellsOfASaleAndACountFollowsIt(t *testing.T, d *deployment) {
 	count := fmt.Sprintf(`{"lines": [{"product_id": %q, "on_hand": 45, "as_of_version": 21}]}`, id)
 	expect(t, http.StatusCreated, d.Replicas[0], "", "POST /v1/adjustments", count)
 	expect(t, http.StatusCreated, d.Replicas[1], "", "POST /v1/orders", `{"hold_seconds": 1, "items": [{"product_id": "`+id+`", "quantity": 5}]}`)
-	expired := readFeed(t, d.Client, "type=order.expired&wait_ms=30000&after="+cursor).Events
-	must.Equal(t, "the event of the expiry", fmt.Sprint(expired), fmt.Sprintf("[{order.expired {[{%s 5 %d %d}]}}]", id, units, units+4))
+	expired := readFeed(t, d.Client, inventory.EventQuery{After: cursor, Types: []string{"order.expired"}, Wait: 30 * time.Second}).Events
+	if len(expired) != 1 || expired[0].Type != "order.expired" {
+		t.Fatalf("got the events %+v, want one expiry", expired)
+	}
+	wantCounts(expired[0], 5, units, units+4)
 }
 
 func TestLedgerAndEventsNameTheKeyThatActed(t *testing.T) {
