@@ -171,14 +171,8 @@ func (v *view) claim(ctx context.Context, key string, revision int64, l lease) (
 	return e.ticket, nil
 }
 
-func (v *view) holderKeys(name string) (keys []string) {
+func (v *view) holderKeys(name string) []string {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	holders := v.line.Holders(name)
-	for key, e := range v.entries {
-		if slices.Contains(holders, e.ticket) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
+	return line.HolderKeys(&v.line, name, v.entries, func(e *entry) *line.Ticket { return e.ticket })
 }

@@ -175,16 +175,10 @@ func (v *view) ticket(d digest) *line.Ticket {
 	return nil
 }
 
-func (v *view) holders(name string) (digests []digest) {
+func (v *view) holders(name string) []digest {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	holders := v.line.Holders(name)
-	for d, e := range v.entries {
-		if slices.Contains(holders, e.ticket) {
-			digests = append(digests, d)
-		}
-	}
-	return digests
+	return line.HolderKeys(&v.line, name, v.entries, func(e *entry) *line.Ticket { return e.ticket })
 }
 
 func (v *view) list(prefix string) []lock.Status {

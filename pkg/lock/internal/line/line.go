@@ -203,6 +203,17 @@ func (l *Line) Holders(name string) []*Ticket {
 	return slices.DeleteFunc(slices.Clone(q.tickets), func(t *Ticket) bool { return !t.holds() })
 }
 
+// HolderKeys returns the keys under which a driver keeps the [Line.Holders] of name.
+func HolderKeys[K comparable, E any](l *Line, name string, entries map[K]E, ticket func(E) *Ticket) (keys []K) {
+	holders := l.Holders(name)
+	for key, e := range entries {
+		if slices.Contains(holders, ticket(e)) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
 // List is [lock.Driver.List].
 func (l *Line) List(prefix string) []lock.Status {
 	l.mu.Lock()
