@@ -48,7 +48,7 @@ test-short: ## Run the tests that need only Go
 	go test -tags short ./...
 
 test-strategies: servers ## Run the whole end-to-end suite on every other safe strategy
-	go test -race -tags strategies -count=1 -timeout=15m -run '^TestEveryStrategy' ./tests/e2e
+	go test -race -tags strategies -count=1 -timeout=15m -p 1 -run '^TestEveryStrategy' ./tests/e2e ./tests/webhooks
 
 test-versions: servers ## Run the suites on the oldest and the newest version of each store
 	go test -tags versions -count=1 -timeout=60m -v ./tests/versions

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lockstock/lockstock/tests/must"
 	"github.com/lockstock/lockstock/tests/shop"
+	"github.com/lockstock/lockstock/tests/stack"
 )
 
 // This takes minutes, and so has a target of its own: make test-strategies.
@@ -17,7 +18,7 @@ func TestEveryStrategyKeepsTheSamePromises(t *testing.T) {
 		"queue":   {{"without Redis it refuses, and then heals", queueOutlivesRedis}},
 		"preload": slices.Concat(lockedHolds, []promise{{"without Redis it sells", preloadOutlivesRedis}}),
 	}
-	for _, p := range alternatives {
+	for _, p := range stack.Alternatives {
 		t.Run(p.Strategy, func(t *testing.T) {
 			deploy(t, p).keeps(t, slices.Concat(everyKind, everyStrategy, own[p.Strategy]))
 		})

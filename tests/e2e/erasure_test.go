@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -27,6 +28,27 @@ func TestErasureOnEveryDatabase(t *testing.T) {
 	cluster.EachFlavor(t, func(t *testing.T, flavor cluster.Flavor) {
 		erasureLeavesNoTrace(t, &deployment{Stack: stack.ForTest(t, stack.Plan{SQL: sqlServers.Server(t, flavor), Backend: "mysql"})})
 	})
+}
+
+func TestErasureThroughLockdNeedsOnlyTheDocumentedPrefixes(t *testing.T) {
+	t.Parallel()
+	documented := regexp.MustCompile("its key needs `([^`]+)`").FindStringSubmatch(must.Read(t, "../../docs/access.md"))
+	if documented == nil {
+		t.Fatal("docs/access.md does not say what the inventory's key to lockd needs")
+	}
+	keys := keysFile(t, "documented", documented[1], "narrower", strings.Replace(documented[1], " prefix=nothing", "", 1))
+	lockd, err := cluster.ForTest(t).Lockd(t.Context(), 1, "--api-keys-file", keys)
+	must.OK(t, err)
+	withKey := func(name string) *stack.Stack {
+		return stack.ForTest(t, stack.Plan{Backend: "lockd", Endpoints: lockd.Addrs(), Flags: []string{"--lock-password", secretOf(name)}})
+	}
+
+	erasureLeavesNoTrace(t, &deployment{Stack: withKey("documented")})
+
+	// The control: lockd does hold the inventory to its grants.
+	narrower := withKey("narrower")
+	newProduct(t, narrower.Client, 1)
+	expect(t, http.StatusServiceUnavailable, narrower.Replicas[0], "", "POST /v1/erasures", `{"user_id": "ann"}`)
 }
 
 // A customer's id, details and keys all have a mark that no quoting changes, beside characters that each quoting does.

@@ -12,17 +12,8 @@ import (
 	"github.com/lockstock/lockstock/tests/stack"
 )
 
-// alternatives are the safe strategies besides lock.
-var alternatives = []stack.Plan{
-	{Replicas: 3, Strategy: "pessimistic"},
-	{Replicas: 3, Strategy: "optimistic"},
-	{Replicas: 3, Strategy: "conditional"},
-	{Replicas: 3, Strategy: "queue", Backend: "redis"},
-	{Replicas: 3, Strategy: "preload", Backend: "redis"},
-}
-
 func TestEveryStrategyWorksUnbatched(t *testing.T) {
-	for _, p := range append([]stack.Plan{{Replicas: 3, Strategy: "lock", Backend: "redis"}}, alternatives...) {
+	for _, p := range append([]stack.Plan{{Replicas: 3, Strategy: "lock", Backend: "redis"}}, stack.Alternatives...) {
 		t.Run(p.Strategy, func(t *testing.T) {
 			t.Parallel()
 			p.Flags = []string{"--batch-max", "1"}

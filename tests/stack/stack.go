@@ -38,6 +38,15 @@ type Plan struct {
 	Flags     []string // any others
 }
 
+// Alternatives has a plan for each safe strategy besides lock.
+var Alternatives = []Plan{
+	{Replicas: 3, Strategy: "pessimistic"},
+	{Replicas: 3, Strategy: "optimistic"},
+	{Replicas: 3, Strategy: "conditional"},
+	{Replicas: 3, Strategy: "queue", Backend: "redis"},
+	{Replicas: 3, Strategy: "preload", Backend: "redis"},
+}
+
 // A Front is what stands between the client and the replicas.
 type Front int
 
