@@ -5,6 +5,8 @@ package kubernetes
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,6 +16,7 @@ import (
 	"github.com/lockstock/lockstock/pkg/lock"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
 	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 func TestThreeReleasesOfTheChartShareANamespaceFromInstallToUninstall(t *testing.T) {
@@ -37,6 +40,7 @@ func TestThreeReleasesOfTheChartShareANamespaceFromInstallToUninstall(t *testing
 	n.checkLocksExclude(n.replicas(nil, "jobs-lockd", 7070, 2), tlsconfig.Files{CA: certs.Client.CA})
 
 	n.checkUpgrade()
+	n.checkWebhook()
 	n.checkUninstall()
 }
 
@@ -98,12 +102,11 @@ func (n *node) checkNoCredentialIsInAnObject() {
 	must.Omit(n.T, "the command lines, into which a kubelet would put a variable", objects, "$(")
 }
 
-// checkUpgrade runs the one new Pod that a rollout begins with. No old Pod may go before
-// that one is ready, which here it never becomes.
-func (n *node) checkUpgrade() {
-	collector := "http://" + n.unusedAddr()
-	n.set("collector", collector)
-	n.follow("Changing a release")
+// upgrade follows a section of the page, and returns the one new Pod that a rollout begins with.
+// No old Pod may go before that one is ready, which here it never becomes.
+func (n *node) upgrade(heading string) pod {
+	n.follow(heading)
+	n.readSecrets()
 	var added []pod
 	must.Eventually(n.T, func() error {
 		pods := list[pod](n.operator, "pods")
@@ -115,14 +118,36 @@ func (n *node) checkUpgrade() {
 		}
 		return nil
 	})
-	p := added[0]
+	n.pods = append(n.pods, added[0])
+	return added[0]
+}
+
+func (n *node) checkUpgrade() {
+	collector := "http://" + n.unusedAddr()
+	n.set("collector", collector)
+	p := n.upgrade("Changing a release")
 	must.Equal(n.T, "what was upgraded", p.workload(), "shop-lockd")
 	must.Equal(n.T, "the collector", n.environment(p)["OTEL_EXPORTER_OTLP_ENDPOINT"], collector)
 	must.Contain(n.T, "the arguments", strings.Join(p.container().Args, " "), "--max-waiters=10000", "--shutdown-delay=5s")
 
-	running := n.start(added)[0]
+	running := n.start([]pod{p})[0]
 	must.Eventually(n.T, func() error { return running.ready(n.Context()) })
 	must.Is(n.T, n.tryLock(running.Addr, tlsconfig.Files{}), lock.ErrHeld) // from an old Pod
+}
+
+func (n *node) checkWebhook() {
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer receiver.Close()
+	n.set("receiver", receiver.URL)
+	p := n.upgrade("Adding a webhook")
+	must.Equal(n.T, "what was upgraded", p.workload(), "shop-inventory")
+
+	admin := shop.NewClientAs(n.apiKey("inventory", "ops"), n.start([]pod{p})[0].Addr)
+	defer admin.Close()
+	must.Await(n.T, "the webhook to be listed", func() bool {
+		answer, err := admin.Do(n.Context(), shop.Route("GET /v1/webhooks", ""))
+		return err == nil && must.HasAll(answer.Body, `"search"`, receiver.URL)
+	})
 }
 
 func (o *operator) checkUninstall() {

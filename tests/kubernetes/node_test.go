@@ -37,13 +37,17 @@ func newNode(o *operator, pods []pod) *node {
 	for _, c := range list[configMap](o, "configmaps") {
 		n.configMaps[c.Metadata.Name] = c.Data
 	}
-	for _, s := range list[secret](o, "secrets") {
+	n.readSecrets()
+	return n
+}
+
+func (n *node) readSecrets() {
+	for _, s := range list[secret](n.operator, "secrets") {
 		n.secrets[s.Metadata.Name] = map[string]string{}
 		for key, value := range s.Data {
 			n.secrets[s.Metadata.Name][key] = string(value)
 		}
 	}
-	return n
 }
 
 // need returns what a Pod cannot start without.

@@ -78,6 +78,9 @@ inventory:
     annotations: {}
   args: []
   env: []
+    # Webhooks have secrets, so their list comes from a Secret. docs/deploy.md shows how to make it.
+    # - name: INVENTORY_WEBHOOKS
+    #   valueFrom: {secretKeyRef: {name: webhooks, key: list}}
   resources:
     requests: {cpu: 500m, memory: 256Mi}
     limits: {memory: 512Mi}

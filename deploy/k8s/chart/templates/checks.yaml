@@ -46,6 +46,8 @@
   {{- range $texts }}
     {{- if regexMatch "://[^/]*@" . }}
       {{- fail (printf "%[1]s.args or %[1]s.env has a URL with a login: put it in a Secret, and use valueFrom in %[1]s.env" $name) }}
+    {{- else if contains "whsec_" . }}
+      {{- fail (printf "%[1]s.args or %[1]s.env has a webhook's secret: put it in a Secret, and use valueFrom in %[1]s.env" $name) }}
     {{- end }}
   {{- end }}
 {{- end }}
