@@ -11,6 +11,9 @@ SHA256SUM = $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 # Or root would unpack programs that belong to the builder's uid.
 ROOT_OWNED = $(if $(findstring GNU,$(shell tar --version)),--owner=0 --group=0,--uid 0 --gid 0)
 
+# Or each program with the race detector sleeps for a second as it exits, and the tests run hundreds.
+test test-strategies: export GORACE := atexit_sleep_ms=0 $(GORACE)
+
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-15s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
@@ -47,8 +50,8 @@ test: servers ## Run every test, on real servers
 test-short: ## Run the tests that need only Go
 	go test -tags short ./...
 
-test-strategies: servers ## Run the whole end-to-end suite on every other safe strategy
-	go test -race -tags strategies -count=1 -timeout=15m -p 1 -run '^TestEveryStrategy' ./tests/e2e ./tests/webhooks
+test-strategies: servers ## Run the whole end-to-end suite on every other safe strategy and lock store
+	go test -race -tags strategies -count=1 -timeout=30m -p 1 -run '^TestEvery(Strategy|LockStore)' ./tests/e2e ./tests/webhooks
 
 test-versions: servers ## Run the suites on the oldest and the newest version of each store
 	go test -tags versions -count=1 -timeout=60m -v ./tests/versions

@@ -12,7 +12,17 @@ import (
 	"github.com/lockstock/lockstock/tests/stack"
 )
 
-// This takes minutes, and so has a target of its own: make test-strategies.
+// The tests in this file take minutes, and so have a target of their own: make test-strategies.
+
+func TestEveryLockStoreKeepsTheSamePromises(t *testing.T) {
+	own := map[string][]promise{"etcd": slices.Concat(everyKind, lockedHolds), "mysql": lockedHolds}
+	for _, store := range otherLockStores {
+		t.Run(store, func(t *testing.T) {
+			deploy(t, stack.Plan{Replicas: 3, Backend: store}).keeps(t, slices.Concat(own[store], everyLockStore, everyStrategy))
+		})
+	}
+}
+
 func TestEveryStrategyKeepsTheSamePromises(t *testing.T) {
 	own := map[string][]promise{
 		"queue":   {{"without Redis it refuses, and then heals", queueOutlivesRedis}},

@@ -39,26 +39,24 @@ var everyStrategy = []promise{
 	{"logs are JSON", logsAreJSON},
 }
 
-// lockStrategy adds what is promised with distributed locks.
-var lockStrategy = slices.Concat([]promise{
+// everyLockStore is what is promised with distributed locks, whichever store keeps them.
+var everyLockStore = []promise{
 	{"a blocked product does not stall the others", blockedProductStallsNoOther},
 	{"a killed holder loses nothing and sales resume", killedHolderLosesNothing},
 	{"lockd ls shows the locks, and lockd run pauses one product", lockdRunPausesOneProduct},
-}, everyStrategy)
+}
 
+// otherLockStores are those besides Redis.
+var otherLockStores = []string{"etcd", "mysql", "zookeeper", "lockd"}
+
+// Redis gets every promise. The other stores get a sample here, and more in make test-strategies.
 func TestThreeReplicasBehindNginx(t *testing.T) {
-	for _, suite := range []struct {
-		name     string
-		plan     stack.Plan
-		promises []promise
-	}{
-		{"redis", stack.Plan{Replicas: 3, Backend: "redis"}, slices.Concat(everyKind, lockedHolds, lockStrategy)},
-		{"etcd", stack.Plan{Replicas: 3, Backend: "etcd"}, slices.Concat(everyKind, lockedHolds, lockStrategy)},
-		{"mysql", stack.Plan{Replicas: 3, Backend: "mysql"}, slices.Concat(lockedHolds, lockStrategy)},
-		{"zookeeper", stack.Plan{Replicas: 3, Backend: "zookeeper"}, lockStrategy},
-		{"lockd", stack.Plan{Replicas: 3, Backend: "lockd"}, lockStrategy},
-	} {
-		t.Run(suite.name, func(t *testing.T) { deploy(t, suite.plan).keeps(t, suite.promises) })
+	t.Run("redis", func(t *testing.T) {
+		deploy(t, stack.Plan{Replicas: 3, Backend: "redis"}).keeps(t, slices.Concat(everyKind, lockedHolds, everyLockStore, everyStrategy))
+	})
+	sample := append([]promise{{"crossed orders neither deadlock nor half apply", crossedOrdersAreAtomic}}, everyLockStore...)
+	for _, store := range otherLockStores {
+		t.Run(store, func(t *testing.T) { deploy(t, stack.Plan{Replicas: 3, Backend: store}).keeps(t, sample) })
 	}
 }
 
