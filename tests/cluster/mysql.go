@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"sync/atomic"
@@ -96,31 +95,23 @@ func (c *Cluster) SQL(ctx context.Context, flavor Flavor, flags ...string) (*SQL
 	if err != nil {
 		return nil, err
 	}
-	// A starting MariaDB deletes the temporary tables of any other in its tmpdir.
-	common := []string{"--no-defaults", "--datadir=" + filepath.Join(p.Dir, "data"), "--tmpdir=" + p.Dir}
+	data := filepath.Join(p.Dir, "data")
 	serve := []string{
 		"--bind-address=" + loopback, "--port=" + p.port(), "--socket=socket", // relative, as a socket's path must be short
 		"--max-connections=1000", "--performance-schema=OFF",
 	}
-	if os.Geteuid() == 0 {
-		common = append(common, "--user=root")
-	}
-	setup := slices.Concat([]string{server}, common, []string{"--initialize-insecure"})
-	if flavor == MariaDB {
-		installer, err := exec.LookPath("mariadb-install-db")
-		if err != nil {
-			return nil, errors.Join(err, mariadbServer.missing())
-		}
-		setup = slices.Concat([]string{installer}, common, []string{"--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve"})
-	} else {
+	if flavor == MySQL {
 		serve = append(serve, "--mysqlx=OFF")
 	}
 
 	s := &SQLServer{Process: p}
-	p.argv = slices.Concat([]string{server}, common, serve, flags)
+	p.argv = slices.Concat([]string{server}, p.sqlFileFlags(data), serve, flags)
 	p.prepare = func(ctx context.Context) error {
-		_, err := output(p.command(ctx, setup...))
-		return err
+		blank, err := p.blankSQLData(ctx, flavor, server)
+		if err != nil {
+			return err
+		}
+		return os.CopyFS(data, os.DirFS(blank))
 	}
 	p.probe = func(ctx context.Context) error { return s.Run(ctx, "DO 1") }
 	return s, p.Start(ctx)
