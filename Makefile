@@ -68,10 +68,10 @@ bench: servers bin/bench ## Measure, and rewrite the figures in docs/performance
 servers: ## Install the servers that the tests need, if they are missing
 	@go run ./tests/cluster/install
 
-# golangci-lint includes go vet, which on a new machine would analyse every dependency a second time.
 # go list compiles the short tests, to show that they need no file that their tag leaves out.
 lint: $(LINT) ## Check that the code builds, is formatted and passes the linters
 	go build -ldflags=-w ./...
+	go vet -tags dist ./...
 	go list -tags short -test -export ./... >/dev/null
 	"$(LINT)" run --allow-parallel-runners --build-tags dist,strategies,versions
 	"$(LINT)" run --allow-parallel-runners --build-tags failpoints ./inventory/internal/engine/failpoint/...
