@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"github.com/spf13/cobra"
+
+	"github.com/lockstock/lockstock/inventory/internal/stock"
 )
 
 func auditCommand() *cobra.Command {
@@ -15,7 +17,7 @@ func auditCommand() *cobra.Command {
 		Long: `Check that counts, ledger, orders, claims and bookings agree.
 
 It reads one snapshot straight from the database, takes no lock and has no time
-limit. It prints each violation, and exits 1 if there is any.`,
+limit. It prints each violation, up to 1,000, and exits 1 if there is any.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if db.driver == "sqlite" && db.dsn == "" { // or a mistyped directory would pass as clean
@@ -34,6 +36,9 @@ limit. It prints each violation, and exits 1 if there is any.`,
 			}
 			for _, v := range violations {
 				fmt.Fprintf(cmd.OutOrStdout(), "%v: %s: %s\n", v.Resource, v.Rule, v.Detail)
+			}
+			if stock.Truncated(violations) {
+				fmt.Fprintf(cmd.OutOrStdout(), "The audit stopped at %d violations, and there may be more.\n", len(violations))
 			}
 			if len(violations) > 0 {
 				return fmt.Errorf("the audit failed; violations listed: %d", len(violations))

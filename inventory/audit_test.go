@@ -42,4 +42,11 @@ func TestAuditFailsOnAViolationOrAMissingDatabase(t *testing.T) {
 	if out, err := run("audit"); err == nil || !strings.Contains(out, `product "a": units_not_conserved`) {
 		t.Errorf("with stock from nowhere: got %q, %v", out, err)
 	}
+
+	_, err = raw.ExecContext(t.Context(), `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 1000)
+		INSERT INTO ledger (resource, version, at_ms, entries, fence) SELECT 'product/' || i, 1, 0, '[["created"]]', 1 FROM n`)
+	must.OK(t, err)
+	out, err := run("audit")
+	must.Fail(t, "with too many violations", err)
+	must.Contain(t, "the output", out, "stopped at 1000 violations")
 }

@@ -11,6 +11,9 @@ type Audit struct {
 	OK         bool        `json:"ok"`
 	Violations []Violation `json:"violations"`
 
+	// Truncated means that the audit stopped at its limit of 1,000 violations, so there may be more.
+	Truncated bool `json:"truncated,omitempty"`
+
 	// NextCursor is set by [Client.AuditPage], on every page but the last.
 	NextCursor string `json:"next_cursor,omitempty"`
 }

@@ -149,6 +149,20 @@ func TestListsFollowTheirCursors(t *testing.T) {
 	want(t, len(all(client.Products().List(t.Context(), oddID, "nothing"))), 1)
 }
 
+func TestSearchesSendTheirFilters(t *testing.T) {
+	ctx, client := t.Context(), connect(startShop(t))
+	products := client.Products()
+	must.Get(products.Create(ctx, inventory.NewGoods{ID: "gone", Name: "Gone"}))
+	must.Get(products.Edit(ctx, "gone", inventory.GoodsEdit{Published: new(false)}))
+	want(t, all(products.Search(ctx, inventory.GoodsFilter{StockAtMost: new(int64(0))}))[0].ID, "gone")
+	want(t, len(all(products.Search(ctx, inventory.GoodsFilter{Prefix: "go"}))), 1)
+	want(t, len(all(products.Search(ctx, inventory.GoodsFilter{Shortfall: true}))), 0)
+
+	want(t, all(products.SearchLedger(ctx, "gone", inventory.LedgerFilter{After: 1}))[0].Reason, "paused")
+	want(t, all(products.SearchLedger(ctx, "gone", inventory.LedgerFilter{Kinds: []string{"ordered", "edited"}}))[0].Version, 2)
+	want(t, len(all(products.SearchLedger(ctx, "gone", inventory.LedgerFilter{Actor: "nobody"}))), 0)
+}
+
 func TestAPageThatEndsEarlyIsNotTakenForTheLast(t *testing.T) {
 	const bookings = 140 // fewer than a page's limit, and more than its 2 MiB
 	ctx, client := t.Context(), connect(startShop(t))

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"iter"
 	"net/http"
-	"net/url"
 	"time"
 )
 
@@ -126,10 +125,10 @@ func (s Shelf) Get(ctx context.Context, id string) (*Goods, error) {
 
 // List yields the goods with these ids, up to 100, or else all, in order of id.
 func (s Shelf) List(ctx context.Context, ids ...string) iter.Seq2[Goods, error] {
-	return list[Goods](ctx, s.client, path(s.plural), s.plural, url.Values{"id": ids})
+	return s.Search(ctx, GoodsFilter{IDs: ids})
 }
 
 // Ledger yields every change, oldest first.
 func (s Shelf) Ledger(ctx context.Context, id string) iter.Seq2[Entry, error] {
-	return list[Entry](ctx, s.client, path(s.plural, id, "ledger"), "entries", nil)
+	return s.SearchLedger(ctx, id, LedgerFilter{})
 }

@@ -23,6 +23,7 @@ type auditQuery struct {
 type auditReport struct {
 	OK         bool              `json:"ok"`
 	Violations []stock.Violation `json:"violations"`
+	Truncated  bool              `json:"truncated,omitzero" doc:"It is there if the audit stopped at its limit of 1,000 violations, so that there may be more."`
 	httpapi.Next
 }
 
@@ -44,6 +45,6 @@ func (s *server) audit(ctx context.Context, in *auditQuery) (out auditReport, er
 	default:
 		out.Violations, err = s.Store.Audit(ctx)
 	}
-	out.OK = len(out.Violations) == 0
+	out.OK, out.Truncated = len(out.Violations) == 0, stock.Truncated(out.Violations)
 	return out, err
 }

@@ -39,7 +39,7 @@ func (s *server) addCalendars() {
 	}, calendar)
 
 	query(s, huma.Operation{OperationID: "list-calendars", Path: "/v1/calendars", Summary: "List calendars by id", Tags: tags},
-		func(ctx context.Context, in *resourceQuery) (out calendarList, err error) {
+		func(ctx context.Context, in *ResourceQuery) (out calendarList, err error) {
 			out.Calendars, out.NextCursor, err = s.Store.Calendars(ctx, in.filter(), store.Page(in.Paging))
 			return out, err
 		})

@@ -17,7 +17,7 @@ func (coupons) kind() stock.Kind          { return stock.KindCoupon }
 func (coupons) shown(e stock.Entry) entry { return entry{Entry: e, ClaimID: e.RecordID} }
 
 func (s *server) addCoupons() {
-	addGoods[coupons, createCoupon, editCoupon](s, "Coupons", func(g []stock.Goods, n httpapi.Next) couponList { return couponList{g, n} })
+	addGoods[coupons, createCoupon, editCoupon, GoodsQuery](s, "Coupons", func(g []stock.Goods, n httpapi.Next) couponList { return couponList{g, n} })
 	s.addClaims()
 }
 

@@ -27,7 +27,7 @@ func resourceOf[S shelf](of id) stock.Resource {
 
 // addGoods adds a shelf's routes. Its bodies differ in small ways, and list makes
 // the page that is named for it.
-func addGoods[S shelf, Create, Edit change, List any](s *server, tag string, list func([]stock.Goods, httpapi.Next) List) {
+func addGoods[S shelf, Create, Edit change, Query listing, List any](s *server, tag string, list func([]stock.Goods, httpapi.Next) List) {
 	var on S
 	name, tags := string(on.kind()), []string{tag}
 	all := "/v1/" + name + "s"
@@ -47,8 +47,8 @@ func addGoods[S shelf, Create, Edit change, List any](s *server, tag string, lis
 	}, goods)
 
 	query(s, huma.Operation{OperationID: "list-" + name + "s", Path: all, Summary: "List " + name + "s by id", Tags: tags},
-		func(ctx context.Context, in *resourceQuery) (List, error) {
-			found, next, err := s.Store.ListGoods(ctx, on.kind(), in.filter(), store.Page(in.Paging))
+		func(ctx context.Context, in *Query) (List, error) {
+			found, next, err := s.Store.ListGoods(ctx, on.kind(), (*in).filter(), (*in).page())
 			return list(found, httpapi.Next{NextCursor: next}), err
 		})
 	query(s, huma.Operation{OperationID: "get-" + name, Path: all + "/{id}", Summary: "Get a " + name, Tags: tags},
@@ -61,13 +61,31 @@ func addGoods[S shelf, Create, Edit change, List any](s *server, tag string, lis
 			if err != nil {
 				return out, err
 			}
-			entries, next, err := s.Store.Ledger(ctx, resourceOf[S](in.ID), page)
+			entries, next, err := s.Store.Ledger(ctx, resourceOf[S](in.ID), store.LedgerFilter{Kinds: in.Kinds, Actor: in.Actor}, page)
 			out.Entries, out.NextCursor = make([]entry, len(entries)), next
 			for i, e := range entries {
 				out.Entries[i] = on.shown(e)
 			}
 			return out, err
 		})
+}
+
+// A listing is the query of a shelf's list.
+type listing interface {
+	filter() store.ResourceFilter
+	page() store.Page
+}
+
+// GoodsQuery is what listing products and coupons share.
+type GoodsQuery struct {
+	ResourceQuery
+	StockAtMost optional[int64] `query:"stock_at_most" minimum:"0" maximum:"9007199254740991" doc:"Only those with this much stock or less."`
+}
+
+func (q GoodsQuery) filter() store.ResourceFilter {
+	by := q.ResourceQuery.filter()
+	by.StockAtMost = q.StockAtMost.Value
+	return by
 }
 
 // NewGoods is what creating a product and a coupon share.
@@ -134,7 +152,9 @@ func (in adjustment[S]) command(*server) (stock.Command, error) {
 
 type ledgerQuery struct {
 	Subject
-	After int64 `query:"after" minimum:"0" maximum:"9007199254740991" doc:"Begin after this version, unless there is a cursor."`
+	After int64             `query:"after" minimum:"0" maximum:"9007199254740991" doc:"Begin after this version, unless there is a cursor."`
+	Kinds []stock.EntryKind `query:"kind,explode" maxItems:"20" enum:"created,adjusted,edited,ordered,confirmed,cancelled,expired,returned,claimed,revoked" doc:"Only entries of these kinds. A filtered page may be short or empty, and still have a next_cursor."`
+	Actor string            `query:"actor" maxLength:"1000" doc:"Only entries made with the API key of this name."`
 	httpapi.Paging
 }
 

@@ -67,12 +67,33 @@ func (c *clearable[T]) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, c.Value)
 }
 
-type resourceQuery struct {
+// An optional is a query parameter whose zero is a value. Value is nil if it was left out.
+type optional[T any] struct {
+	Value  *T
+	parsed T
+}
+
+func (optional[T]) Schema(r huma.Registry) *huma.Schema {
+	return r.Schema(reflect.TypeFor[T](), false, "")
+}
+
+func (o *optional[T]) Receiver() reflect.Value { return reflect.ValueOf(&o.parsed).Elem() }
+
+func (o *optional[T]) OnParamSet(isSet bool, _ any) {
+	if isSet {
+		o.Value = new(o.parsed)
+	}
+}
+
+// ResourceQuery is what the lists of every kind of resource take.
+type ResourceQuery struct {
 	IDs    []string `query:"id,explode" maxItems:"100" doc:"Only these. Those that do not exist are left out."`
 	Prefix string   `query:"prefix" maxLength:"128" doc:"Only those whose id begins so, in the same case."`
 	httpapi.Paging
 }
 
-func (q resourceQuery) filter() store.ResourceFilter {
+func (q ResourceQuery) filter() store.ResourceFilter {
 	return store.ResourceFilter{IDs: q.IDs, Prefix: strings.ToValidUTF8(q.Prefix, "\uFFFD")} // which no id has
 }
+
+func (q ResourceQuery) page() store.Page { return store.Page(q.Paging) }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 )
 
@@ -11,9 +12,20 @@ func (products) kind() stock.Kind          { return stock.KindProduct }
 func (products) shown(e stock.Entry) entry { return entry{Entry: e, OrderID: e.RecordID} }
 
 func (s *server) addProducts() {
-	addGoods[products, createProduct, editProduct](s, "Products", func(g []stock.Goods, n httpapi.Next) productList { return productList{g, n} })
+	addGoods[products, createProduct, editProduct, productQuery](s, "Products", func(g []stock.Goods, n httpapi.Next) productList { return productList{g, n} })
 	s.addCounts()
 	s.addOrders()
+}
+
+type productQuery struct {
+	GoodsQuery
+	Shortfall bool `query:"shortfall" doc:"If true, only those that have a shortfall."`
+}
+
+func (q productQuery) filter() store.ResourceFilter {
+	by := q.GoodsQuery.filter()
+	by.Short = q.Shortfall
+	return by
 }
 
 type productList struct {

@@ -3,11 +3,15 @@ package stock
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 )
 
 // MaxViolations is how many violations one audit lists.
 const MaxViolations = 1000
+
+// Truncated reports whether an audit stopped at its limit, so that there may be more to find.
+func Truncated(found []Violation) bool { return len(found) >= MaxViolations }
 
 // A Violation is a way in which the stored inventory contradicts itself.
 type Violation struct {
@@ -24,8 +28,8 @@ type Violation struct {
 type Audit struct {
 	only     Resource // unless it is empty
 	accounts map[Resource]*account
-	checks   []func() // of each kind, once all has been added
-	found    []Violation
+	checks   []func()           // of each kind, once all has been added
+	found    map[Violation]bool // a set, since two kinds may read one bad order
 }
 
 // An account is what each source says about one resource.
@@ -48,7 +52,9 @@ type agreement[T comparable] struct {
 }
 
 // NewAudit returns an audit that judges one resource or, given "", all of them.
-func NewAudit(only Resource) *Audit { return &Audit{only: only, accounts: map[Resource]*account{}} }
+func NewAudit(only Resource) *Audit {
+	return &Audit{only: only, accounts: map[Resource]*account{}, found: map[Violation]bool{}}
+}
 
 func entry[K comparable, V any](m map[K]*V, key K) *V {
 	if m[key] == nil {
@@ -74,8 +80,8 @@ func (a *Audit) AddEntry(e Entry) {
 }
 
 // AddUnreadable reports a row that cannot be read. An order that is unreadable names no resource.
-func (a *Audit) AddUnreadable(r Resource, row string, cause error) {
-	a.violated(cmp.Or(r, a.only), "unreadable", "%s: %v", row, cause)
+func (a *Audit) AddUnreadable(r Resource, row string) {
+	a.violated(cmp.Or(r, a.only), "unreadable", "%s cannot be read, because the JSON that is stored is damaged", row)
 }
 
 func (a *Audit) judges(r Resource) bool { return a.only == "" || r == a.only }
@@ -87,7 +93,7 @@ func (a *Audit) addRecord(r Resource, share Counts) {
 
 func (a *Audit) violated(r Resource, rule, format string, args ...any) {
 	if a.judges(r) && len(a.found) < MaxViolations {
-		a.found = append(a.found, Violation{Resource: r, Rule: rule, Detail: fmt.Sprintf(format, args...)})
+		a.found[Violation{Resource: r, Rule: rule, Detail: fmt.Sprintf(format, args...)}] = true
 	}
 }
 
@@ -99,10 +105,11 @@ func (a *Audit) Finish() []Violation {
 	for _, check := range a.checks {
 		check()
 	}
-	slices.SortFunc(a.found, func(x, y Violation) int {
+	found := slices.AppendSeq([]Violation{}, maps.Keys(a.found)) // never nil, which JSON would show as null
+	slices.SortFunc(found, func(x, y Violation) int {
 		return cmp.Or(cmp.Compare(x.Resource, y.Resource), cmp.Compare(x.Rule, y.Rule), cmp.Compare(x.Detail, y.Detail))
 	})
-	return append([]Violation{}, slices.Compact(a.found)...) // two kinds may read one bad order
+	return found
 }
 
 func (a *Audit) checkAccount(r Resource, acc *account) {
@@ -112,10 +119,10 @@ func (a *Audit) checkAccount(r Resource, acc *account) {
 	}
 	c := acc.counts
 	if min(c.Stock, c.Held, c.Sold, c.Shortfall) < 0 {
-		a.violated(r, "negative_count", "its counts are %+v", c)
+		a.violated(r, "negative_count", "it has %s, and no count may be below 0", c.inWords())
 	}
 	if c != acc.ledger {
-		a.violated(r, "ledger_mismatch", "its counts are %+v, but its ledger adds up to %+v", c, acc.ledger)
+		a.violated(r, "ledger_mismatch", "it has %s, but its ledger adds up to %s", c.inWords(), acc.ledger.inWords())
 	}
 	if acc.version != acc.entries {
 		a.violated(r, "ledger_gap", "it is at version %d, but has %d ledger entries", acc.version, acc.entries)
@@ -124,4 +131,11 @@ func (a *Audit) checkAccount(r Resource, acc *account) {
 		a.violated(r, "records_mismatch", "it has %d held and %d sold, but its orders, claims or bookings add up to %d and %d",
 			c.Held, c.Sold, acc.records.Held, acc.records.Sold)
 	}
+}
+
+func (c Counts) inWords() string {
+	if c.Shortfall == 0 {
+		return fmt.Sprintf("%d in stock, %d held and %d sold", c.Stock, c.Held, c.Sold)
+	}
+	return fmt.Sprintf("%d in stock, %d held, %d sold and a shortfall of %d", c.Stock, c.Held, c.Sold, c.Shortfall)
 }

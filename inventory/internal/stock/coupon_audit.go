@@ -1,11 +1,26 @@
 package stock
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // A spend is the tie between a claim and an order.
 type spend struct {
 	OrderID, UserID string
 	Status          ClaimStatus
+}
+
+func spendsInWords(spends []spend) string {
+	if len(spends) == 0 {
+		return "in no order"
+	}
+	words := make([]string, len(spends))
+	for i, s := range spends {
+		words[i] = fmt.Sprintf("%s in order %q of user %q", s.Status, s.OrderID, s.UserID)
+	}
+	return strings.Join(words, " and ")
 }
 
 // A CouponAudit is the part of an audit that takes claims and the orders that spend them.
@@ -43,7 +58,8 @@ func (a *CouponAudit) check() {
 	a.checkUnits(KindCoupon)
 	for id, tie := range a.spending {
 		if !slices.Equal(tie.orders, tie.other) {
-			a.violated(tie.resource, "claim_mismatch", "claim %q says %+v, but live orders say %+v", id, tie.other, tie.orders)
+			a.violated(tie.resource, "claim_mismatch", "claim %q says that it is %s, but the live orders say that it is %s",
+				id, spendsInWords(tie.other), spendsInWords(tie.orders))
 		}
 	}
 }

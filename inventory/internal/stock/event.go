@@ -22,7 +22,7 @@ type EventData struct {
 	SlotID     string  `json:"slot_id,omitzero" doc:"Of a booking."`
 	Status     string  `json:"status,omitzero" doc:"Of an order, a claim or a booking."`
 	Actor      string  `json:"actor,omitzero" doc:"The name of the API key that acted. It is left out if the service did, or has no keys."`
-	Reason     string  `json:"reason,omitzero" doc:"Of an adjustment."`
+	Reason     string  `json:"reason,omitzero" doc:"Of an adjustment. An edit that did so has paused or published."`
 	Items      []Item  `json:"items,omitzero" doc:"Of an order."`
 	Counts     []Tally `json:"counts,omitzero" doc:"Of each product or coupon, as the command left it."`
 }

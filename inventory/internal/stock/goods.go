@@ -107,7 +107,19 @@ func (c EditGoods) apply(d *draft) Outcome {
 	case g.Settings == before:
 		return Outcome{Goods: &g}
 	}
-	return Outcome{Goods: d.postGoods(g, Entry{Resource: c.Resource, Kind: EntryEdited})}
+	return Outcome{Goods: d.postGoods(g, Entry{Resource: c.Resource, Kind: EntryEdited, Reason: g.reasonSince(before)})}
+}
+
+// reasonSince names an edit that took goods off sale or put them on it, whatever else it changed.
+func (s *Settings) reasonSince(before Settings) string {
+	switch {
+	case s.Published == before.Published:
+		return ""
+	case s.Published:
+		return "published"
+	default:
+		return "paused"
+	}
 }
 
 func edit[T any](field, value *T) {

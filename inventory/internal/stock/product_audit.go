@@ -32,7 +32,8 @@ func (a *ProductAudit) AddOrder(o Order) {
 		}
 		a.addRecord(item.resource(), o.share(item.ProductID))
 		if item.Restocked < 0 || item.Restocked > item.Returned || item.Returned > item.Quantity {
-			a.violated(item.resource(), "over_returned", "order %q has %+v", o.ID, item)
+			a.violated(item.resource(), "over_returned", "order %q is for %d, of which %d were returned and %d restocked",
+				o.ID, item.Quantity, item.Returned, item.Restocked)
 		}
 		if o.Status == OrderHeld {
 			hold := entry(a.holds, o.ID)

@@ -85,8 +85,8 @@ func audit(ctx context.Context, q querier, only stock.Resource) ([]stock.Violati
 	}
 	err := errors.Join(
 		resources.each(ctx, q, a.addResource, byName, args...),
-		postings.skipping(func(entries []stock.Entry, err error) {
-			a.AddUnreadable(entries[0].Resource, fmt.Sprint("its ledger from version ", entries[0].Version), err)
+		postings.skipping(func(entries []stock.Entry, _ error) {
+			a.AddUnreadable(entries[0].Resource, fmt.Sprint("its ledger from version ", entries[0].Version))
 		}).each(ctx, q, a.addEntries, byResource, args...),
 	)
 	for _, k := range kinds {
@@ -102,7 +102,7 @@ func (a *auditor) addResource(r resourceRow) {
 	a.indexed[r.name] = r.isIndexed()
 	if k := kindOf(r.name); k != nil {
 		if err := k.read(r, new(stock.NewRecords())); err != nil {
-			a.AddUnreadable(r.name, "its settings", err)
+			a.AddUnreadable(r.name, "its settings")
 		}
 	}
 }

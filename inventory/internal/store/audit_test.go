@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -85,6 +86,11 @@ func TestAuditReportsDamageDoneByRawSQL(t *testing.T) {
 			wanted := func(v stock.Violation) bool { return string(v.Resource)+" "+v.Rule == c.want }
 			if !slices.ContainsFunc(violations, wanted) {
 				t.Errorf("%s\n got %v\nwant %s", c.damage, violations, c.want)
+			}
+			for _, v := range violations {
+				if strings.ContainsAny(v.Detail, "{}[]") || strings.Contains(v.Detail, "Go ") {
+					t.Errorf("%s\n got %q, which is not plain words", c.damage, v.Detail)
+				}
 			}
 			if inPages := auditInPages(t, s); !slices.ContainsFunc(inPages, wanted) && !slices.Contains(onlyInTheWhole, c.damage) {
 				t.Errorf("%s\n got %v in pages\nwant %s", c.damage, inPages, c.want)

@@ -96,8 +96,8 @@ func (calendars) audit(ctx context.Context, q querier, a *auditor) error {
 	}
 	var isMisfiled bool
 	part := a.Calendars()
-	unreadable := func(b stock.Booking, err error) {
-		a.AddUnreadable(b.Resources()[0], fmt.Sprintf("booking %q", b.ID), err)
+	unreadable := func(b stock.Booking, _ error) {
+		a.AddUnreadable(b.Resources()[0], fmt.Sprintf("booking %q", b.ID))
 	}
 	return errors.Join(
 		bookings.skipping(unreadable).also(misfiled, &isMisfiled).each(ctx, q, func(b stock.Booking) {

@@ -27,7 +27,7 @@ func TestPlainSalesPassEachOtherUntilTheStockRunsOut(t *testing.T) {
 		wantCounts(t, s, "a", stock.Counts{Held: 2, Sold: 4})
 		wantCounts(t, s, "b", stock.Counts{Stock: 6, Sold: 3})
 
-		entries, _, err := s.Ledger(t.Context(), "product/a", store.Page{Limit: 9})
+		entries, _, err := s.Ledger(t.Context(), "product/a", store.LedgerFilter{}, store.Page{Limit: 9})
 		must.OK(t, err)
 		for i, want := range []int64{6, 5, 3, 0} {
 			if e := entries[i]; e.Stock != want || e.Version != int64(i+1) {

@@ -142,7 +142,7 @@ func TestEverythingComesBackAsItWasWritten(t *testing.T) {
 				got.Answers = append(got.Answers, again.Answers[req.Key])
 			}
 			var err error
-			got.Entries, _, err = s.Ledger(t.Context(), stock.KindProduct.Resource(id), store.Page{Limit: 9})
+			got.Entries, _, err = s.Ledger(t.Context(), stock.KindProduct.Resource(id), store.LedgerFilter{}, store.Page{Limit: 9})
 			must.OK(t, err)
 			found, _, err := s.Orders(t.Context(), store.OrderFilter{UserID: id, ProductID: id, Reference: id}, store.Page{Limit: 9})
 			must.OK(t, err)
@@ -236,7 +236,9 @@ func TestListsPageWithoutGapsOrRepeats(t *testing.T) {
 				func(p stock.Goods) string { return p.ID })
 			must.Equal(t, fmt.Sprintf("products %q", ids), got, want)
 		}
-		got := walk(t, func(p store.Page) ([]stock.Entry, string, error) { return s.Ledger(t.Context(), "product/a", p) },
+		got := walk(t, func(p store.Page) ([]stock.Entry, string, error) {
+			return s.Ledger(t.Context(), "product/a", store.LedgerFilter{}, p)
+		},
 			func(e stock.Entry) string { return fmt.Sprint(e.Kind, e.Stock) })
 		must.Equal(t, "the ledger", got, "created99 ordered98 ordered97 ordered96")
 	})

@@ -28,7 +28,9 @@ func TestLedgerPagesAcrossCommitsOfAnySize(t *testing.T) {
 			run(t, s, batch...)
 		}
 
-		got := walk(t, func(p store.Page) ([]stock.Entry, string, error) { return s.Ledger(t.Context(), "product/a", p) },
+		got := walk(t, func(p store.Page) ([]stock.Entry, string, error) {
+			return s.Ledger(t.Context(), "product/a", store.LedgerFilter{}, p)
+		},
 			func(e stock.Entry) string { return fmt.Sprint(e.Version, ":", e.Stock) })
 		must.Match(t, "the ledger", strings.Fields(got), want)
 
@@ -54,6 +56,56 @@ func TestSearchThroughALongLedgerStopsWithACursor(t *testing.T) {
 		if err != nil || len(first) != 0 || next == "" || len(second) != 1 || last != "" {
 			t.Errorf("got %v and cursor %q, then %v and %q (%v)", first, next, second, last, err)
 		}
+	})
+}
+
+func TestLedgerFilterFindsEachMatchOnceAndNothingElse(t *testing.T) {
+	const clerk = `Zoë <"stock">`
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		run(t, s, create("a", 999))
+		var batch []stock.Request
+		for version := 2; version <= 600; version++ {
+			req := request(t, fmt.Sprint("change ", version), buy("a", 1))
+			switch version {
+			case 2, 101, 102, 600:
+				req.Command = stock.Adjust{Resource: "product/a", Delta: 1, Reason: clerk}
+			case 300:
+				req.Command = stock.EditGoods{Resource: "product/a", Name: new("Pot")}
+			}
+			if version == 102 || version == 450 {
+				req.Actor = clerk
+			}
+			batch = append(batch, req)
+		}
+		must.OK(t, s.Commit(t.Context(), decideRequests(t, s, batch...)))
+
+		for want, by := range map[string]store.LedgerFilter{
+			"2 101 102 600": {Kinds: []stock.EntryKind{stock.EntryAdjusted}},
+			"1 300":         {Kinds: []stock.EntryKind{stock.EntryEdited, stock.EntryCreated}},
+			"102 450":       {Actor: clerk},
+			"450":           {Actor: clerk, Kinds: []stock.EntryKind{stock.EntryOrdered}},
+			"":              {Actor: "adjusted"},
+		} {
+			got := walk(t, func(p store.Page) ([]stock.Entry, string, error) { return s.Ledger(t.Context(), "product/a", by, p) },
+				func(e stock.Entry) string { return fmt.Sprint(e.Version) })
+			must.Equal(t, fmt.Sprint(by), got, want)
+		}
+	})
+}
+
+func TestAnAdjustmentAfterAMillionSalesIsAFewPagesAway(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		run(t, s, create("a", 9))
+		exec(t, s, "UPDATE resources SET version = 1000000") // as if that many had been sold
+		run(t, s, stock.Adjust{Resource: "product/a", Delta: 1})
+
+		var sizes []int
+		for page := (store.Page{Limit: 5}); page.Cursor != "" || sizes == nil; {
+			entries, next, err := s.Ledger(t.Context(), "product/a", store.LedgerFilter{Kinds: []stock.EntryKind{stock.EntryAdjusted}}, page)
+			must.OK(t, err)
+			sizes, page.Cursor = append(sizes, len(entries)), next
+		}
+		must.Match(t, "the entries on each page", sizes, []int{0, 0, 0, 1})
 	})
 }
 

@@ -64,7 +64,7 @@ func (products) audit(ctx context.Context, q querier, a *auditor) error {
 }
 
 func auditedOrders(a *auditor) view[stock.Order] {
-	return orders.skipping(func(o stock.Order, err error) { a.AddUnreadable("", fmt.Sprintf("order %q", o.ID), err) })
+	return orders.skipping(func(o stock.Order, _ error) { a.AddUnreadable("", fmt.Sprintf("order %q", o.ID)) })
 }
 
 const orderColumns = "id, status, user_id, reference, items, claim_id, coupon_id, created_ms, updated_ms, expires_ms"

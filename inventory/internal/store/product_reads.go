@@ -61,7 +61,7 @@ func (s *Store) ordersOf(ctx context.Context, by OrderFilter, page Page) ([]stoc
 	if err != nil || !more {
 		return []stock.Order{}, "", err
 	}
-	found, next, err := pageLedger(ctx, s, product, page, func(entries []stock.Entry, p *filling[stock.Order, int64]) error {
+	found, next, err := pageLedger(ctx, s, product, LedgerFilter{}, page, func(entries []stock.Entry, p *filling[stock.Order, int64]) error {
 		var picked []stock.Order
 		var bytes int
 		sizes := map[string]int{}

@@ -95,6 +95,10 @@ func resource[T any](ctx context.Context, q querier, v view[T], r stock.Resource
 type ResourceFilter struct {
 	IDs    []string
 	Prefix string // of the id
+
+	// No index serves these two, for every sale would have to keep it.
+	StockAtMost *int64
+	Short       bool // it has a shortfall
 }
 
 // resourcePage returns a page of one kind from a view of the resources, in order of id.
@@ -104,6 +108,12 @@ func resourcePage[T any](ctx context.Context, q querier, v view[T], kind stock.K
 	if len(by.IDs) > 0 {
 		names := distinct(project(by.IDs, kind.Resource))
 		f.add("name IN "+placeholders(len(names)), names...)
+	}
+	if by.StockAtMost != nil {
+		f.add("stock <= ?", *by.StockAtMost)
+	}
+	if by.Short {
+		f.add("shortfall > 0")
 	}
 	return paged(ctx, q, v, f, "name", func(row T) string { return string(kind.Resource(id(row))) }, page)
 }

@@ -28,7 +28,7 @@ type view[T any] struct {
 }
 
 // keys returns the view of one column of a table.
-func keys[S ~string](table, column string) view[S] {
+func keys[S ~string | int64](table, column string) view[S] {
 	return view[S]{query: "SELECT " + column + " FROM " + table, scan: func(rows scanner) (key S, err error) {
 		err = rows.Scan(&key)
 		return key, err

@@ -233,7 +233,7 @@ func TestConditionalSaleThatCommitsLateIsDatedAfterWhatCameBetween(t *testing.T)
 		run(t, s, stock.Adjust{Resource: a, Delta: 5})
 		must.OK(t, store.Conditional{Store: s}.Commit(t.Context(), sale))
 
-		entries, _, err := s.Ledger(t.Context(), a, store.Page{Limit: 3})
+		entries, _, err := s.Ledger(t.Context(), a, store.LedgerFilter{}, store.Page{Limit: 3})
 		must.OK(t, err)
 		must.Equal(t, "the time of the sale's entry", entries[2].At, entries[1].At)
 		must.Equal(t, "the product's updated_at", must.Get(s.Goods(t.Context(), a)).UpdatedAt, entries[1].At)

@@ -47,6 +47,14 @@ func MarshalEntries(entries []stock.Entry) []byte {
 	return escaped.Bytes()
 }
 
+// InEntries returns what a row of the ledger contains if one of its entries has this kind or actor.
+func InEntries(text string) string {
+	quoted, _ := jsontext.AppendQuote(nil, text) // which mends broken UTF-8
+	var escaped bytes.Buffer
+	json.HTMLEscape(&escaped, quoted)
+	return escaped.String()
+}
+
 // UnmarshalEntries is the reverse of [MarshalEntries]. The text lacks the resource, the first
 // version and the time, which have columns of their own and are taken from first.
 func UnmarshalEntries(text []byte, first stock.Entry) ([]stock.Entry, error) {
