@@ -158,6 +158,20 @@ func TestAnExportThatIsSavedAgainUndoesNoSaleOrDelivery(t *testing.T) {
 	s.wantStock(map[string]int64{"sold": 15, "delivered": 30, "idle": 5})
 }
 
+func TestASaleIsSeenBehindManyLaterEdits(t *testing.T) {
+	t.Parallel()
+	eachDating(t, func(s *shop, update func(at, rows string) []string) {
+		s.create("a", 10)
+		counted := now()
+		s.sell("a")
+		for i := range 20 { // more than the import reads at first
+			must.Get(s.client.Products().Edit(s.Context(), "a", inventoryclient.GoodsEdit{Published: new(i%2 == 1)}))
+		}
+		s.wantImport(1, "1 in conflict", update(counted, "a,,10\n")...)
+		s.wantStock(map[string]int64{"a": 9})
+	})
+}
+
 func TestAFileCanBeCorrectedUnderTheSameTime(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)

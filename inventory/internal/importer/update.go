@@ -15,6 +15,12 @@ import (
 
 const changedMeanwhile = "was created, ordered or changed while the import ran"
 
+// A ledger is read from near its end, and from further back only while that is not enough.
+const (
+	firstTail  = 16 // entries
+	tailGrowth = 8
+)
+
 // planUpdate reports whether [Importer.checkUpdate] has a ledger to read.
 func (im Importer) planUpdate(s *Step, goods inventoryclient.Goods) (needsLedger bool) {
 	switch {
@@ -44,11 +50,23 @@ func (im Importer) planUpdate(s *Step, goods inventoryclient.Goods) (needsLedger
 // checkUpdate looks for units that may have moved since the file was made. A file without a date
 // may be a copy of any age, so it is trusted only if none has moved since the last that had one.
 func (im Importer) checkUpdate(ctx context.Context, s *Step) error {
-	var moved, counted time.Time
-	for entry, err := range im.Client.Products().Ledger(ctx, s.ID) {
-		if err != nil {
-			return fmt.Errorf("read the ledger: %w", err)
+	for tail := int64(firstTail); ; tail *= tailGrowth {
+		after := max(s.version-tail, 0)
+		if enough, err := im.checkLedgerAfter(ctx, s, after); err != nil || enough || after == 0 {
+			return err
 		}
+	}
+}
+
+// checkLedgerAfter reports whether the end of the ledger was enough to judge by. It is if units
+// moved in it, for only the last move counts, or if it begins before a dated file was made.
+func (im Importer) checkLedgerAfter(ctx context.Context, s *Step, version int64) (enough bool, err error) {
+	var moved, counted time.Time
+	for entry, err := range im.Client.Products().SearchLedger(ctx, s.ID, inventoryclient.LedgerFilter{After: version}) {
+		if err != nil {
+			return false, fmt.Errorf("read the ledger: %w", err)
+		}
+		enough = enough || im.Dated && !mayFollow(entry.At, im.AsOf)
 		if entry.At.After(s.asOf) {
 			s.asOfVersion = min(s.asOfVersion, entry.Version-1)
 		}
@@ -56,7 +74,7 @@ func (im Importer) checkUpdate(ctx context.Context, s *Step) error {
 		case entry.Version == 1 || entry.Change == inventoryclient.Counts{}:
 		case imported && earlier.AsOf.After(im.AsOf), !imported && mayFollow(entry.At, im.AsOf):
 			s.conflict("was ordered or changed after " + im.AsOf.Format(time.RFC3339))
-			return nil
+			return true, nil
 		case !imported:
 			moved = entry.At
 		case earlier.Dated:
@@ -66,7 +84,7 @@ func (im Importer) checkUpdate(ctx context.Context, s *Step) error {
 	if !im.Dated && !moved.IsZero() && mayFollow(moved, counted) {
 		s.conflict("was ordered or changed at " + moved.Format(time.RFC3339) + ", and the file's counts may be older than that")
 	}
-	return nil
+	return enough || !moved.IsZero(), nil
 }
 
 // sendUpdates sends each count twice in one atomic request. By its time, it is refused if there
