@@ -17,20 +17,17 @@ import (
 type amendment[T any] struct {
 	stored  []byte // nil in a new row
 	was, is T
-
-	// positional says that an element of an array stays the same thing when it changes.
-	// Otherwise an array that changed has been replaced.
-	positional bool
+	merger
 }
 
-// amended is for settings, whose arrays are replaced whole.
+// amended is for a value whose arrays are replaced whole.
 func amended[T any](stored []byte, was, is T) amendment[T] {
 	return amendment[T]{stored: stored, was: was, is: is}
 }
 
 // amendedList is for a list whose elements keep their places.
 func amendedList[T any](stored []byte, was, is []T) amendment[[]T] {
-	return amendment[[]T]{stored: stored, was: was, is: is, positional: true}
+	return amendment[[]T]{stored: stored, was: was, is: is, merger: merger{positional: true}}
 }
 
 func (a amendment[T]) Value() (driver.Value, error) {
@@ -49,7 +46,14 @@ func (a amendment[T]) Value() (driver.Value, error) {
 	return string(text), err
 }
 
-func (a amendment[T]) merge(stored, was, is json.RawMessage) (json.RawMessage, error) {
+// A merger applies to a stored text the differences between two others.
+type merger struct {
+	// positional says that an element of an array stays the same thing when it changes.
+	// Otherwise an array that changed has been replaced.
+	positional bool
+}
+
+func (m merger) merge(stored, was, is json.RawMessage) (json.RawMessage, error) {
 	all := func(opening byte) bool { return stored[0] == opening && was[0] == opening && is[0] == opening }
 	switch stored = bytes.TrimSpace(stored); {
 	case len(stored) == 0, was == nil, bytes.Equal(stored, was):
@@ -57,35 +61,35 @@ func (a amendment[T]) merge(stored, was, is json.RawMessage) (json.RawMessage, e
 	case bytes.Equal(was, is):
 		return stored, nil
 	case all('{'):
-		return a.mergeMembers(stored, was, is)
-	case all('[') && a.positional:
-		return a.mergeElements(stored, was, is)
+		return m.mergeMembers(stored, was, is)
+	case all('[') && m.positional:
+		return m.mergeElements(stored, was, is)
 	default:
 		return is, nil
 	}
 }
 
-func (a amendment[T]) mergeMembers(storedText, wasText, isText json.RawMessage) (_ json.RawMessage, err error) {
+func (m merger) mergeMembers(storedText, wasText, isText json.RawMessage) (_ json.RawMessage, err error) {
 	var stored, was, is map[string]json.RawMessage
 	if err := errors.Join(json.Unmarshal(storedText, &stored), json.Unmarshal(wasText, &was), json.Unmarshal(isText, &is)); err != nil {
 		return nil, err
 	}
 	maps.DeleteFunc(stored, func(name string, _ json.RawMessage) bool { return was[name] != nil && is[name] == nil })
 	for name := range is {
-		if stored[name], err = a.merge(stored[name], was[name], is[name]); err != nil {
+		if stored[name], err = m.merge(stored[name], was[name], is[name]); err != nil {
 			return nil, err
 		}
 	}
 	return json.Marshal(stored)
 }
 
-func (a amendment[T]) mergeElements(storedText, wasText, isText json.RawMessage) (_ json.RawMessage, err error) {
+func (m merger) mergeElements(storedText, wasText, isText json.RawMessage) (_ json.RawMessage, err error) {
 	var stored, was, is []json.RawMessage
 	if err := errors.Join(json.Unmarshal(storedText, &stored), json.Unmarshal(wasText, &was), json.Unmarshal(isText, &is)); err != nil {
 		return nil, err
 	}
 	for i := range min(len(was), len(is)) { // was has an element for each of stored
-		if is[i], err = a.merge(stored[i], was[i], is[i]); err != nil {
+		if is[i], err = m.merge(stored[i], was[i], is[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
-	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 // calendars is the [kind] whose records are bookings.
@@ -28,7 +27,7 @@ var calendarRows = resourcesAs(calendarOf)
 func calendarOf(r resourceRow) (stock.Calendar, error) {
 	_, id := r.name.Split()
 	c := stock.Calendar{ID: id, Bookings: r.counts, Version: r.version, CreatedAt: r.created, UpdatedAt: r.updated}
-	err := format.Unmarshal(r.settings, &c.Schedule)
+	err := readSettings(r.settings, &c.Schedule)
 	if err == nil && c.TimeZone == (stock.Zone{}) {
 		err = errors.New("the calendar has no time_zone")
 	}
@@ -44,10 +43,11 @@ func (calendars) read(row resourceRow, into *stock.Records) error {
 }
 
 // written marks the calendar as indexed, because every write brings slot_counts up to date.
-func (calendars) written(w Write, r stock.Resource) (resourceRow, driver.Valuer) {
+func (calendars) written(w Write, r stock.Resource) (row resourceRow, err error) {
 	c := w.Changes.Calendars[r]
-	row := resourceRow{version: c.Version, counts: c.Bookings, created: c.CreatedAt, updated: c.UpdatedAt, indexed: c.Version}
-	return row, amended(w.Loaded.rows[r].settings, w.Loaded.Calendars[r].Schedule, c.Schedule)
+	row = resourceRow{version: c.Version, counts: c.Bookings, created: c.CreatedAt, updated: c.UpdatedAt, indexed: c.Version}
+	row.settings, err = amendSettings(w.Loaded.rows[r].settings, w.Loaded.Calendars[r].Schedule, c.Schedule)
+	return row, err
 }
 
 var (

@@ -2,10 +2,8 @@ package store
 
 import (
 	"context"
-	"database/sql/driver"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
-	"github.com/lockstock/lockstock/inventory/internal/store/format"
 )
 
 var goodsRows = resourcesAs(goodsOf)
@@ -13,7 +11,7 @@ var goodsRows = resourcesAs(goodsOf)
 func goodsOf(r resourceRow) (stock.Goods, error) {
 	_, id := r.name.Split()
 	g := stock.Goods{ID: id, Counts: r.counts, Version: r.version, CreatedAt: r.created, UpdatedAt: r.updated, Counted: r.counted}
-	err := format.Unmarshal(r.settings, &g.Settings)
+	err := readSettings(r.settings, &g.Settings)
 	return g, unreadable(err)
 }
 
@@ -28,10 +26,11 @@ func (goods) read(row resourceRow, into *stock.Records) error {
 	return err
 }
 
-func (goods) written(w Write, r stock.Resource) (resourceRow, driver.Valuer) {
+func (goods) written(w Write, r stock.Resource) (row resourceRow, err error) {
 	g := w.Changes.Goods[r]
-	row := resourceRow{version: g.Version, counts: g.Counts, created: g.CreatedAt, updated: g.UpdatedAt, counted: g.Counted, indexed: w.indexedAfter(r)}
-	return row, amended(w.Loaded.rows[r].settings, w.Loaded.Goods[r].Settings, g.Settings)
+	row = resourceRow{version: g.Version, counts: g.Counts, created: g.CreatedAt, updated: g.UpdatedAt, counted: g.Counted, indexed: w.indexedAfter(r)}
+	row.settings, err = amendSettings(w.Loaded.rows[r].settings, w.Loaded.Goods[r].Settings, g.Settings)
+	return row, err
 }
 
 // Goods returns a product or a coupon, or [ErrNotFound].

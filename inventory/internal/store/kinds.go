@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql/driver"
 	"slices"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -22,9 +21,9 @@ type kind interface {
 	// read adds the resource in a row to records, or returns [ErrUnreadable].
 	read(row resourceRow, into *stock.Records) error
 
-	// written returns a resource's row as a write leaves it, and its settings. The caller
+	// written returns a resource's row as a write leaves it. The caller
 	// fills in the name, the revision and the fence.
-	written(w Write, r stock.Resource) (resourceRow, driver.Valuer)
+	written(w Write, r stock.Resource) (resourceRow, error)
 
 	// locate calls found for each of the records that exists, with the resources that it hangs on.
 	locate(ctx context.Context, q querier, ids []any, found func(id string, on []stock.Resource)) error

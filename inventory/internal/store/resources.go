@@ -12,7 +12,7 @@ import (
 )
 
 const resourceColumns = "name, revision, fence, version, stock, held, sold, shortfall, created_ms, updated_version, updated_ms, " +
-	"counted_version, counted_ms, indexed_version, settings"
+	"counted_version, counted_ms, indexed_version, settings, newer_settings"
 
 // A resourceRow is a resource of any kind. Only its kind knows what its settings mean.
 type resourceRow struct {
@@ -25,7 +25,7 @@ type resourceRow struct {
 	updated  time.Time // zero if the first release made the last change
 	counted  stock.Point
 	indexed  int64 // the version that the kind's index covers: user_orders or slot_counts
-	settings []byte
+	settings storedSettings
 }
 
 func (r resourceRow) isIndexed() bool { return r.indexed == r.version }
@@ -41,7 +41,8 @@ func resourcesAs[T any](decode func(resourceRow) (T, error)) view[T] {
 		var r resourceRow
 		var updatedVersion int64
 		err = rows.Scan(&r.name, &r.revision, (*int64)(&r.fence), &r.version, &r.counts.Stock, &r.counts.Held, &r.counts.Sold, &r.counts.Shortfall,
-			(*millis)(&r.created), &updatedVersion, (*millis)(&r.updated), &r.counted.Version, (*millis)(&r.counted.At), &r.indexed, &r.settings)
+			(*millis)(&r.created), &updatedVersion, (*millis)(&r.updated), &r.counted.Version, (*millis)(&r.counted.At), &r.indexed,
+			&r.settings.first, &r.settings.newer)
 		if err != nil {
 			return none, err
 		}
@@ -59,15 +60,16 @@ func resourcesAs[T any](decode func(resourceRow) (T, error)) view[T] {
 // appeared since it was found missing.
 func (d *dialect) resourceStatement(w Write) *statement {
 	st := insertInto("resources", resourceColumns).orUpdate(d, "fence", "version", "stock", "held", "sold", "shortfall",
-		"updated_version", "updated_ms", "counted_version", "counted_ms", "settings", "indexed_version")
+		"updated_version", "updated_ms", "counted_version", "counted_ms", "settings", "newer_settings", "indexed_version")
 	st.tail += ", revision = CASE WHEN revision + 1 = " + fmt.Sprintf(d.proposed, "revision") + " THEN revision + 1 END"
 	for _, name := range w.Changes.Resources() {
 		old := w.Loaded.rows[name] // a new resource had revision 0
-		r, settings := kindOf(name).written(w, name)
+		r, err := kindOf(name).written(w, name)
+		st.err = cmp.Or(st.err, err)
 		st.add([]any{
 			string(name), old.revision + 1, int64(cmp.Or(w.Fence, old.fence)), r.version,
 			r.counts.Stock, r.counts.Held, r.counts.Sold, r.counts.Shortfall, r.created.UnixMilli(),
-			r.version, millis(r.updated), r.counted.Version, millis(r.counted.At), r.indexed, settings,
+			r.version, millis(r.updated), r.counted.Version, millis(r.counted.At), r.indexed, r.settings.first, r.settings.newer,
 		})
 	}
 	return st
