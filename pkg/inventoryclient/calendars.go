@@ -26,6 +26,10 @@ type Calendar struct {
 	CreatedAt         time.Time         `json:"created_at"`
 	UpdatedAt         time.Time         `json:"updated_at"`
 
+	MinNoticeMinutes    int  `json:"min_notice_minutes"`
+	ChangeCutoffMinutes int  `json:"change_cutoff_minutes"`
+	DistinctReviewers   bool `json:"distinct_reviewers"`
+
 	// AffectedBookings, after a change, counts the bookings that are kept although
 	// their day is closed or their slot is over its capacity.
 	AffectedBookings int64 `json:"affected_bookings"`
@@ -50,6 +54,12 @@ type Schedule struct {
 	OpenInLieu        *bool            `json:"open_in_lieu,omitzero"`
 	MaxPendingPerUser Clearable[int64] `json:"max_pending_per_user,omitzero"`
 	ReviewStages      *int             `json:"review_stages,omitzero"`
+
+	// These two are counted back from the start of a slot. 0 sets no limit.
+	MinNoticeMinutes    *int `json:"min_notice_minutes,omitzero"`
+	ChangeCutoffMinutes *int `json:"change_cutoff_minutes,omitzero"`
+
+	DistinctReviewers *bool `json:"distinct_reviewers,omitzero"`
 }
 
 // Holidays are one year's. A file in the holiday-cn layout unmarshals into it.

@@ -34,6 +34,7 @@ const (
 	ErrClosed              Code = "closed"
 	ErrTooSoon             Code = "too_soon"
 	ErrTooFar              Code = "too_far"
+	ErrTooLate             Code = "too_late"
 )
 
 // ErrCursorExpired means that the events after a cursor are no longer kept, or that the

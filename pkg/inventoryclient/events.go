@@ -52,9 +52,10 @@ type EventData struct {
 
 	CouponID string `json:"coupon_id"` // of a claim
 
-	CalendarID string `json:"calendar_id"` // of a booking
-	Date       string `json:"date"`
-	SlotID     string `json:"slot_id"`
+	CalendarID string     `json:"calendar_id"` // of a booking
+	Date       string     `json:"date"`
+	SlotID     string     `json:"slot_id"`
+	Outcome    Attendance `json:"outcome"`
 }
 
 // A Tally is the counts of a product or a coupon at one of its versions.

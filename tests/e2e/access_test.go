@@ -103,8 +103,8 @@ func TestEveryInventoryRouteNeedsItsRole(t *testing.T) {
 	replicas := stack.ForTest(t, stack.Plan{Flags: []string{"--api-keys-file", keys}}).Replicas
 	walkRoutes(t, replicas[0], map[string]string{
 		"shop": `GET /v1/(products|coupons|calendars|orders|claims|bookings)(/1)?|GET /v1/calendars/1/slots|` +
-			`POST /v1/(orders|orders/1/(confirm|cancel|extend|returns)|coupons/1/claims|claims/1/redeem|calendars/1/bookings|bookings/1/cancel)`,
-		"clerk":     `GET /v1/(calendars|bookings)(/1)?|GET /v1/calendars/1/slots|POST /v1/bookings/1/reviews`,
+			`POST /v1/(orders|orders/1/(confirm|cancel|extend|returns)|coupons/1/claims|claims/1/redeem|calendars/1/bookings|bookings/1/(cancel|reschedule))`,
+		"clerk":     `GET /v1/(calendars|bookings)(/1)?|GET /v1/calendars/1/slots|POST /v1/bookings/1/(reviews|complete)`,
 		"report":    `GET .*`,
 		"warehouse": `GET .*|POST /v1/(products|products/1/adjustments|adjustments)`,
 	})

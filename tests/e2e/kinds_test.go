@@ -23,6 +23,8 @@ var everyKind = []promise{
 	{"holds expire after a restart, and beside a locked product", holdsExpire},
 	{"a coupon is claimed within its limits and spent once", couponsKeepTheirLimits},
 	{"a subsidy office is never overbooked", officeKeepsItsLimits},
+	{"of the moves into one last place, one wins and the rest stay put", racedMovesLoseNoPlace},
+	{"a booking is stranded, moved and completed", bookingLivesItsWholeLife},
 	{"an erasure leaves no trace of the user, and every answer", erasureLeavesNoTrace},
 }
 

@@ -79,6 +79,10 @@ type ScheduleEdit struct {
 	OpenInLieu        *bool            `json:"open_in_lieu,omitempty" doc:"Open on the closed weekdays that a holiday file marks as worked. The default is false."`
 	MaxPendingPerUser clearable[int64] `json:"max_pending_per_user,omitzero" minimum:"1" maximum:"1000000000000"`
 	ReviewStages      *int             `json:"review_stages,omitempty" minimum:"0" maximum:"20" doc:"With the default, 0, a booking is approved at once."`
+
+	MinNoticeMinutes    clearable[int] `json:"min_notice_minutes,omitzero" minimum:"0" maximum:"5256000" doc:"A slot must be booked this long before it begins. 0 or null sets no limit, which is the default."`
+	ChangeCutoffMinutes clearable[int] `json:"change_cutoff_minutes,omitzero" minimum:"0" maximum:"5256000" doc:"A booking must be cancelled or moved this long before it begins. 0 or null sets no limit, which is the default."`
+	DistinctReviewers   *bool          `json:"distinct_reviewers,omitempty" doc:"Each stage of a booking needs another reviewer. The default is false."`
 }
 
 // edit takes a zone and slots that may be absent.
@@ -86,6 +90,7 @@ func (e ScheduleEdit) edit(calendar id, zone string, slots []dailySlot) (stock.E
 	cmd := stock.EditCalendar{
 		ID: string(calendar), LeadDays: e.LeadDays, HorizonDays: e.HorizonDays, OpenInLieu: e.OpenInLieu,
 		MaxPendingPerUser: e.MaxPendingPerUser.Value, ReviewStages: e.ReviewStages,
+		MinNoticeMinutes: e.MinNoticeMinutes.Value, ChangeCutoffMinutes: e.ChangeCutoffMinutes.Value, DistinctReviewers: e.DistinctReviewers,
 	}
 	if e.ClosedWeekdays != nil {
 		cmd.ClosedWeekdays = &e.ClosedWeekdays

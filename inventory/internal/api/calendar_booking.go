@@ -14,6 +14,7 @@ import (
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
 	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/pkg/auth"
 	"github.com/lockstock/lockstock/pkg/httpapi"
 	"github.com/lockstock/lockstock/pkg/ident"
 )
@@ -41,6 +42,14 @@ func (s *server) addBookings() {
 		OperationID: "cancel-booking", Method: http.MethodPost, Path: "/v1/bookings/{id}/cancel",
 		Summary: "Free a booking's place", Tags: tags,
 	}, booking)
+	command[rescheduleBooking](s, huma.Operation{
+		OperationID: "reschedule-booking", Method: http.MethodPost, Path: "/v1/bookings/{id}/reschedule",
+		Summary: "Move a booking to another place, or else leave it where it is", Tags: tags,
+	}, booking)
+	command[completeBooking](s, huma.Operation{
+		OperationID: "complete-booking", Method: http.MethodPost, Path: "/v1/bookings/{id}/complete",
+		Summary: "Record whether an approved booking was attended, and free its unique key", Tags: tags,
+	}, booking)
 
 	query(s, huma.Operation{OperationID: "list-bookings", Path: "/v1/bookings", Summary: "List bookings, oldest first", Tags: tags}, s.listBookings)
 	query(s, huma.Operation{OperationID: "get-booking", Path: "/v1/bookings/{id}", Summary: "Get a booking", Tags: tags},
@@ -56,7 +65,7 @@ type book struct {
 		UserID    id              `json:"user_id"`
 		Date      stock.Date      `json:"date" format:"date" doc:"In the calendar's time zone."`
 		SlotID    id              `json:"slot_id"`
-		UniqueKey *string         `json:"unique_key,omitempty" doc:"Trimmed and upper-cased, it is unique among the calendar's pending and approved bookings."`
+		UniqueKey *string         `json:"unique_key,omitempty" doc:"Trimmed and upper-cased, it is unique among the calendar's pending and approved bookings that are not completed."`
 		Details   json.RawMessage `json:"details,omitempty" doc:"Any JSON of up to 16 KiB, nested at most 32 deep, for the reviewers."`
 	}
 }
@@ -107,14 +116,68 @@ func (in reviewBooking) command(*server) (stock.Command, error) {
 	return stock.ReviewBooking{BookingID: string(in.ID), Review: review}, nil
 }
 
+// Sender is the part of a request that knows who sent it.
+type Sender struct{ caller auth.Caller }
+
+// Resolve implements [huma.Resolver].
+func (s *Sender) Resolve(ctx huma.Context) []error {
+	s.caller = auth.CallerOf(ctx.Context())
+	return nil
+}
+
+// checkOverride is a limit, in the sense of [limited]: the key may have been an admin's when
+// the request was first sent.
+func (s *Sender) checkOverride(override bool) error {
+	if override && !s.caller.Admin {
+		return huma.Error403Forbidden(fmt.Sprintf("the key of %s does not allow override, which is for admins", s.caller.Name))
+	}
+	return nil
+}
+
 type cancelBooking struct {
 	Keyed
 	Subject
-	Body *struct{}
+	Sender
+	Body *struct {
+		Override bool `json:"override,omitempty" doc:"Cancel even after the calendar's cut-off. Only an admin may."`
+	}
 }
 
+func (in cancelBooking) overrides() bool { return in.Body != nil && in.Body.Override }
+
 func (in cancelBooking) command(*server) (stock.Command, error) {
-	return stock.CancelBooking{BookingID: string(in.ID)}, nil
+	return stock.CancelBooking{BookingID: string(in.ID), Override: in.overrides()}, nil
+}
+
+func (in cancelBooking) checkLimits(*server) error { return in.checkOverride(in.overrides()) }
+
+type rescheduleBooking struct {
+	Keyed
+	Subject
+	Sender
+	Body struct {
+		Date     stock.Date `json:"date" format:"date" doc:"In the calendar's time zone."`
+		SlotID   id         `json:"slot_id"`
+		Override bool       `json:"override,omitempty" doc:"Move even after the calendar's cut-off. Only an admin may."`
+	}
+}
+
+func (in rescheduleBooking) command(*server) (stock.Command, error) {
+	return stock.RescheduleBooking{BookingID: string(in.ID), Date: in.Body.Date, SlotID: string(in.Body.SlotID), Override: in.Body.Override}, nil
+}
+
+func (in rescheduleBooking) checkLimits(*server) error { return in.checkOverride(in.Body.Override) }
+
+type completeBooking struct {
+	Keyed
+	Subject
+	Body struct {
+		Outcome stock.Attendance `json:"outcome" enum:"attended,no_show"`
+	}
+}
+
+func (in completeBooking) command(*server) (stock.Command, error) {
+	return stock.CompleteBooking{BookingID: string(in.ID), Outcome: in.Body.Outcome}, nil
 }
 
 type bookingQuery struct {
@@ -122,6 +185,7 @@ type bookingQuery struct {
 	UserID     id                  `query:"user_id"`
 	Date       stock.Date          `query:"date" format:"date"`
 	Status     stock.BookingStatus `query:"status" enum:"pending,approved,rejected,cancelled"`
+	Stranded   bool                `query:"stranded" doc:"If true, only those that are stranded."`
 	httpapi.Paging
 }
 
@@ -131,7 +195,7 @@ type bookingList struct {
 }
 
 func (s *server) listBookings(ctx context.Context, in *bookingQuery) (out bookingList, err error) {
-	by := store.BookingFilter{CalendarID: string(in.CalendarID), UserID: string(in.UserID), Date: in.Date, Status: in.Status}
+	by := store.BookingFilter{CalendarID: string(in.CalendarID), UserID: string(in.UserID), Date: in.Date, Status: in.Status, Stranded: in.Stranded}
 	out.Bookings, out.NextCursor, err = s.Store.Bookings(ctx, by, store.Page(in.Paging))
 	return out, err
 }

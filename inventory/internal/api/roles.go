@@ -21,10 +21,10 @@ var roles = map[string][]string{
 		"list-products", "get-product", "list-coupons", "get-coupon", "list-calendars", "get-calendar", "get-slots",
 		"place-order", "confirm-order", "cancel-order", "extend-order", "return-items", "list-orders", "get-order",
 		"claim-coupon", "redeem-claim", "list-claims", "get-claim",
-		"book", "cancel-booking", "list-bookings", "get-booking",
+		"book", "reschedule-booking", "cancel-booking", "list-bookings", "get-booking",
 	},
 	"reviewer": {
-		"list-calendars", "get-calendar", "get-slots", "list-bookings", "get-booking", "review-booking",
+		"list-calendars", "get-calendar", "get-slots", "list-bookings", "get-booking", "review-booking", "complete-booking",
 	},
 	"read":  {everyRead},
 	"stock": {everyRead, "create-product", "adjust-product", "adjust-many"},

@@ -31,6 +31,10 @@ type Schedule struct {
 	MaxPendingPerUser int64             `json:"max_pending_per_user,omitzero"`
 	ReviewStages      int               `json:"review_stages"`
 	Holidays          map[int][]Holiday `json:"holidays,omitempty" doc:"By year."`
+
+	MinNoticeMinutes    int  `json:"min_notice_minutes,omitzero"`
+	ChangeCutoffMinutes int  `json:"change_cutoff_minutes,omitzero"`
+	DistinctReviewers   bool `json:"distinct_reviewers,omitzero"`
 }
 
 // A Slot is a time of day with a number of places.
@@ -54,8 +58,8 @@ type EditedCalendar struct {
 	Affected int64 `json:"affected_bookings" doc:"Pending and approved bookings from today on that are on a closed day or beyond their slot's capacity. They are kept."`
 }
 
-// reschedule gives a calendar a new schedule, and keeps all of its bookings.
-func (d *draft) reschedule(c Calendar, s Schedule, kind EntryKind) Outcome {
+// setSchedule gives a calendar a new schedule, and keeps all of its bookings.
+func (d *draft) setSchedule(c Calendar, s Schedule, kind EntryKind) Outcome {
 	if s.LeadDays > s.HorizonDays {
 		return invalid("lead_days", "is beyond horizon_days, %d, so that no date could be booked", s.HorizonDays)
 	}
@@ -71,8 +75,8 @@ func (d *draft) reschedule(c Calendar, s Schedule, kind EntryKind) Outcome {
 	out, today := EditedCalendar{Calendar: c}, s.today(d.now)
 	for use, taken := range d.usage {
 		if use.Resource == r && use.Measure == PlacesTaken && use.Date >= today {
-			slot, ok := s.slot(use.Of)
-			if !ok || s.closure(use.Date) != "" || s.skips(use.Date, slot) {
+			slot, _ := s.slot(use.Of)
+			if lost, _ := s.lost(use.Date, use.Of); lost != "" {
 				slot.Capacity = 0
 			}
 			out.Affected += max(taken-slot.Capacity, 0)
@@ -89,7 +93,7 @@ func (d *draft) postCalendar(c Calendar, e Entry) Calendar {
 	return c
 }
 
-func rescheduling(calendarID string) Needs {
+func scheduleNeeds(calendarID string) Needs {
 	all := placesOf(calendarID, "", "")
 	return Needs{Resources: []Resource{all.Resource}, Uses: []Use{all}}
 }
@@ -109,7 +113,7 @@ func (c CreateCalendar) apply(d *draft) Outcome {
 	if _, ok := d.Calendars[r]; ok {
 		return refuse(AlreadyExists, "%v already exists", r)
 	}
-	return d.reschedule(Calendar{ID: c.ID, CreatedAt: d.now}, c.Schedule, EntryCreated)
+	return d.setSchedule(Calendar{ID: c.ID, CreatedAt: d.now}, c.Schedule, EntryCreated)
 }
 
 // EditCalendar changes the parts of a schedule that it names.
@@ -123,16 +127,20 @@ type EditCalendar struct {
 	OpenInLieu        *bool
 	MaxPendingPerUser *int64
 	ReviewStages      *int
+
+	MinNoticeMinutes    *int
+	ChangeCutoffMinutes *int
+	DistinctReviewers   *bool
 }
 
-func (c EditCalendar) needs() Needs { return rescheduling(c.ID) }
+func (c EditCalendar) needs() Needs { return scheduleNeeds(c.ID) }
 
 func (c EditCalendar) apply(d *draft) Outcome {
 	calendar, ok := d.Calendars[KindCalendar.Resource(c.ID)]
 	if !ok {
 		return absent(KindCalendar.Resource(c.ID))
 	}
-	return d.reschedule(calendar, c.Applied(calendar.Schedule), EntryEdited)
+	return d.setSchedule(calendar, c.Applied(calendar.Schedule), EntryEdited)
 }
 
 // Applied returns a schedule with the edit made.
@@ -145,6 +153,9 @@ func (c EditCalendar) Applied(s Schedule) Schedule {
 	edit(&s.OpenInLieu, c.OpenInLieu)
 	edit(&s.MaxPendingPerUser, c.MaxPendingPerUser)
 	edit(&s.ReviewStages, c.ReviewStages)
+	edit(&s.MinNoticeMinutes, c.MinNoticeMinutes)
+	edit(&s.ChangeCutoffMinutes, c.ChangeCutoffMinutes)
+	edit(&s.DistinctReviewers, c.DistinctReviewers)
 	return s
 }
 
@@ -155,7 +166,7 @@ type SetHolidays struct {
 	Days       []Holiday
 }
 
-func (c SetHolidays) needs() Needs { return rescheduling(c.CalendarID) }
+func (c SetHolidays) needs() Needs { return scheduleNeeds(c.CalendarID) }
 
 func (c SetHolidays) apply(d *draft) Outcome {
 	r := KindCalendar.Resource(c.CalendarID)
@@ -169,5 +180,5 @@ func (c SetHolidays) apply(d *draft) Outcome {
 	if s.Holidays[c.Year] = c.Days; len(s.Holidays) > maxHolidayYears {
 		return refuse(LimitReached, "%v cannot have holidays for more than %d years", r, maxHolidayYears)
 	}
-	return d.reschedule(calendar, s, EntryEdited)
+	return d.setSchedule(calendar, s, EntryEdited)
 }

@@ -21,6 +21,10 @@ func (a *Audit) Calendars() *CalendarAudit {
 func (a *CalendarAudit) AddBooking(b Booking) {
 	r := KindCalendar.Resource(b.CalendarID)
 	a.addRecord(r, b.share())
+	// The first release knows no outcomes, and may cancel a booking that has one.
+	if b.Outcome != "" && b.Status != BookingApproved && b.Status != BookingCancelled {
+		a.violated(r, "outcome_mismatch", "booking %q is %s, but has the outcome %s", b.ID, b.Status, b.Outcome)
+	}
 	if !b.Live() {
 		return
 	}

@@ -2,15 +2,13 @@ package stock
 
 import (
 	"encoding/json"
-	"slices"
-	"strings"
 	"time"
 )
 
 // A BookingStatus is where a booking stands.
 type BookingStatus string
 
-// A pending or approved booking is live: it has a place, and its unique key.
+// A pending or approved booking is live: it has a place and, until it is completed, its unique key.
 const (
 	BookingPending   BookingStatus = "pending"
 	BookingApproved  BookingStatus = "approved"
@@ -26,6 +24,8 @@ type Booking struct {
 	Date         Date            `json:"date"`
 	SlotID       string          `json:"slot_id"`
 	Status       BookingStatus   `json:"status" enum:"pending,approved,rejected,cancelled"`
+	Outcome      Attendance      `json:"outcome,omitzero" enum:"attended,no_show" doc:"Present once it is completed."`
+	Stranded     Stranding       `json:"stranded,omitzero" enum:"day_closed,slot_removed" doc:"Present while it cannot take place, because the calendar has changed."`
 	UniqueKey    string          `json:"unique_key,omitzero"`
 	Details      json.RawMessage `json:"details,omitempty"`
 	ReviewStages int             `json:"review_stages" doc:"The calendar's, when this was booked."`
@@ -33,28 +33,19 @@ type Booking struct {
 	CreatedAt    time.Time       `json:"created_at"`
 	UpdatedAt    time.Time       `json:"updated_at,omitzero" doc:"The time of its latest event."`
 
-	// Capacity is the slot's when this was booked. With it, the audit can tell a
+	// Capacity is the slot's when this took its place. With it, the audit can tell a
 	// slot that was overbooked from one that was cut.
 	Capacity int64 `json:"-"`
 }
 
-// A Decision is a reviewer's.
-type Decision string
+// An Attendance is what came of an approved booking. A booking that has one is completed.
+type Attendance string
 
-// The decisions.
+// The attendances.
 const (
-	Approve Decision = "approve"
-	Reject  Decision = "reject"
+	Attended Attendance = "attended"
+	NoShow   Attendance = "no_show"
 )
-
-// A Review is what was decided at one stage, by whom and why.
-type Review struct {
-	Stage    int       `json:"stage"`
-	Decision Decision  `json:"decision"`
-	Reviewer string    `json:"reviewer"`
-	Reason   string    `json:"reason,omitzero"`
-	At       time.Time `json:"at,omitzero"`
-}
 
 func (d *draft) booking(id string) (Booking, bool) { return latest(d.loaded.Bookings, d.Bookings, id) }
 
@@ -62,7 +53,9 @@ func (d *draft) putBooking(b Booking) *Booking {
 	before, _ := d.booking(b.ID)
 	if what := b.since(before); what != "" {
 		b.UpdatedAt = d.now
-		d.announce(Event{Type: what, Subject: b.ID, Data: EventData{CalendarID: b.CalendarID, Date: b.Date, SlotID: b.SlotID, Status: string(b.Status)}})
+		d.announce(Event{Type: what, Subject: b.ID, Data: EventData{
+			CalendarID: b.CalendarID, Date: b.Date, SlotID: b.SlotID, Status: string(b.Status), Outcome: b.Outcome,
+		}})
 	}
 	return put(d.usage, d.loaded.Bookings, d.Bookings, b.ID, b)
 }
@@ -76,6 +69,10 @@ func (b Booking) since(before Booking) EventType {
 		return "booking.reviewed"
 	case b.Status != before.Status:
 		return "booking.cancelled"
+	case b.Date != before.Date || b.SlotID != before.SlotID:
+		return "booking.rescheduled"
+	case b.Outcome != before.Outcome:
+		return "booking.completed"
 	}
 	return ""
 }
@@ -86,6 +83,10 @@ func (b Booking) Resources() []Resource { return []Resource{KindCalendar.Resourc
 // Live reports whether the booking has its place.
 func (b Booking) Live() bool { return b.Status == BookingPending || b.Status == BookingApproved }
 
+// Open reports whether the booking is live and not completed. Only then does it keep its unique
+// key from other bookings.
+func (b Booking) Open() bool { return b.Live() && b.Outcome == "" }
+
 // AddTo adds what the booking counts against its calendar's limits, times n.
 func (b Booking) AddTo(usage Usage, n int64) {
 	if !b.Live() {
@@ -95,7 +96,7 @@ func (b Booking) AddTo(usage Usage, n int64) {
 	if b.Status == BookingPending {
 		usage[b.pendingOn(b.Date)] += n
 	}
-	if b.UniqueKey != "" {
+	if b.Open() && b.UniqueKey != "" {
 		usage[b.key()] += n
 	}
 }
@@ -138,126 +139,28 @@ func (b Booking) share() Counts {
 	}
 }
 
+func (d *draft) calendarOf(b Booking) Calendar {
+	return d.Calendars[KindCalendar.Resource(b.CalendarID)]
+}
+
+// bookingToChange passes over a booking whose calendar is missing, which the audit reports.
+func (d *draft) bookingToChange(id string) (Booking, bool) {
+	b, ok := d.booking(id)
+	return b, ok && d.Has(KindCalendar.Resource(b.CalendarID))
+}
+
+// changeBooking posts an entry of this kind only if the calendar's counts change.
 func (d *draft) changeBooking(before, after Booking, kind EntryKind) Outcome {
 	if change := after.share().minus(before.share()); change != (Counts{}) {
-		d.postCalendar(d.Calendars[KindCalendar.Resource(after.CalendarID)], Entry{Kind: kind, Change: change, RecordID: after.ID})
+		d.postCalendar(d.calendarOf(after), Entry{Kind: kind, Change: change, RecordID: after.ID})
 	}
-	return Outcome{Booking: d.putBooking(after)}
+	return d.answerWith(d.putBooking(after))
+}
+
+// answerWith takes a copy of a booking, and shows it as a read would.
+func (d *draft) answerWith(b *Booking) Outcome {
+	b.Stranded, _ = d.calendarOf(*b).Strands(d.now, *b)
+	return Outcome{Booking: b}
 }
 
 func noBooking(id string) Outcome { return refuse(NotFound, "there is no booking %q", id) }
-
-// NormalKey returns a unique key as it is stored and compared.
-func NormalKey(key string) string { return strings.ToUpper(strings.TrimSpace(key)) }
-
-// Book takes a place.
-type Book struct {
-	ID         string // for the booking, if one is made
-	CalendarID string
-	UserID     string
-	Date       Date
-	SlotID     string
-	UniqueKey  string
-	Details    json.RawMessage
-}
-
-func (c Book) booking() Booking {
-	return Booking{
-		ID: c.ID, CalendarID: c.CalendarID, UserID: c.UserID, Date: c.Date, SlotID: c.SlotID,
-		Status: BookingPending, UniqueKey: NormalKey(c.UniqueKey), Details: c.Details, Reviews: []Review{},
-	}
-}
-
-func (c Book) asAsked() Command {
-	c.ID = ""
-	return c
-}
-
-func (c Book) needs() Needs {
-	b := c.booking()
-	return Needs{Resources: b.Resources(), Uses: []Use{b.Places(), b.pendingOn(""), b.key()}}
-}
-
-func (c Book) apply(d *draft) Outcome {
-	b, r := c.booking(), KindCalendar.Resource(c.CalendarID)
-	calendar, ok := d.Calendars[r]
-	if !ok {
-		return absent(r)
-	}
-	var pending int64
-	if calendar.MaxPendingPerUser > 0 {
-		pending = d.pendingFrom(calendar.today(d.now), b)
-	}
-	slot, ok := calendar.slot(b.SlotID)
-	switch code, why := calendar.obstacle(d.now, b.Date); {
-	case !ok:
-		return refuse(NotFound, "%v has no slot %q", r, b.SlotID)
-	case d.usage[b.Places()] >= slot.Capacity:
-		return refuse(SoldOut, "slot %q is full on %s", b.SlotID, b.Date)
-	case calendar.MaxPendingPerUser > 0 && pending >= calendar.MaxPendingPerUser:
-		return refuse(LimitReached, "a user may have %d pending bookings, and this one has %d", calendar.MaxPendingPerUser, pending)
-	case d.usage[b.key()] > 0:
-		return refuse(DuplicateKey, keyTaken+"%q", b.UniqueKey)
-	case code != "":
-		return refuse(code, "%s", why)
-	case calendar.skips(b.Date, slot):
-		return refuse(Closed, "slot %q does not happen on %s, when the clocks go forward past %s to %s", b.SlotID, b.Date, slot.Start, slot.End)
-	case calendar.over(d.now, b.Date, slot):
-		return refuse(TooSoon, "slot %q ended today at %s", b.SlotID, slot.End)
-	}
-
-	b.ReviewStages, b.Capacity, b.CreatedAt = calendar.ReviewStages, slot.Capacity, d.now
-	if b.ReviewStages == 0 {
-		b.Status = BookingApproved
-	}
-	return d.changeBooking(Booking{}, b, EntryBooked)
-}
-
-// ReviewBooking decides a pending booking's next stage.
-type ReviewBooking struct {
-	BookingID string
-	Review    Review // without its time
-}
-
-func (c ReviewBooking) needs() Needs { return Needs{Records: KindCalendar.Records(c.BookingID)} }
-
-func (c ReviewBooking) apply(d *draft) Outcome {
-	before, ok := d.booking(c.BookingID)
-	switch next := len(before.Reviews) + 1; {
-	case !ok:
-		return noBooking(c.BookingID)
-	case before.Status != BookingPending:
-		return refuse(InvalidState, "booking %q is %s, not pending", before.ID, before.Status)
-	case c.Review.Stage != next:
-		return refuse(InvalidState, "booking %q waits for stage %d, not %d", before.ID, next, c.Review.Stage)
-	}
-	after, kind := before, EntryApproved
-	c.Review.At = d.now
-	after.Reviews = append(slices.Clip(before.Reviews), c.Review)
-	if c.Review.Decision == Reject {
-		after.Status, kind = BookingRejected, EntryRejected
-	} else if c.Review.Stage == after.ReviewStages {
-		after.Status = BookingApproved
-	}
-	return d.changeBooking(before, after, kind)
-}
-
-// CancelBooking frees a booking's place. Repeating it changes nothing.
-type CancelBooking struct {
-	BookingID string
-}
-
-func (c CancelBooking) needs() Needs { return Needs{Records: KindCalendar.Records(c.BookingID)} }
-
-func (c CancelBooking) apply(d *draft) Outcome {
-	before, ok := d.booking(c.BookingID)
-	if !ok {
-		return noBooking(c.BookingID)
-	}
-	if before.Status == BookingRejected {
-		return refuse(InvalidState, "booking %q is rejected", before.ID)
-	}
-	after := before
-	after.Status = BookingCancelled
-	return d.changeBooking(before, after, EntryCancelled)
-}

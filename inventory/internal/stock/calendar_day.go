@@ -80,21 +80,53 @@ func (s *Schedule) over(now time.Time, date Date, slot Slot) bool {
 	return date == s.today(now) && slot.End <= now.In(s.TimeZone.Location).Format("15:04")
 }
 
+const wallClock = "2006-01-02 15:04"
+
+// begins returns the first moment at which the calendar's clocks show a slot's start or later.
+// Around a change of daylight saving, they may show it twice or never.
+func (s *Schedule) begins(date Date, slot Slot) time.Time {
+	start := string(date) + " " + slot.Start
+	near, _ := time.ParseInLocation(wallClock, start, s.TimeZone.Location) // the API lets no other in
+	lastChange, nextChange := near.ZoneBounds()
+
+	// A time that never shows is parsed as one on either side of the jump.
+	if shown := near.Format(wallClock); shown < start {
+		return nextChange
+	} else if shown > start {
+		return lastChange
+	}
+	// One that shows twice is parsed as either.
+	_, offset := near.Zone()
+	_, offsetBefore := lastChange.Add(-time.Second).Zone()
+	if first := near.Add(time.Duration(offset-offsetBefore) * time.Second); first.Before(near) && first.Format(wallClock) == start {
+		return first
+	}
+	return near
+}
+
 // skips reports whether the calendar's clocks jump over the whole of a slot on a date, as
 // they do where daylight saving begins. A slot that is only cut short still happens.
 func (s *Schedule) skips(date Date, slot Slot) bool {
-	const wallClock = "2006-01-02 15:04"
-	start, end := string(date)+" "+slot.Start, string(date)+" "+slot.End
-	near, _ := time.ParseInLocation(wallClock, start, s.TimeZone.Location) // the API lets no other in
-	if near.Format(wallClock) == start {
-		return false
+	return string(date)+" "+slot.End <= s.begins(date, slot).Format(wallClock)
+}
+
+// within reports whether fewer than so many minutes are left until a slot begins. They are
+// minutes that pass, whatever the clocks do meanwhile. Zero stands for no limit.
+func (s *Schedule) within(minutes int, now time.Time, date Date, slot Slot) bool {
+	return minutes > 0 && s.begins(date, slot).Sub(now) < time.Duration(minutes)*time.Minute
+}
+
+// slotObstacle returns why a slot cannot be booked now on a date that can, if it cannot.
+func (s *Schedule) slotObstacle(now time.Time, date Date, slot Slot) (Code, string) {
+	switch {
+	case s.skips(date, slot):
+		return Closed, fmt.Sprintf("slot %q does not happen on %s, when the clocks go forward past %s to %s", slot.ID, date, slot.Start, slot.End)
+	case s.over(now, date, slot):
+		return TooSoon, fmt.Sprintf("slot %q ended today at %s", slot.ID, slot.End)
+	case s.within(s.MinNoticeMinutes, now, date, slot):
+		return TooSoon, fmt.Sprintf("slot %q must be booked at least %d minutes before %s on %s", slot.ID, s.MinNoticeMinutes, slot.Start, date)
 	}
-	// A time that never shows is parsed as one on either side of the jump.
-	jump, nextChange := near.ZoneBounds()
-	if near.Format(wallClock) < start {
-		jump = nextChange
-	}
-	return end <= jump.Format(wallClock)
+	return "", ""
 }
 
 // A Day is what can be booked on one date.
@@ -120,7 +152,7 @@ func (c Calendar) Day(now time.Time, date Date, usage Usage) Day {
 	day.Open = day.Code == ""
 	for _, slot := range c.Slots {
 		left := SlotLeft{Slot: slot, Booked: usage[placesOf(c.ID, date, slot.ID)]}
-		if day.Open && !c.skips(date, slot) && !c.over(now, date, slot) {
+		if code, _ := c.slotObstacle(now, date, slot); day.Open && code == "" {
 			left.Remaining = max(slot.Capacity-left.Booked, 0)
 		}
 		day.Slots = append(day.Slots, left)

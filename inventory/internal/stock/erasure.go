@@ -83,11 +83,9 @@ func (c Erase) check(d *draft) Outcome {
 	return Outcome{}
 }
 
-// awaits reports whether a booking is live, and its slot has not ended. A slot that has been
-// removed lasts all day.
+// awaits reports whether a booking is open, and its slot has not ended.
 func (s *Schedule) awaits(now time.Time, b Booking) bool {
-	slot, ok := s.slot(b.SlotID)
-	return b.Live() && b.Date >= s.today(now) && (!ok || !s.over(now, b.Date, slot))
+	return b.Open() && b.Date >= s.today(now) && !s.over(now, b.Date, s.slotOf(b))
 }
 
 func (o Order) erased() Order {

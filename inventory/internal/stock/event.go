@@ -15,16 +15,17 @@ type Event struct {
 // EventData has the fields of every type of event. None of them says who a user is, so
 // events can go anywhere, and an erasure leaves them as they are.
 type EventData struct {
-	Reference  string  `json:"reference,omitzero" doc:"Of an order."`
-	CouponID   string  `json:"coupon_id,omitzero" doc:"Of a claim."`
-	CalendarID string  `json:"calendar_id,omitzero" doc:"Of a booking."`
-	Date       Date    `json:"date,omitzero" doc:"Of a booking."`
-	SlotID     string  `json:"slot_id,omitzero" doc:"Of a booking."`
-	Status     string  `json:"status,omitzero" doc:"Of an order, a claim or a booking."`
-	Actor      string  `json:"actor,omitzero" doc:"The name of the API key that acted. It is left out if the service did, or has no keys."`
-	Reason     string  `json:"reason,omitzero" doc:"Of an adjustment. An edit that did so has paused or published."`
-	Items      []Item  `json:"items,omitzero" doc:"Of an order."`
-	Counts     []Tally `json:"counts,omitzero" doc:"Of each product or coupon, as the command left it."`
+	Reference  string     `json:"reference,omitzero" doc:"Of an order."`
+	CouponID   string     `json:"coupon_id,omitzero" doc:"Of a claim."`
+	CalendarID string     `json:"calendar_id,omitzero" doc:"Of a booking."`
+	Date       Date       `json:"date,omitzero" doc:"Of a booking."`
+	SlotID     string     `json:"slot_id,omitzero" doc:"Of a booking."`
+	Status     string     `json:"status,omitzero" doc:"Of an order, a claim or a booking."`
+	Outcome    Attendance `json:"outcome,omitzero" doc:"Of a booking that is completed."`
+	Actor      string     `json:"actor,omitzero" doc:"The name of the API key that acted. It is left out if the service did, or has no keys."`
+	Reason     string     `json:"reason,omitzero" doc:"Of an adjustment. An edit that did so has paused or published."`
+	Items      []Item     `json:"items,omitzero" doc:"Of an order."`
+	Counts     []Tally    `json:"counts,omitzero" doc:"Of each product or coupon, as the command left it."`
 }
 
 // A Tally is the counts of a product or a coupon at one of its versions.

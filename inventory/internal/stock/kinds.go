@@ -19,7 +19,7 @@ const (
 	UnitsOfUser   Measure = iota // of a product, in live orders and not returned
 	ClaimsOfUser                 // of a coupon
 	PendingOfUser                // bookings of a calendar on a date
-	HoldersOfKey                 // live bookings with a unique key
+	HoldersOfKey                 // open bookings with a unique key
 	PlacesTaken                  // live bookings of a slot on a date
 )
 
@@ -30,7 +30,7 @@ var EventTypes = []EventType{
 	"coupon.created", "coupon.edited", "coupon.adjusted",
 	"claim.claimed", "claim.held", "claim.released", "claim.redeemed",
 	"calendar.created", "calendar.edited",
-	"booking.created", "booking.reviewed", "booking.cancelled",
+	"booking.created", "booking.reviewed", "booking.rescheduled", "booking.cancelled", "booking.completed",
 }
 
 // Records are things of each kind. One that is absent does not exist, or was not

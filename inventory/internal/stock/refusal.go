@@ -26,6 +26,7 @@ const (
 	Closed              Code = "closed"
 	TooSoon             Code = "too_soon"
 	TooFar              Code = "too_far"
+	TooLate             Code = "too_late"
 )
 
 // A Refusal says why a command changed nothing.

@@ -77,6 +77,7 @@ func TestAuditReportsDamageDoneByRawSQL(t *testing.T) {
 			{"UPDATE slot_counts SET taken = 0", "slot_counts", "calendar/k slot_count_mismatch"},
 			{"UPDATE resources SET settings = '{' WHERE name = 'calendar/k'", "resources", "calendar/k unreadable"},
 			{"UPDATE ledger SET entries = '[7]' WHERE resource = 'coupon/c'", "ledger", "coupon/c unreadable"},
+			{"UPDATE bookings SET outcome = 'attended', live_key = NULL", "bookings", "calendar/k outcome_mismatch"},
 			{"UPDATE bookings SET reviews = '{'", "bookings", "calendar/k unreadable"},
 			{"UPDATE orders SET items = '{' WHERE id = 'bought'", "orders", "product/a records_mismatch"},
 		} {

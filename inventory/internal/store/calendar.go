@@ -1,10 +1,7 @@
 package store
 
 import (
-	"cmp"
 	"context"
-	"database/sql/driver"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -62,7 +59,7 @@ func (k calendars) load(ctx context.Context, q querier, d *dialect, l *Loaded) e
 		eachIn(ctx, q, func(b stock.Booking) { l.Bookings[b.ID], l.texts[b.ID] = b, text }, "id", idsOf(k, l.wanted), "")
 
 	yesterday := stock.DateOf(l.Now.AddDate(0, 0, -1)) // which is today in some zones
-	pending := l.uses(stock.PendingOfUser)
+	pending := bookingUses(l, stock.PendingOfUser)
 	for i := range pending {
 		pending[i].Date = yesterday
 	}
@@ -80,15 +77,28 @@ func (k calendars) load(ctx context.Context, q querier, d *dialect, l *Loaded) e
 	return err
 }
 
+// bookingUses is [Loaded.uses], with those that a move can name only once its booking is loaded.
+func bookingUses(l *Loaded, measure stock.Measure) []stock.Use {
+	uses := l.uses(measure)
+	for _, req := range l.requests {
+		if move, ok := req.Command.(stock.RescheduleBooking); ok {
+			if b, ok := l.Bookings[move.BookingID]; ok {
+				uses = append(uses, slices.DeleteFunc(move.Uses(b), func(u stock.Use) bool { return u.Measure != measure })...)
+			}
+		}
+	}
+	return uses
+}
+
 func (k calendars) statements(d *dialect, w Write) []*statement {
 	values := func(b *stock.Booking) []any {
-		return bookingValues(b, amendedList(w.Loaded.texts[b.ID], w.Loaded.Bookings[b.ID].Reviews, b.Reviews))
+		return bookingValues(b, amendedList(w.Loaded.texts[b.ID], withoutActors(w.Loaded.Bookings[b.ID].Reviews), withoutActors(b.Reviews)))
 	}
 	return append(tableStatements(d, k.table(), bookingColumns+", live_key", w.Loaded.Bookings, w.Changes.Bookings, values), d.slotCountStatements(w)...)
 }
 
 func (calendars) audit(ctx context.Context, q querier, a *auditor) error {
-	const misfiled = "COALESCE(live_key, '') <> CASE WHEN " + liveBooking + " THEN COALESCE(unique_key, '') ELSE '' END"
+	const misfiled = "COALESCE(live_key, '') <> CASE WHEN " + openBooking + " THEN COALESCE(unique_key, '') ELSE '' END"
 	var where string
 	var args []any
 	if _, id := a.only.Split(); a.only != "" {
@@ -111,33 +121,4 @@ func (calendars) audit(ctx context.Context, q querier, a *auditor) error {
 			}
 		}, where, args...),
 	)
-}
-
-const liveBooking = "status IN ('pending', 'approved')"
-
-const bookingColumns = "id, calendar_id, user_id, day, slot_id, status, unique_key, details, review_stages, reviews, capacity, created_ms, updated_ms"
-
-func bookingValues(b *stock.Booking, reviews driver.Valuer) []any {
-	var liveKey optional
-	if b.Live() {
-		liveKey = optional(b.UniqueKey)
-	}
-	return []any{
-		b.ID, b.CalendarID, b.UserID, string(b.Date), b.SlotID, string(b.Status), optional(b.UniqueKey), optional(b.Details),
-		int64(b.ReviewStages), reviews, b.Capacity, b.CreatedAt.UnixMilli(), updatedValue(b.CreatedAt, b.UpdatedAt), liveKey,
-	}
-}
-
-var bookings = view[stock.Booking]{
-	query: "SELECT " + bookingColumns + " FROM bookings",
-	scan: func(rows scanner) (b stock.Booking, err error) {
-		err = rows.Scan(&b.ID, &b.CalendarID, &b.UserID, &b.Date, &b.SlotID, &b.Status, (*optional)(&b.UniqueKey),
-			(*[]byte)(&b.Details), &b.ReviewStages, asJSON(&b.Reviews), &b.Capacity, (*millis)(&b.CreatedAt), (*millis)(&b.UpdatedAt))
-		b.UpdatedAt = cmp.Or(b.UpdatedAt, b.CreatedAt)
-		if err == nil && b.Details != nil && !json.Valid(b.Details) {
-			err = unreadable(errors.New("the details are not JSON"))
-		}
-		return b, err
-	},
-	bulk: "COALESCE(OCTET_LENGTH(details), 0) + OCTET_LENGTH(reviews)",
 }

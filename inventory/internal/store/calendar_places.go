@@ -24,12 +24,12 @@ var (
 
 const bySlot = "GROUP BY calendar_id, day, slot_id"
 
-// loadPlaces counts the slots that the batch asks for, and those of the bookings that it may end.
+// loadPlaces counts the slots that the batch asks for, and those of the bookings that it may end or move.
 // A use with no date asks for all of a calendar's slots, from a day on.
 func (d *dialect) loadPlaces(ctx context.Context, q querier, l *Loaded, from stock.Date) (err error) {
 	var slots []stock.Use
 	var wholeCalendars []stock.Resource
-	for _, u := range l.uses(stock.PlacesTaken) {
+	for _, u := range bookingUses(l, stock.PlacesTaken) {
 		if u.Date == "" {
 			wholeCalendars = append(wholeCalendars, u.Resource)
 		} else {

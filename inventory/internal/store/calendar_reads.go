@@ -52,7 +52,12 @@ func (s *Store) Day(ctx context.Context, calendarID string, date stock.Date) (st
 // Booking returns a booking, or [ErrNotFound].
 func (s *Store) Booking(ctx context.Context, id string) (stock.Booking, error) {
 	booking, err := bookings.one(ctx, s.reader, "id", id)
-	return booking, missing(err, "booking", id)
+	if err != nil {
+		return booking, missing(err, "booking", id)
+	}
+	found := []stock.Booking{booking}
+	err = s.markStranded(ctx, found)
+	return found[0], err
 }
 
 // A BookingFilter picks the bookings that match all of its fields that are set.
@@ -60,10 +65,14 @@ type BookingFilter struct {
 	CalendarID, UserID string
 	Date               stock.Date
 	Status             stock.BookingStatus
+	Stranded           bool
 }
 
 // Bookings lists bookings, oldest first.
 func (s *Store) Bookings(ctx context.Context, by BookingFilter, page Page) (found []stock.Booking, next string, err error) {
+	if by.Stranded {
+		return s.strandedBookings(ctx, by, page)
+	}
 	var f filter
 	ofCalendar := "bookings_by_calendar"
 	if by.Date != "" {
@@ -77,5 +86,12 @@ func (s *Store) Bookings(ctx context.Context, by BookingFilter, page Page) (foun
 		index{"bookings_by_day", "day", string(by.Date)},
 		index{"bookings_in_status", "status", string(by.Status)},
 	)
-	return paged(ctx, s.reader, bookings, f, "id", func(b stock.Booking) string { return b.ID }, page)
+	return s.bookingPage(ctx, f, page)
+}
+
+func (s *Store) bookingPage(ctx context.Context, f filter, page Page) (found []stock.Booking, next string, err error) {
+	if found, next, err = paged(ctx, s.reader, bookings, f, "id", func(b stock.Booking) string { return b.ID }, page); err != nil {
+		return nil, "", err
+	}
+	return found, next, s.markStranded(ctx, found)
 }

@@ -77,7 +77,7 @@ func (s *Store) NextErasureStep(ctx context.Context, userID string, obstaclesFir
 	return p.Erase, !p.empty(), err
 }
 
-// planObstacles adds a live hold, and the latest live bookings.
+// planObstacles adds a live hold, and the latest open bookings.
 func (s *Store) planObstacles(ctx context.Context, q querier, p *stepPlan) error {
 	now, err := s.now(ctx, q)
 	if err != nil {
@@ -89,7 +89,7 @@ func (s *Store) planObstacles(ctx context.Context, q querier, p *stepPlan) error
 		return err
 	}
 	return bookings.using(&s.dialect, "bookings_by_user").each(ctx, q, p.addBooking,
-		"WHERE user_id = ? AND "+liveBooking+" AND day >= ? ORDER BY day DESC LIMIT ?",
+		"WHERE user_id = ? AND "+openBooking+" AND day >= ? ORDER BY day DESC LIMIT ?",
 		p.UserID, string(stock.DateOf(now.AddDate(0, 0, -1))), stepRecords) // yesterday is today in some zones
 }
 

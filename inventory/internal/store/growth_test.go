@@ -118,6 +118,7 @@ func jobsAfter(t testing.TB, s *store.Store, n int) map[string]func(testing.TB) 
 		"redeemed claims":          claims(store.ClaimFilter{Status: stock.ClaimRedeemed}),
 		"claims of a coupon":       claims(store.ClaimFilter{CouponID: "rare"}),
 		"pending bookings":         bookings(store.BookingFilter{Status: stock.BookingPending}, 1),
+		"stranded bookings":        bookings(store.BookingFilter{CalendarID: "rare", Stranded: true}, 0),
 		"bookings of a date":       bookings(store.BookingFilter{Date: inDays(3)}, 1),
 		"bookings of a calendar":   bookings(store.BookingFilter{CalendarID: "usual"}, 10),
 		"page of due holds": func(t testing.TB) {

@@ -2,7 +2,6 @@ package store_test
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -17,7 +16,7 @@ type model struct {
 	orders   []*modelOrder
 	claims   []*modelClaim
 	bookings []*modelBooking
-	capacity int64 // of each slot
+	slots    []stock.Slot
 }
 
 type modelOrder struct {
@@ -31,14 +30,7 @@ type modelClaim struct {
 	redeemed bool // outside any order
 }
 
-type modelBooking struct {
-	stock.Book
-	status   string
-	approved int
-}
-
-func (o *modelOrder) live() bool   { return o.status == "held" || o.status == "confirmed" }
-func (b *modelBooking) live() bool { return b.status == "pending" || b.status == "approved" }
+func (o *modelOrder) live() bool { return o.status == "held" || o.status == "confirmed" }
 
 func find[T any](all []*T, match func(*T) bool) *T {
 	if i := slices.IndexFunc(all, match); i >= 0 {
@@ -86,7 +78,7 @@ func (m *model) apply(command stock.Command) string {
 	case stock.EditGoods:
 		m.settings[c.Resource] = stock.Settings{Published: *c.Published, PerUserLimit: *c.PerUserLimit}
 	case stock.EditCalendar:
-		m.capacity = (*c.Slots)[0].Capacity
+		m.slots = *c.Slots
 	case stock.Expire:
 		for _, o := range m.orders {
 			if slices.Contains(c.OrderIDs, o.id) && m.lapsed(o) {
@@ -110,9 +102,13 @@ func (m *model) apply(command stock.Command) string {
 	case stock.Book:
 		return m.book(c)
 	case stock.ReviewBooking:
-		return m.onBooking(c.BookingID, func(b *modelBooking) string { return review(b, c.Review) })
+		return m.onBooking(c.BookingID, func(b *modelBooking) string { return m.review(b, c.Review) })
 	case stock.CancelBooking:
-		return m.onBooking(c.BookingID, cancelBooking)
+		return m.onBooking(c.BookingID, func(b *modelBooking) string { return m.cancelBooking(b, c) })
+	case stock.RescheduleBooking:
+		return m.onBooking(c.BookingID, func(b *modelBooking) string { return m.move(b, c) })
+	case stock.CompleteBooking:
+		return m.onBooking(c.BookingID, func(b *modelBooking) string { return m.complete(b, c) })
 	}
 	return ""
 }
@@ -276,48 +272,4 @@ func (m *model) redeem(c stock.Redeem) string {
 	}
 	claim.redeemed = true
 	return "redeemed"
-}
-
-func (m *model) book(c stock.Book) string {
-	sameKey := func(b *modelBooking) bool {
-		return c.UniqueKey != "" && strings.EqualFold(strings.TrimSpace(b.UniqueKey), strings.TrimSpace(c.UniqueKey))
-	}
-	switch {
-	case count(m.bookings, func(b *modelBooking) bool { return b.live() && b.Date == c.Date && b.SlotID == c.SlotID }) >= m.capacity:
-		return "sold_out"
-	case count(m.bookings, func(b *modelBooking) bool { return b.status == "pending" && b.UserID == c.UserID }) >= maxPending:
-		return "limit_reached"
-	case count(m.bookings, func(b *modelBooking) bool { return b.live() && sameKey(b) }) > 0:
-		return "duplicate_key"
-	}
-	m.bookings = append(m.bookings, &modelBooking{Book: c, status: "pending"})
-	return "pending"
-}
-
-func (m *model) onBooking(id string, do func(*modelBooking) string) string {
-	if b := find(m.bookings, func(b *modelBooking) bool { return b.ID == id }); b != nil {
-		return do(b)
-	}
-	return "not_found"
-}
-
-func review(b *modelBooking, r stock.Review) string {
-	switch {
-	case b.status != "pending" || r.Stage != b.approved+1:
-		return "invalid_state"
-	case r.Decision == stock.Reject:
-		b.status = "rejected"
-	case r.Stage == reviewStages:
-		b.status = "approved"
-	}
-	b.approved++
-	return b.status
-}
-
-func cancelBooking(b *modelBooking) string {
-	if b.status == "rejected" {
-		return "invalid_state"
-	}
-	b.status = "cancelled"
-	return b.status
 }

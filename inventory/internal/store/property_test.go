@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"testing"
@@ -57,12 +58,12 @@ func (p *player) command() stock.Command {
 	booking := recent(p, p.bookings[:p.bookingCount], modelBooking{Book: stock.Book{ID: "absent"}})
 	book := stock.Book{
 		ID: id, CalendarID: "k", UserID: user, SlotID: pick(p, "am", "pm"), UniqueKey: pick(p, "", id, "vin", " VIN ", booking.UniqueKey),
-		Date: stock.DateOf(p.now.AddDate(0, 0, 1+p.serial/50)),
+		Date: stock.DateOf(p.now.AddDate(0, 0, pick(p, 0, 1+p.serial/50, 1+p.serial/50))),
 	}
 	return pick[stock.Command](p,
 		stock.Adjust{Resource: pick(p, goods...), Delta: pick[int64](p, -3, 4, 9)},
 		stock.EditGoods{Resource: pick(p, goods...), Published: new(p.IntN(8) > 0), PerUserLimit: new(pick[int64](p, 0, 1, 6))},
-		stock.EditCalendar{ID: "k", Slots: new(slots(1 + p.Int64N(3)))},
+		stock.EditCalendar{ID: "k", Slots: new(slots(1 + int64(p.serial)/200 + p.Int64N(3))[pick(p, 0, 0, 1):])},
 		stock.PlaceOrder{ID: id, UserID: user, Lines: p.lines()},
 		stock.PlaceOrder{ID: id, UserID: user, Lines: p.lines(), Hold: hold},
 		stock.PlaceOrder{ID: id, UserID: claim.user, Lines: p.lines(), Hold: pick(p, 0, hold), ClaimID: claim.id},
@@ -77,7 +78,9 @@ func (p *player) command() stock.Command {
 		book, book,
 		stock.ReviewBooking{BookingID: booking.ID, Review: stock.Review{Stage: pick(p, 1, booking.approved+1), Decision: stock.Approve}},
 		stock.ReviewBooking{BookingID: booking.ID, Review: stock.Review{Stage: 1 + p.IntN(2), Decision: pick(p, stock.Approve, stock.Reject)}},
-		stock.CancelBooking{BookingID: booking.ID},
+		stock.CancelBooking{BookingID: booking.ID, Override: p.IntN(3) == 0},
+		stock.RescheduleBooking{BookingID: booking.ID, Date: book.Date, SlotID: book.SlotID, Override: p.IntN(3) == 0},
+		stock.CompleteBooking{BookingID: booking.ID, Outcome: pick(p, stock.Attended, stock.NoShow)},
 	)
 }
 
@@ -90,20 +93,20 @@ func summary(r stock.Reply) string {
 	case r.Claim != nil:
 		return string(r.Claim.Status)
 	case r.Booking != nil:
-		return string(r.Booking.Status)
+		return cmp.Or(string(r.Booking.Outcome), string(r.Booking.Stranded), string(r.Booking.Status))
 	}
 	return ""
 }
 
 func newPlayer(t *testing.T, s *store.Store, seed uint64) *player {
 	t.Helper()
-	m := &model{now: time.Now().UTC().Truncate(time.Second), putIn: map[stock.Resource]int64{}, settings: map[stock.Resource]stock.Settings{}, capacity: 2}
+	m := &model{now: afternoon(), putIn: map[stock.Resource]int64{}, settings: map[stock.Resource]stock.Settings{}, slots: slots(2)}
 	for _, r := range goods {
 		m.putIn[r], m.settings[r] = 10, stock.Settings{Published: true}
 		run(t, s, stock.CreateGoods{Resource: r, Settings: m.settings[r], Stock: m.putIn[r]})
 	}
 	run(t, s, stock.CreateCalendar{ID: "k", Schedule: stock.Schedule{
-		Slots: slots(m.capacity), HorizonDays: 365, MaxPendingPerUser: maxPending, ReviewStages: reviewStages, TimeZone: zone(t, "UTC"),
+		Slots: m.slots, ChangeCutoffMinutes: 60, HorizonDays: 365, MaxPendingPerUser: maxPending, ReviewStages: reviewStages, TimeZone: zone(t, "UTC"),
 	}})
 	return &player{Rand: rand.New(rand.NewPCG(seed, 0)), model: m}
 }
@@ -156,6 +159,7 @@ func TestRandomBatchesAgreeWithANaiveModel(t *testing.T) {
 				for _, answer := range []string{
 					"held", "confirmed", "cancelled", "expired", "claimed", "redeemed", "pending", "approved", "rejected", "not_found",
 					"not_published", "limit_reached", "sold_out", "claim_unavailable", "hold_expired", "invalid_state", "duplicate_key",
+					"too_soon", "too_late",
 				} {
 					if !seen[answer] {
 						t.Errorf("no command was answered %q, so the run proves too little", answer)

@@ -24,6 +24,8 @@ var calendarForms = []form{
 	command("Book", func(c *stock.Book) *book { return (*book)(c) }),
 	command("ReviewBooking", func(c *stock.ReviewBooking) *reviewBooking { return (*reviewBooking)(c) }),
 	command("CancelBooking", func(c *stock.CancelBooking) *cancelBooking { return (*cancelBooking)(c) }),
+	command("RescheduleBooking", func(c *stock.RescheduleBooking) *rescheduleBooking { return (*rescheduleBooking)(c) }),
+	command("CompleteBooking", func(c *stock.CompleteBooking) *completeBooking { return (*completeBooking)(c) }),
 }
 
 type schedule struct {
@@ -36,6 +38,10 @@ type schedule struct {
 	MaxPendingPerUser int64                   `json:"max_pending_per_user,omitzero"`
 	ReviewStages      int                     `json:"review_stages"`
 	Holidays          map[int][]stock.Holiday `json:"holidays,omitempty"`
+
+	MinNoticeMinutes    int  `json:"min_notice_minutes,omitzero"`
+	ChangeCutoffMinutes int  `json:"change_cutoff_minutes,omitzero"`
+	DistinctReviewers   bool `json:"distinct_reviewers,omitzero"`
 }
 
 type slot struct {
@@ -58,6 +64,8 @@ type booking struct {
 	Date         stock.Date          `json:"date"`
 	SlotID       string              `json:"slot_id"`
 	Status       stock.BookingStatus `json:"status"`
+	Outcome      stock.Attendance    `json:"outcome,omitzero"`
+	Stranded     stock.Stranding     `json:"stranded,omitzero"`
 	UniqueKey    string              `json:"unique_key,omitzero"`
 	Details      json.RawMessage     `json:"details,omitempty"`
 	ReviewStages int                 `json:"review_stages"`
@@ -73,6 +81,7 @@ type review struct {
 	Reviewer string         `json:"reviewer"`
 	Reason   string         `json:"reason,omitzero"`
 	At       time.Time      `json:"at,omitzero"`
+	Actor    string         `json:"actor,omitzero"`
 }
 
 // editedCalendar points into a [stock.EditedCalendar], whose embedded structs rule out a conversion.
@@ -100,6 +109,10 @@ type editCalendar struct {
 	OpenInLieu        *bool         `json:"open_in_lieu,omitzero"`
 	MaxPendingPerUser *int64        `json:"max_pending_per_user,omitzero"`
 	ReviewStages      *int          `json:"review_stages,omitzero"`
+
+	MinNoticeMinutes    *int  `json:"min_notice_minutes,omitzero"`
+	ChangeCutoffMinutes *int  `json:"change_cutoff_minutes,omitzero"`
+	DistinctReviewers   *bool `json:"distinct_reviewers,omitzero"`
 }
 
 type setHolidays struct {
@@ -125,4 +138,17 @@ type reviewBooking struct {
 
 type cancelBooking struct {
 	BookingID string `json:"booking_id"`
+	Override  bool   `json:"override,omitzero"`
+}
+
+type rescheduleBooking struct {
+	BookingID string     `json:"booking_id"`
+	Date      stock.Date `json:"date"`
+	SlotID    string     `json:"slot_id"`
+	Override  bool       `json:"override,omitzero"`
+}
+
+type completeBooking struct {
+	BookingID string           `json:"booking_id"`
+	Outcome   stock.Attendance `json:"outcome"`
 }
