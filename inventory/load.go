@@ -32,7 +32,8 @@ func loadCommand() *cobra.Command {
 
 It creates products of its own, whose ids begin with "load-", and each buyer orders
 one unit. The products and their orders stay in the database. It exits 1 unless the
-products' books match what the buyers were told.`,
+products' books match what the buyers were told. It allows for what anyone else
+does to those products meanwhile, such as restocking or buying them.`,
 		Args: serving.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			o.fillDefaults(cmd.Flags())

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"encoding/pem"
@@ -11,16 +12,20 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/creack/pty"
 
 	"github.com/lockstock/lockstock/inventory/internal/load"
+	"github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/tests/cluster"
 	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 	"github.com/lockstock/lockstock/tests/stack"
 )
 
@@ -35,7 +40,7 @@ func replicas(t *testing.T, n int, flags ...string) string {
 func meddle(t *testing.T, replica string, meddler func(http.ResponseWriter, *http.Request, http.Handler)) *httptest.Server {
 	pass := httputil.NewSingleHostReverseProxy(must.Get(url.Parse(replica)))
 	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Path == "/v1/orders" {
+		if r.Method == http.MethodPost && r.URL.Path == "/v1/orders" {
 			meddler(w, r, pass)
 		} else {
 			pass.ServeHTTP(w, r)
@@ -43,6 +48,47 @@ func meddle(t *testing.T, replica string, meddler func(http.ResponseWriter, *htt
 	}))
 	t.Cleanup(proxy.Close)
 	return proxy
+}
+
+// withOthers returns the flags of a sale of 10 units to 20 buyers, in which other callers leave
+// them 3 more, and add 3 when it is too late. The buyers who are lied to are told that they bought.
+func withOthers(t *testing.T, replica, secret string, liedTo []int64) (flags string) {
+	ctx, client := t.Context(), must.Get(inventoryclient.New(inventoryclient.Config{URLs: []string{replica}, APIKey: secret}))
+	var buyers atomic.Int64
+	proxy := meddle(t, replica, func(w http.ResponseWriter, r *http.Request, pass http.Handler) {
+		body := must.Get(io.ReadAll(r.Body))
+		var order inventoryclient.NewOrder
+		if err := json.Unmarshal(body, &order); err != nil {
+			t.Error(err)
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		id, one, buyer := order.Items[0].ProductID, order.Items, buyers.Add(1)
+		switch buyer {
+		case 3:
+			product := must.Get(client.Products().Get(ctx, id))
+			count := inventoryclient.AdjustmentLine{ProductID: id, OnHand: new(product.Stock - 1), AsOfVersion: product.Version}
+			must.Get(client.AdjustMany(ctx, inventoryclient.Adjustments{Lines: []inventoryclient.AdjustmentLine{count}}))
+			must.Get(client.Products().Adjust(ctx, id, inventoryclient.Adjustment{Delta: 5}))
+		case 5:
+			must.Get(client.PlaceOrder(ctx, inventoryclient.NewOrder{UserID: "ann", Items: one}))
+			must.Get(client.PlaceOrder(ctx, inventoryclient.NewOrder{Items: one, HoldSeconds: 600}))
+			earliest := must.Get(shop.Collect(client.Orders(ctx, inventoryclient.OrderFilter{ProductID: id})))[0]
+			must.Get(client.ReturnItems(ctx, earliest.ID, inventoryclient.Return{Items: one, Restock: true}))
+		}
+		if slices.Contains(liedTo, buyer) {
+			w.WriteHeader(http.StatusCreated)
+			return
+		}
+		answer := httptest.NewRecorder()
+		pass.ServeHTTP(answer, r)
+		if buyer == 20 {
+			must.Get(client.Products().Adjust(ctx, id, inventoryclient.Adjustment{Delta: 3}))
+		}
+		w.WriteHeader(answer.Code)
+		_, _ = answer.Body.WriteTo(w) // a buyer that has gone is counted as failed
+	})
+	proxy.Start()
+	return "--buyers 20 --stock 10 --concurrency 1 --server " + proxy.URL
 }
 
 func runLoad(ctx context.Context, stderr io.Writer, flags string) (string, error) {
@@ -142,6 +188,17 @@ func TestLoadAgainstReplicasThatWork(t *testing.T) {
 		if report := wantSale(t.Context(), t, load.Consistent, "--buyers 20 --rate 100 --concurrency 1 --server "+proxy.URL); report.Latency.P50 < 800 {
 			t.Errorf("all were due in the first 200 ms of a stall of a second, but got\n%v", report)
 		}
+	})
+	t.Run("allows for what others do during the sale", func(t *testing.T) {
+		flags := withOthers(t, first, secret, nil)
+		wantCounts(t, wantSale(t.Context(), t, load.Consistent, flags), 13, 7, 0)
+	})
+	t.Run("finds a lost order among what others do", func(t *testing.T) {
+		report := wantSale(t.Context(), t, load.Inconsistent, withOthers(t, first, secret, []int64{2}))
+		must.Contain(t, "the findings", strings.Join(report.Findings, ""), "has lost sales")
+	})
+	t.Run("finds an oversell among what others do", func(t *testing.T) {
+		wantSale(t.Context(), t, load.Oversold, withOthers(t, first, secret, []int64{16, 17, 18, 19}))
 	})
 	t.Run("reports on those who came, when interrupted", func(t *testing.T) {
 		ctx, interrupt := context.WithCancel(t.Context())

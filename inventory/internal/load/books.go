@@ -13,9 +13,13 @@ import (
 )
 
 const (
-	setupConcurrency = 64
-	idsPerList       = 100
-	maxFindings      = 10
+	setupConcurrency  = 64
+	ledgerConcurrency = 8
+	idsPerList        = 100
+
+	// After more orders than this, reading them all back would rival the sale itself. A product
+	// whose counts and version are just what its buyers were told is then passed unread.
+	largeSale = 20_000
 )
 
 // createProducts returns their ids, which are in order.
@@ -49,53 +53,59 @@ func readBooks(ctx context.Context, client *inventoryclient.Client, ids []string
 	return books, nil
 }
 
-// A Verdict says whether the books agree with what buyers were told.
-type Verdict string
+// An account is a product's books, and what its ledger adds to them.
+type account struct {
+	inventoryclient.Goods
+	others inventoryclient.Counts // what was added to each count by all but the sale's own orders
+	lowest int64                  // the least stock that it ever had
+}
 
-// Only Consistent is a pass.
-const (
-	Consistent   Verdict = "consistent"
-	Oversold     Verdict = "oversold"     // more was sold than there was
-	Inconsistent Verdict = "inconsistent" // the books are wrong in another way
-	Inconclusive Verdict = "inconclusive" // no buyer had an answer
-)
-
-// judge compares each product's buyers with its books. All began with the same stock.
-func judge(stock int64, told []Counts, books []inventoryclient.Goods) (Verdict, []string) {
-	var oversold, wrong []string
-	answered := false
+// readAccounts returns the accounts in the order of their ids. All began with the same stock.
+func readAccounts(ctx context.Context, client *inventoryclient.Client, ids []string, stock int64, told []Counts) ([]account, error) {
+	books, err := readBooks(ctx, client, ids)
+	if err != nil {
+		return nil, err
+	}
+	var sold int64
+	for _, buyers := range told {
+		sold += buyers.Sold
+	}
+	accounts := make([]account, len(books))
+	reads, reading := errgroup.WithContext(ctx)
+	reads.SetLimit(ledgerConcurrency)
 	for i, product := range books {
-		buyers := told[i]
-		answered = answered || buyers.Sold+buyers.Refused > 0
-		finding := func(what string) string {
-			return fmt.Sprintf("%s %s: it began with %d; its buyers were %v; its books have %d sold, %d held, %d in stock",
-				product.ID, what, stock, buyers, product.Sold, product.Held, product.Stock)
-		}
-		switch {
-		case buyers.Sold > stock || product.Sold > stock || product.Stock < 0:
-			oversold = append(oversold, finding("is oversold"))
-		case product.Held != 0 || product.Stock+product.Sold != stock:
-			wrong = append(wrong, finding("does not add up"))
-		case product.Sold < buyers.Sold:
-			wrong = append(wrong, finding("has lost sales"))
-		case product.Sold > buyers.Sold+buyers.Failed:
-			wrong = append(wrong, finding("has sales that no buyer made"))
-		case buyers.Refused > 0 && product.Stock > 0:
-			wrong = append(wrong, finding("was called sold out, and is not"))
+		accounts[i] = account{Goods: product, lowest: product.Stock}
+		n := told[i].Sold
+		asTold := product.Version == 1+n && product.Counts == inventoryclient.Counts{Stock: stock - n, Sold: n}
+		if product.Version > 1 && (!asTold || sold <= largeSale) {
+			reads.Go(func() error { return accounts[i].readLedger(reading, client) })
 		}
 	}
+	return accounts, reads.Wait()
+}
 
-	findings := append(append([]string{}, oversold...), wrong...)
-	if more := len(findings) - maxFindings; more > 0 {
-		findings = append(findings[:maxFindings], fmt.Sprintf("and %d more products", more))
+// readLedger reads up to the version of the books, so others may go on changing the product.
+func (a *account) readLedger(ctx context.Context, client *inventoryclient.Client) error {
+	own := map[string]bool{}
+	for order, err := range client.Orders(ctx, inventoryclient.OrderFilter{ProductID: a.ID}) {
+		if err != nil {
+			return err
+		}
+		own[order.ID] = strings.HasPrefix(order.UserID, buyerPrefix)
 	}
-	switch {
-	case oversold != nil:
-		return Oversold, findings
-	case wrong != nil:
-		return Inconsistent, findings
-	case !answered:
-		return Inconclusive, findings
+	var stock int64
+	for e, err := range client.Products().Ledger(ctx, a.ID) {
+		if err != nil || e.Version > a.Version {
+			return err
+		}
+		stock += e.Change.Stock
+		a.lowest = min(a.lowest, stock)
+		if e.Kind != "created" && (e.Kind != "ordered" || !own[e.OrderID]) {
+			a.others.Stock += e.Change.Stock
+			a.others.Held += e.Change.Held
+			a.others.Sold += e.Change.Sold
+			a.others.Shortfall += e.Change.Shortfall
+		}
 	}
-	return Consistent, findings
+	return nil
 }

@@ -31,10 +31,38 @@ func TestOnlyBooksThatMatchTheBuyersPass(t *testing.T) {
 		{Counts{Sold: 9, Refused: 1}, books{Stock: 1, Sold: 9}, Inconsistent, "called sold out"},
 		{Counts{Failed: 3}, books{Stock: 10}, Inconclusive, ""},
 	} {
-		untouched := inventoryclient.Goods{Counts: books{Stock: 10}}
-		got, findings := judge(10, []Counts{{}, c.told}, []inventoryclient.Goods{untouched, {Counts: c.books}})
+		alone := func(b books) account { return account{Goods: inventoryclient.Goods{Counts: b}, lowest: b.Stock} }
+		got, findings := judge(10, []Counts{{}, c.told}, []account{alone(books{Stock: 10}), alone(c.books)})
 		if text := strings.Join(findings, ""); got != c.want || !strings.Contains(text, c.finding) || (text == "") != (c.finding == "") {
 			t.Errorf("told %v, with books %+v: got %s %q, want %s %q", c.told, c.books, got, findings, c.want, c.finding)
+		}
+	}
+}
+
+func TestWhatOthersDidIsNoFaultAndHidesNone(t *testing.T) {
+	type books = inventoryclient.Counts
+	restock, purchase := books{Stock: 5}, books{Stock: -1, Sold: 1}
+	for _, c := range []struct {
+		name          string
+		told          Counts
+		books, others books
+		lowest        int64
+		want          Verdict
+	}{
+		{"a restock is sold", Counts{Sold: 15, Refused: 1}, books{Sold: 15}, restock, 0, Consistent},
+		{"a restock follows the refusals", Counts{Sold: 10, Refused: 1}, books{Stock: 5, Sold: 10}, restock, 0, Consistent},
+		{"a count finds too few", Counts{Sold: 4, Refused: 1}, books{Held: 2, Sold: 4, Shortfall: 2}, books{Stock: -6, Held: 2, Shortfall: 2}, 0, Consistent},
+		{"more than the restock is sold", Counts{Sold: 16}, books{Sold: 15}, restock, 0, Oversold},
+		{"a restock is sold before it comes", Counts{Sold: 12}, books{Stock: 3, Sold: 12}, restock, -2, Oversold},
+		{"another's unit is sold again", Counts{Sold: 10}, books{Sold: 10}, purchase, 0, Oversold},
+		{"a restock is lost", Counts{Sold: 4}, books{Stock: 6, Sold: 4}, restock, 6, Inconsistent},
+		{"another's order stands in for a lost one", Counts{Sold: 4}, books{Stock: 6, Sold: 4}, purchase, 6, Inconsistent},
+		{"it never ran out", Counts{Sold: 9, Refused: 1}, books{Stock: 6, Sold: 9}, restock, 1, Inconsistent},
+		{"a shortfall has no cause", Counts{Sold: 10}, books{Sold: 10, Shortfall: 1}, books{}, 0, Inconsistent},
+	} {
+		got, findings := judge(10, []Counts{c.told}, []account{{inventoryclient.Goods{Counts: c.books}, c.others, c.lowest}})
+		if got != c.want {
+			t.Errorf("%s: got %s %q, want %s", c.name, got, findings, c.want)
 		}
 	}
 }

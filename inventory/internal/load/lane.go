@@ -24,6 +24,8 @@ const (
 	attemptTimeout = 15 * time.Second // above the service's request timeout
 	connectTimeout = 3 * time.Second
 	maxAnswerBytes = 1 << 20
+
+	buyerPrefix = "load-" // of a user's id, which tells the sale's orders from anyone else's
 )
 
 // A lane carries one buyer at a time, on a connection of its own. It often shares
@@ -124,7 +126,7 @@ func (l *lane) compose(product string) {
 	hex.Encode(l.key[:], random[:])
 	l.request.Header.SetBytesV("Idempotency-Key", l.key[:])
 
-	l.body = append(append(l.body[:0], `{"user_id":"load-`...), l.key[:8]...)
+	l.body = append(append(l.body[:0], `{"user_id":"`+buyerPrefix...), l.key[:8]...)
 	l.body = append(append(l.body, `","items":[{"product_id":"`...), product...)
 	l.body = append(l.body, `","quantity":1}]}`...)
 	l.request.SetBodyRaw(l.body)

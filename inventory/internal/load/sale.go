@@ -70,11 +70,11 @@ func (s *Sale) Run(ctx context.Context) (*Report, error) {
 		l.close()
 	}
 
-	books, err := readBooks(context.WithoutCancel(ctx), s.client, s.products)
+	accounts, err := readAccounts(context.WithoutCancel(ctx), s.client, s.products, s.plan.Stock, s.tally.byProduct)
 	if err != nil {
 		return nil, fmt.Errorf("read the books after %v: %w", report.Counts, err)
 	}
-	report.Verdict, report.Findings = judge(s.plan.Stock, s.tally.byProduct, books)
+	report.Verdict, report.Findings = judge(s.plan.Stock, s.tally.byProduct, accounts)
 	return report, nil
 }
 
