@@ -28,15 +28,16 @@ const (
 )
 
 type serveOptions struct {
-	database       database
-	strategy       strategyFlags
-	serving        serving.Config
-	doctor         doctor.Options
-	webhooks       webhookFlags
-	dbWait         time.Duration
-	requestTimeout time.Duration
-	holdMax        time.Duration
-	eventsKeep     time.Duration
+	database         database
+	strategy         strategyFlags
+	serving          serving.Config
+	doctor           doctor.Options
+	webhooks         webhookFlags
+	dbWait           time.Duration
+	requestTimeout   time.Duration
+	holdMax          time.Duration
+	holdMaxPerBasket bool
+	eventsKeep       time.Duration
 
 	chosen strategy.Strategy // set by checks
 }
@@ -62,6 +63,7 @@ func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&o.dbWait, "db-wait", 10*time.Minute, "how long to wait at the start for a database that does not answer")
 	flags.DurationVar(&o.requestTimeout, "request-timeout", 10*time.Second, "longest wait for an answer")
 	flags.DurationVar(&o.holdMax, "hold-max", time.Hour, "longest that an order can hold units, extensions included")
+	flags.BoolVar(&o.holdMaxPerBasket, "hold-max-per-basket", false, "count --hold-max from a basket's first hold, so that replacing a hold does not start it again")
 	flags.DurationVar(&o.eventsKeep, "events-keep", 720*time.Hour, "how long the feed keeps an event")
 }
 
@@ -126,7 +128,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	return server.Serve(ctx, console.Before(api.Service{
 		Front: server.Front, Keys: server.Keyring, Engine: writer, Store: db, StoreUp: parts.DatabaseUp,
 		Feed: events, Closing: server.Closing, Strategy: o.chosen.Name, Locker: parts.Locker,
-		Timeout: o.requestTimeout, MaxRequests: maxRequests, HoldMax: o.holdMax,
+		Timeout: o.requestTimeout, MaxRequests: maxRequests, HoldMax: o.holdMax, HoldMaxPerBasket: o.holdMaxPerBasket,
 		Ready: findings.Ready(parts.Ready),
 	}.Handler()))
 }

@@ -14,6 +14,7 @@ type Claim struct {
 	UserID    string    `json:"user_id"`
 	Status    Status    `json:"status"`
 	OrderID   string    `json:"order_id"`
+	Restocked bool      `json:"restocked"` // when it was revoked
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
 }
@@ -29,9 +30,20 @@ func (c *Client) ClaimCoupon(ctx context.Context, couponID string, claim NewClai
 	return post[Claim](ctx, c, path("coupons", couponID, "claims"), claim, opts)
 }
 
-// RedeemClaim spends a claim outside any order, or returns [ErrClaimUnavailable].
+// RedeemClaim spends a claim outside any order, or returns [ErrClaimUnavailable] or [ErrClaimExpired].
 func (c *Client) RedeemClaim(ctx context.Context, id, userID string, opts ...Option) (*Claim, error) {
 	return post[Claim](ctx, c, path("claims", id, "redeem"), NewClaim{UserID: userID}, opts)
+}
+
+// A Revocation says how a claim is taken back. Without Restock, its unit stays sold.
+type Revocation struct {
+	Restock bool   `json:"restock,omitzero"`
+	Reason  string `json:"reason,omitzero"`
+}
+
+// RevokeClaim takes a claim back for good, or returns [ErrInvalidState] if it is held or redeemed.
+func (c *Client) RevokeClaim(ctx context.Context, id string, how Revocation, opts ...Option) (*Claim, error) {
+	return post[Claim](ctx, c, path("claims", id, "revoke"), how, opts)
 }
 
 // Claim returns a claim, or [ErrNotFound].

@@ -28,6 +28,7 @@ const (
 	ErrLimitReached        Code = "limit_reached"
 	ErrSoldOut             Code = "sold_out"
 	ErrClaimUnavailable    Code = "claim_unavailable"
+	ErrClaimExpired        Code = "claim_expired"
 	ErrHoldExpired         Code = "hold_expired"
 	ErrInvalidState        Code = "invalid_state"
 	ErrDuplicateKey        Code = "duplicate_key"

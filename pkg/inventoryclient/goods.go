@@ -17,6 +17,7 @@ type Goods struct {
 	StartsAt     time.Time `json:"starts_at"`
 	EndsAt       time.Time `json:"ends_at"`
 	PerUserLimit int64     `json:"per_user_limit"`
+	RedeemUntil  time.Time `json:"redeem_until"`
 	Counts
 	Version   int64     `json:"version"`
 	CreatedAt time.Time `json:"created_at"`
@@ -43,6 +44,7 @@ type NewGoods struct {
 	Published    *bool     `json:"published,omitzero"`      // the default is true
 	StartsAt     time.Time `json:"starts_at,omitzero"`
 	EndsAt       time.Time `json:"ends_at,omitzero"`
+	RedeemUntil  time.Time `json:"redeem_until,omitzero"` // only for a coupon
 }
 
 // A GoodsEdit changes the settings that it names.
@@ -53,6 +55,7 @@ type GoodsEdit struct {
 	EndsAt       Clearable[time.Time] `json:"ends_at,omitzero"`
 	PerUserLimit Clearable[int64]     `json:"per_user_limit,omitzero"`
 	Category     Clearable[string]    `json:"category,omitzero"`
+	RedeemUntil  Clearable[time.Time] `json:"redeem_until,omitzero"`
 }
 
 // A Clearable is an edit to an optional setting. The zero value leaves it alone.

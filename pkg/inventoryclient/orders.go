@@ -10,8 +10,8 @@ import (
 // A Status is where an order, a claim or a booking stands.
 type Status string
 
-// An order is held, confirmed, cancelled or expired. A claim is claimed, held or
-// redeemed. A booking is pending, approved, rejected or cancelled.
+// An order is held, confirmed, cancelled or expired. A claim is claimed, held, redeemed
+// or revoked. A booking is pending, approved, rejected or cancelled.
 const (
 	Held      Status = "held"
 	Confirmed Status = "confirmed"
@@ -19,6 +19,7 @@ const (
 	Expired   Status = "expired"
 	Claimed   Status = "claimed"
 	Redeemed  Status = "redeemed"
+	Revoked   Status = "revoked"
 	Pending   Status = "pending"
 	Approved  Status = "approved"
 	Rejected  Status = "rejected"
@@ -36,6 +37,7 @@ type Order struct {
 	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
 	ExpiresAt time.Time `json:"expires_at"`
+	HeldSince time.Time `json:"held_since"` // zero unless it replaced a hold under --hold-max-per-basket
 }
 
 // A Line is a quantity of a product.
@@ -70,6 +72,13 @@ func (c *Client) PlaceOrder(ctx context.Context, order NewOrder, opts ...Option)
 // ConfirmOrder sells a held order's units, or returns [ErrHoldExpired] or [ErrInvalidState].
 func (c *Client) ConfirmOrder(ctx context.Context, id string, opts ...Option) (*Order, error) {
 	return post[Order](ctx, c, path("orders", id, "confirm"), struct{}{}, opts)
+}
+
+// RetakeOrder is [Client.ConfirmOrder] for a payment that may be late. It confirms an expired hold
+// too, if all of its units and its claim can be had again. Otherwise it is refused as
+// [Client.PlaceOrder] is, or with [ErrInvalidState] if it was cancelled, and the buyer is owed a refund.
+func (c *Client) RetakeOrder(ctx context.Context, id string, opts ...Option) (*Order, error) {
+	return post[Order](ctx, c, path("orders", id, "confirm"), map[string]bool{"retake": true}, opts)
 }
 
 // CancelHold gives up a held order. For a confirmed one it returns [ErrInvalidState].

@@ -51,6 +51,9 @@ type Service struct {
 
 	// HoldMax bounds the time from an order's creation to the end of its hold.
 	HoldMax time.Duration
+
+	// HoldMaxPerBasket makes a hold that replaces another go on with that one's HoldMax.
+	HoldMaxPerBasket bool
 }
 
 type server struct {

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -30,13 +31,16 @@ type createCoupon struct {
 	Keyed
 	Body struct {
 		NewGoods
-		PerUserLimit int64 `json:"per_user_limit" minimum:"1" maximum:"1000000000000"`
-		Category     id    `json:"category,omitempty"`
+		PerUserLimit int64   `json:"per_user_limit" minimum:"1" maximum:"1000000000000"`
+		Category     id      `json:"category,omitempty"`
+		RedeemUntil  instant `json:"redeem_until,omitzero" doc:"When its claims can no longer be spent."`
 	}
 }
 
 func (in createCoupon) command(*server) (stock.Command, error) {
-	return in.Body.create(resourceOf[coupons](in.Body.ID), in.Body.Category, in.Body.PerUserLimit), nil
+	cmd := in.Body.create(resourceOf[coupons](in.Body.ID), in.Body.Category, in.Body.PerUserLimit)
+	cmd.Settings.RedeemUntil = time.Time(in.Body.RedeemUntil)
+	return cmd, nil
 }
 
 type editCoupon struct {
@@ -44,13 +48,16 @@ type editCoupon struct {
 	Subject
 	Body struct {
 		GoodsEdit
-		PerUserLimit *int64        `json:"per_user_limit,omitempty" minimum:"1" maximum:"1000000000000"`
-		Category     clearable[id] `json:"category,omitzero"`
+		PerUserLimit *int64             `json:"per_user_limit,omitempty" minimum:"1" maximum:"1000000000000"`
+		Category     clearable[id]      `json:"category,omitzero"`
+		RedeemUntil  clearable[instant] `json:"redeem_until,omitzero"`
 	}
 }
 
 func (in editCoupon) command(*server) (stock.Command, error) {
-	return in.Body.edit(resourceOf[coupons](in.ID), (*string)(in.Body.Category.Value), in.Body.PerUserLimit), nil
+	cmd := in.Body.edit(resourceOf[coupons](in.ID), (*string)(in.Body.Category.Value), in.Body.PerUserLimit)
+	cmd.RedeemUntil = (*time.Time)(in.Body.RedeemUntil.Value)
+	return cmd, nil
 }
 
 func (s *server) addClaims() {
@@ -64,6 +71,10 @@ func (s *server) addClaims() {
 	command[redeemClaim](s, huma.Operation{
 		OperationID: "redeem-claim", Method: http.MethodPost, Path: "/v1/claims/{id}/redeem",
 		Summary: "Spend a claim outside any order", Tags: tags,
+	}, claim)
+	command[revokeClaim](s, huma.Operation{
+		OperationID: "revoke-claim", Method: http.MethodPost, Path: "/v1/claims/{id}/revoke",
+		Summary: "Take back a claim that has not been spent", Tags: tags,
 	}, claim)
 
 	query(s, huma.Operation{OperationID: "list-claims", Path: "/v1/claims", Summary: "List claims, oldest first", Tags: tags}, s.listClaims)
@@ -96,10 +107,27 @@ func (in redeemClaim) command(*server) (stock.Command, error) {
 	return stock.Redeem{ClaimID: string(in.ID), UserID: string(in.Body.UserID)}, nil
 }
 
+type revokeClaim struct {
+	Keyed
+	Subject
+	Body *struct {
+		Restock bool   `json:"restock,omitempty" doc:"Let somebody else claim its unit. Otherwise that stays sold."`
+		Reason  string `json:"reason,omitempty" maxLength:"1000" doc:"For the coupon's ledger."`
+	}
+}
+
+func (in revokeClaim) command(*server) (stock.Command, error) {
+	cmd := stock.Revoke{ClaimID: string(in.ID)}
+	if in.Body != nil {
+		cmd.Restock, cmd.Reason = in.Body.Restock, in.Body.Reason
+	}
+	return cmd, nil
+}
+
 type claimQuery struct {
 	UserID   id                `query:"user_id"`
 	CouponID id                `query:"coupon_id"`
-	Status   stock.ClaimStatus `query:"status" enum:"claimed,held,redeemed"`
+	Status   stock.ClaimStatus `query:"status" enum:"claimed,held,redeemed,revoked"`
 	httpapi.Paging
 }
 

@@ -98,7 +98,7 @@ type NewGoods struct {
 	EndsAt    instant `json:"ends_at,omitzero"`
 }
 
-func (g NewGoods) create(r stock.Resource, category id, limit int64) stock.Command {
+func (g NewGoods) create(r stock.Resource, category id, limit int64) stock.CreateGoods {
 	return stock.CreateGoods{Resource: r, Stock: g.Stock, Settings: stock.Settings{
 		Name: g.Name, Category: string(category), PerUserLimit: limit,
 		Published: g.Published == nil || *g.Published, StartsAt: time.Time(g.StartsAt), EndsAt: time.Time(g.EndsAt),
@@ -113,7 +113,7 @@ type GoodsEdit struct {
 	EndsAt    clearable[instant] `json:"ends_at,omitzero"`
 }
 
-func (e GoodsEdit) edit(r stock.Resource, category *string, limit *int64) stock.Command {
+func (e GoodsEdit) edit(r stock.Resource, category *string, limit *int64) stock.EditGoods {
 	return stock.EditGoods{
 		Resource: r, Name: e.Name, Published: e.Published, Category: category, PerUserLimit: limit,
 		StartsAt: (*time.Time)(e.StartsAt.Value), EndsAt: (*time.Time)(e.EndsAt.Value),

@@ -73,25 +73,31 @@ func (in placeOrder) checkLimits(s *server) error {
 	return nil
 }
 
-func (in placeOrder) command(*server) (stock.Command, error) {
+func (in placeOrder) command(s *server) (stock.Command, error) {
 	b := in.Body
 	if b.ClaimID != "" && b.UserID == "" {
 		return nil, httpapi.Invalid("body.user_id", "is required with claim_id")
 	}
-	return stock.PlaceOrder{
+	cmd := stock.PlaceOrder{
 		ID: newID(), UserID: string(b.UserID), Reference: string(b.Reference), Lines: b.lines(),
 		Hold: in.hold(), ClaimID: string(b.ClaimID), Replaces: string(b.Replaces),
-	}, nil
+	}
+	if s.HoldMaxPerBasket && cmd.Replaces != "" && cmd.Hold > 0 {
+		cmd.BasketMax = s.HoldMax
+	}
+	return cmd, nil
 }
 
 type confirmOrder struct {
 	Keyed
 	Subject
-	Body *struct{}
+	Body *struct {
+		Retake bool `json:"retake,omitempty" doc:"Confirm an expired hold too, if all of its units and its claim can be had again. Otherwise it is refused as a new order would be."`
+	}
 }
 
 func (in confirmOrder) command(*server) (stock.Command, error) {
-	return stock.Confirm{OrderID: string(in.ID)}, nil
+	return stock.Confirm{OrderID: string(in.ID), Retake: in.Body != nil && in.Body.Retake}, nil
 }
 
 type cancelOrder struct {
@@ -110,7 +116,7 @@ type extendOrder struct {
 	Keyed
 	Subject
 	Body struct {
-		HoldSeconds int64 `json:"hold_seconds" minimum:"1" maximum:"1000000000" doc:"From now, but to no more than --hold-max from the order's creation."`
+		HoldSeconds int64 `json:"hold_seconds" minimum:"1" maximum:"1000000000" doc:"From now, but to no more than --hold-max from the order's held_since, if it has one, or else its creation."`
 	}
 }
 

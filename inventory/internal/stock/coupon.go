@@ -5,21 +5,24 @@ import "time"
 // A ClaimStatus is where a claim stands.
 type ClaimStatus string
 
-// A claim is held and redeemed with its order, and claimed again if that ends.
+// A claim is held and redeemed with its order, and claimed again if that ends. One that is
+// claimed can be revoked, which is final.
 const (
 	ClaimClaimed  ClaimStatus = "claimed"
 	ClaimHeld     ClaimStatus = "held"
 	ClaimRedeemed ClaimStatus = "redeemed"
+	ClaimRevoked  ClaimStatus = "revoked"
 )
 
 // A Claim is one unit of a coupon that a user has taken. The coupon counts it as
-// sold, whatever becomes of it.
+// sold, unless it is revoked and restocked.
 type Claim struct {
 	ID        string      `json:"id"`
 	CouponID  string      `json:"coupon_id"`
 	UserID    string      `json:"user_id"`
-	Status    ClaimStatus `json:"status" enum:"claimed,held,redeemed"`
+	Status    ClaimStatus `json:"status" enum:"claimed,held,redeemed,revoked"`
 	OrderID   string      `json:"order_id,omitzero" doc:"The order that holds it or spent it."`
+	Restocked bool        `json:"restocked,omitzero" doc:"Whether revoking it put its unit back in stock."`
 	CreatedAt time.Time   `json:"created_at"`
 	UpdatedAt time.Time   `json:"updated_at,omitzero" doc:"The time of its latest event."`
 }
@@ -50,14 +53,28 @@ func (c Claim) since(before Claim) EventType {
 // Resources returns the one that the claim hangs on.
 func (c Claim) Resources() []Resource { return []Resource{KindCoupon.Resource(c.CouponID)} }
 
-// AddTo adds what the claim counts against its user's limit, times n.
+// AddTo adds what the claim counts against its user's limit, times n. A revoked claim counts
+// too, or whoever lost one for abuse could claim the next.
 func (c Claim) AddTo(usage Usage, n int64) { usage[claimsOf(c.CouponID, c.UserID)] += n }
 
 func claimsOf(couponID, userID string) Use {
 	return Use{Resource: KindCoupon.Resource(couponID), Measure: ClaimsOfUser, Of: userID}
 }
 
-func (c Claim) spendableBy(userID string) bool { return c.UserID == userID && c.Status == ClaimClaimed }
+// spendable returns a claim, and a refusal unless the user can spend it now. It may be held by
+// the order that is giving way.
+func (d *draft) spendable(id, userID string, givingWay Order) (Claim, Outcome) {
+	c, _ := d.claim(id)
+	free := c.Status == ClaimClaimed || c.Status == ClaimHeld && c.OrderID == givingWay.ID
+	switch until := d.Goods[KindCoupon.Resource(c.CouponID)].RedeemUntil; {
+	case !free || c.UserID != userID || userID == "": // an erased user's claim is nobody's
+		return c, refuse(ClaimUnavailable, "claim %q is not this user's, or is already held, redeemed or revoked", id)
+	case !until.IsZero() && !d.now.Before(until):
+		return c, refuse(ClaimExpired, "claim %q could be redeemed until %s", id, until.Format(time.RFC3339))
+	default:
+		return c, Outcome{}
+	}
+}
 
 // in returns the claim as its order leaves it.
 func (c Claim) in(o Order) Claim {
@@ -72,9 +89,7 @@ func (c Claim) in(o Order) Claim {
 	return c
 }
 
-func claimUnavailable(id string) Outcome {
-	return refuse(ClaimUnavailable, "claim %q is not this user's, or is already held or redeemed", id)
-}
+func noClaim(id string) Outcome { return refuse(NotFound, "there is no claim %q", id) }
 
 // ClaimCoupon takes one unit of a coupon for a user.
 type ClaimCoupon struct {
@@ -119,13 +134,46 @@ type Redeem struct {
 func (c Redeem) needs() Needs { return Needs{Records: KindCoupon.Records(c.ClaimID)} }
 
 func (c Redeem) apply(d *draft) Outcome {
-	claim, ok := d.claim(c.ClaimID)
-	if !ok {
-		return refuse(NotFound, "there is no claim %q", c.ClaimID)
+	if _, ok := d.claim(c.ClaimID); !ok {
+		return noClaim(c.ClaimID)
 	}
-	if !claim.spendableBy(c.UserID) {
-		return claimUnavailable(c.ClaimID)
+	claim, refused := d.spendable(c.ClaimID, c.UserID, Order{})
+	if refused.Refusal != nil {
+		return refused
 	}
 	claim.Status = ClaimRedeemed
+	return Outcome{Claim: d.putClaim(claim)}
+}
+
+// Revoke takes back a claim that has not been spent. Without Restock, its unit stays sold.
+// Repeating it changes nothing.
+type Revoke struct {
+	ClaimID string
+	Restock bool
+	Reason  string
+}
+
+func (c Revoke) needs() Needs { return Needs{Records: KindCoupon.Records(c.ClaimID)} }
+
+func (c Revoke) apply(d *draft) Outcome {
+	claim, ok := d.claim(c.ClaimID)
+	r := KindCoupon.Resource(claim.CouponID)
+	switch {
+	case !ok:
+		return noClaim(c.ClaimID)
+	case claim.Status == ClaimRevoked:
+		return Outcome{Claim: &claim}
+	case claim.Status != ClaimClaimed:
+		return refuse(InvalidState, "claim %q is %s, so it cannot be revoked", claim.ID, claim.Status)
+	case !d.Has(r): // deleted by hand, which the audit reports
+		return absent(r)
+	}
+	// There is an entry even if no count changes, to keep who did it and why.
+	entry := Entry{Resource: r, Kind: EntryRevoked, RecordID: claim.ID, Reason: c.Reason}
+	if c.Restock {
+		entry.Change = Counts{Stock: 1, Sold: -1}
+	}
+	d.postGoods(d.Goods[r], entry)
+	claim.Status, claim.Restocked = ClaimRevoked, c.Restock
 	return Outcome{Claim: d.putClaim(claim)}
 }

@@ -39,7 +39,9 @@ func (a *Audit) Coupons() *CouponAudit {
 // AddClaim counts a claim.
 func (a *CouponAudit) AddClaim(c Claim) {
 	r := KindCoupon.Resource(c.CouponID)
-	a.addRecord(r, Counts{Sold: 1})
+	if !c.Restocked {
+		a.addRecord(r, Counts{Sold: 1})
+	}
 	if c.OrderID != "" || c.Status == ClaimHeld {
 		tie := entry(a.spending, c.ID)
 		tie.resource, tie.other = r, []spend{{c.OrderID, c.UserID, c.Status}}

@@ -24,6 +24,7 @@ type Settings struct {
 	StartsAt     time.Time `json:"starts_at,omitzero"`
 	EndsAt       time.Time `json:"ends_at,omitzero"`
 	PerUserLimit int64     `json:"per_user_limit,omitzero"`
+	RedeemUntil  time.Time `json:"redeem_until,omitzero" doc:"Of a coupon: when its claims can no longer be spent."`
 }
 
 func (s *Settings) windowIsEmpty() bool { return !s.EndsAt.IsZero() && !s.EndsAt.After(s.StartsAt) }
@@ -85,6 +86,7 @@ type EditGoods struct {
 	StartsAt     *time.Time
 	EndsAt       *time.Time
 	PerUserLimit *int64
+	RedeemUntil  *time.Time
 }
 
 func (c EditGoods) needs() Needs { return Needs{Resources: []Resource{c.Resource}} }
@@ -101,6 +103,7 @@ func (c EditGoods) apply(d *draft) Outcome {
 	edit(&g.StartsAt, c.StartsAt)
 	edit(&g.EndsAt, c.EndsAt)
 	edit(&g.PerUserLimit, c.PerUserLimit)
+	edit(&g.RedeemUntil, c.RedeemUntil)
 	switch {
 	case g.windowIsEmpty():
 		return emptyWindow()

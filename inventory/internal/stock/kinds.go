@@ -28,7 +28,7 @@ var EventTypes = []EventType{
 	"product.created", "product.edited", "product.adjusted",
 	"order.held", "order.confirmed", "order.extended", "order.cancelled", "order.expired", "order.returned",
 	"coupon.created", "coupon.edited", "coupon.adjusted",
-	"claim.claimed", "claim.held", "claim.released", "claim.redeemed",
+	"claim.claimed", "claim.held", "claim.released", "claim.redeemed", "claim.revoked",
 	"calendar.created", "calendar.edited",
 	"booking.created", "booking.reviewed", "booking.rescheduled", "booking.cancelled", "booking.completed",
 }

@@ -42,6 +42,7 @@ const (
 	EntryExpired   EntryKind = "expired"
 	EntryReturned  EntryKind = "returned"
 	EntryClaimed   EntryKind = "claimed"
+	EntryRevoked   EntryKind = "revoked"
 	EntryBooked    EntryKind = "booked"
 	EntryApproved  EntryKind = "approved"
 	EntryRejected  EntryKind = "rejected"

@@ -8,7 +8,8 @@ import (
 // An OrderStatus is where an order stands.
 type OrderStatus string
 
-// A held order becomes one of the other three. A confirmed one can be cancelled.
+// A held order becomes one of the other three. A confirmed one can be cancelled, and an
+// expired one can be retaken, which confirms it.
 const (
 	OrderHeld      OrderStatus = "held"
 	OrderConfirmed OrderStatus = "confirmed"
@@ -28,6 +29,7 @@ type Order struct {
 	CreatedAt time.Time   `json:"created_at"`
 	UpdatedAt time.Time   `json:"updated_at,omitzero" doc:"The time of its latest event."`
 	ExpiresAt time.Time   `json:"expires_at,omitzero" doc:"Of a held or expired order."`
+	HeldSince time.Time   `json:"held_since,omitzero" doc:"Of a hold that replaced another under --hold-max-per-basket: when the first of them was placed."`
 }
 
 // An Item is an order's one line for a product.
@@ -148,10 +150,26 @@ func (s *State) UnitsToCount(requests []Request) []Use {
 	}
 	var uses []Use
 	for _, req := range requests {
-		for _, u := range req.Uses {
+		for _, u := range s.UsesOf(req) {
 			if u.Measure == UnitsOfUser && (s.Goods[u.Resource].PerUserLimit > 0 || edited[u.Resource]) {
 				uses = append(uses, u)
 			}
+		}
+	}
+	return uses
+}
+
+// UsesOf returns the counts that a request is decided by. A retake names only its order, so
+// its counts are known once that has been loaded.
+func (s *State) UsesOf(req Request) []Use {
+	c, ok := req.Command.(Confirm)
+	if !ok || !c.Retake {
+		return req.Uses
+	}
+	var uses []Use
+	if o := s.Orders[c.OrderID]; o.UserID != "" {
+		for _, item := range o.Items {
+			uses = append(uses, unitsOf(item, o.UserID))
 		}
 	}
 	return uses

@@ -29,6 +29,9 @@ func (o Order) settled(status OrderStatus) Order {
 // paused. Repeating it changes nothing.
 type Confirm struct {
 	OrderID string
+
+	// Retake confirms a hold that has run out, if it could be placed again now.
+	Retake bool
 }
 
 func (c Confirm) needs() Needs { return Needs{Records: KindProduct.Records(c.OrderID)} }
@@ -37,11 +40,42 @@ func (c Confirm) apply(d *draft) Outcome {
 	switch o, refused := d.liveHold(c.OrderID); {
 	case o.Status == OrderConfirmed:
 		return Outcome{Order: &o}
+	case c.Retake && o.lapsed(d.now):
+		return d.retake(o)
 	case refused.Refusal != nil:
 		return refused
 	default:
 		return d.changeOrder(o, o.settled(OrderConfirmed), EntryConfirmed)
 	}
+}
+
+// retake decides alike whether or not the hold has been swept up yet.
+func (d *draft) retake(o Order) (refused Outcome) {
+	for _, item := range o.Items {
+		if code, available, why := d.obstacleToRetaking(o, item); code != "" {
+			refused = refused.withLine(item, code, available, why)
+		}
+	}
+	if refused.Refusal == nil && o.ClaimID != "" {
+		_, refused = d.spendable(o.ClaimID, o.UserID, o)
+	}
+	if refused.Refusal != nil {
+		return refused
+	}
+	return d.changeOrder(o, o.settled(OrderConfirmed), EntryConfirmed)
+}
+
+func (d *draft) obstacleToRetaking(o Order, item Item) (code Code, available int64, why string) {
+	g, ok := d.Goods[item.resource()]
+	switch {
+	case !ok:
+		return NotFound, 0, "does not exist"
+	case g.PerUserLimit > 0 && o.UserID == "": // erased, or placed before the limit
+		return LimitReached, 0, "has a limit for each user, and the order has no user"
+	}
+	unswept := o.share(item.ProductID).Held
+	g.Stock += max(unswept-g.Shortfall, 0) // as the sweep would leave it
+	return g.obstacle(d.now, d.usage[unitsOf(item, o.UserID)]-unswept, item.Quantity)
 }
 
 // Cancel gives back an order's claim, and those of its units that have not been
@@ -71,6 +105,21 @@ func (c Cancel) apply(d *draft) Outcome {
 	}
 }
 
+// holdStart returns the time from which the longest hold is measured.
+func (o Order) holdStart() time.Time {
+	if o.HeldSince.IsZero() {
+		return o.CreatedAt
+	}
+	return o.HeldSince
+}
+
+// heldUntil returns when a live hold ends if it is to last for hold from now, and for no more than longest in all.
+func (o Order) heldUntil(now time.Time, hold, longest time.Duration) time.Time {
+	start := o.holdStart()
+	longest = max(longest, o.ExpiresAt.Sub(start)) // it may have been lowered since
+	return now.Add(min(hold, start.Add(longest).Sub(now)))
+}
+
 // Extend makes a hold last for Hold from now, but no more than Max from its start.
 type Extend struct {
 	OrderID string
@@ -90,8 +139,7 @@ func (c Extend) apply(d *draft) Outcome {
 	if refused.Refusal != nil {
 		return refused
 	}
-	longest := max(c.Max, o.ExpiresAt.Sub(o.CreatedAt)) // Max may have been lowered since
-	o.ExpiresAt = d.now.Add(min(c.Hold, o.CreatedAt.Add(longest).Sub(d.now)))
+	o.ExpiresAt = o.heldUntil(d.now, c.Hold, c.Max)
 	return Outcome{Order: d.putOrder(o)}
 }
 

@@ -17,10 +17,13 @@ type PlaceOrder struct {
 	// Replaces is the user's held order, which is cancelled if and only if this one
 	// succeeds. Its units and its claim count as available.
 	Replaces string
+
+	// BasketMax, unless it is zero, is the longest that this hold and those that it replaces last in all.
+	BasketMax time.Duration
 }
 
 func (c PlaceOrder) asAsked() Command {
-	c.ID = ""
+	c.ID, c.BasketMax = "", 0
 	return c
 }
 
@@ -53,17 +56,17 @@ func (c PlaceOrder) apply(d *draft) Outcome {
 		} else if refused.Refusal != nil {
 			return refused
 		}
+		if c.Hold > 0 && c.BasketMax > 0 {
+			order.HeldSince, order.ExpiresAt = old.holdStart(), old.heldUntil(d.now, c.Hold, c.BasketMax)
+		}
 	}
 	if refused := d.checkItems(order, old); refused.Refusal != nil {
 		return refused
 	}
 	if c.ClaimID != "" {
-		claim, ok := d.claim(c.ClaimID)
-		if c.ClaimID == old.ClaimID {
-			claim.Status = ClaimClaimed
-		}
-		if !ok || !claim.spendableBy(c.UserID) {
-			return claimUnavailable(c.ClaimID)
+		claim, refused := d.spendable(c.ClaimID, c.UserID, old)
+		if refused.Refusal != nil {
+			return refused
 		}
 		order.CouponID = claim.CouponID
 	}
@@ -93,26 +96,33 @@ var precedence = []Code{NotFound, NotPublished, NotStarted, Ended, LimitReached,
 // checkItems refuses an order that cannot be filled, even with the units of the
 // hold that it replaces.
 func (d *draft) checkItems(order, replaced Order) (refused Outcome) {
-	var lines []RefusedLine
 	for _, item := range order.Items {
 		use := unitsOf(item, order.UserID)
-		line, why := RefusedLine{ProductID: item.ProductID, Code: NotFound, Requested: item.Quantity}, "does not exist"
+		code, available, why := NotFound, int64(0), "does not exist"
 		if g, ok := d.Goods[use.Resource]; ok {
 			if g.PerUserLimit > 0 && order.UserID == "" {
 				return invalid("user_id", "is required, because %v has a limit for each user", use.Resource)
 			}
 			freed := replaced.share(item.ProductID).Held
 			g.Stock += freed
-			line.Code, line.Available, why = g.obstacle(d.now, d.usage[use]-freed, item.Quantity)
+			code, available, why = g.obstacle(d.now, d.usage[use]-freed, item.Quantity)
 		}
-		if line.Code == "" {
-			continue
+		if code != "" {
+			refused = refused.withLine(item, code, available, why)
 		}
-		if lines == nil || slices.Index(precedence, line.Code) < slices.Index(precedence, refused.Refusal.Code) {
-			refused = refuse(line.Code, "%v %s", use.Resource, why)
-		}
-		lines = append(lines, line)
-		refused.Refusal.Lines = lines
 	}
 	return refused
+}
+
+// withLine adds a line that cannot be filled to the refusal of an order, or begins one.
+func (o Outcome) withLine(item Item, code Code, available int64, why string) Outcome {
+	var lines []RefusedLine
+	if o.Refusal != nil {
+		lines = o.Refusal.Lines
+	}
+	if lines == nil || slices.Index(precedence, code) < slices.Index(precedence, o.Refusal.Code) {
+		o = refuse(code, "%v %s", item.resource(), why)
+	}
+	o.Refusal.Lines = append(lines, RefusedLine{ProductID: item.ProductID, Code: code, Requested: item.Quantity, Available: available})
+	return o
 }

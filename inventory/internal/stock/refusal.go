@@ -20,6 +20,7 @@ const (
 	LimitReached        Code = "limit_reached"
 	SoldOut             Code = "sold_out"
 	ClaimUnavailable    Code = "claim_unavailable"
+	ClaimExpired        Code = "claim_expired"
 	HoldExpired         Code = "hold_expired"
 	InvalidState        Code = "invalid_state"
 	DuplicateKey        Code = "duplicate_key"

@@ -47,16 +47,16 @@ func (coupons) audit(ctx context.Context, q querier, a *auditor) error {
 	return errors.Join(err, auditedOrders(a).eachIn(ctx, q, part.AddSpender, "id", distinct(spenders), ""))
 }
 
-const claimColumns = "id, coupon_id, user_id, status, order_id, created_ms, updated_ms"
+const claimColumns = "id, coupon_id, user_id, status, order_id, restocked, created_ms, updated_ms"
 
 func claimValues(c *stock.Claim) []any {
-	return []any{c.ID, c.CouponID, c.UserID, string(c.Status), optional(c.OrderID), c.CreatedAt.UnixMilli(), updatedValue(c.CreatedAt, c.UpdatedAt)}
+	return []any{c.ID, c.CouponID, c.UserID, string(c.Status), optional(c.OrderID), c.Restocked, c.CreatedAt.UnixMilli(), updatedValue(c.CreatedAt, c.UpdatedAt)}
 }
 
 var claims = view[stock.Claim]{
 	query: "SELECT " + claimColumns + " FROM claims",
 	scan: func(rows scanner) (c stock.Claim, err error) {
-		err = rows.Scan(&c.ID, &c.CouponID, &c.UserID, &c.Status, (*optional)(&c.OrderID), (*millis)(&c.CreatedAt), (*millis)(&c.UpdatedAt))
+		err = rows.Scan(&c.ID, &c.CouponID, &c.UserID, &c.Status, (*optional)(&c.OrderID), &c.Restocked, (*millis)(&c.CreatedAt), (*millis)(&c.UpdatedAt))
 		c.UpdatedAt = cmp.Or(c.UpdatedAt, c.CreatedAt)
 		return c, err
 	},

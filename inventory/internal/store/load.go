@@ -109,7 +109,7 @@ func (l *Loaded) damageTo(req stock.Request) error {
 		[]string{string(req.Key[:])},
 		project(req.Resources, func(r stock.Resource) string { return string(r) }),
 		project(req.Records, func(r stock.RecordID) string { return r.ID }),
-		project(req.Uses, func(u stock.Use) string { return damagedCount(u.Measure, u.Of) }),
+		project(l.UsesOf(req), func(u stock.Use) string { return damagedCount(u.Measure, u.Of) }),
 	)
 	for _, name := range needed {
 		if err := l.damage[name]; err != nil {

@@ -21,13 +21,14 @@ type model struct {
 
 type modelOrder struct {
 	id, user, claim, status     string
-	created, expires            time.Time
+	start, expires              time.Time
 	bought, returned, restocked map[string]int64
 }
 
 type modelClaim struct {
-	id, user string
-	redeemed bool // outside any order
+	id, user           string
+	redeemed           bool // outside any order
+	revoked, restocked bool
 }
 
 func (o *modelOrder) live() bool { return o.status == "held" || o.status == "confirmed" }
@@ -51,7 +52,7 @@ func count[T any](all []*T, match func(*T) bool) (n int64) {
 func (m *model) counts(r stock.Resource) (c stock.Counts) {
 	kind, id := r.Split()
 	if kind == stock.KindCoupon {
-		c.Sold = int64(len(m.claims))
+		c.Sold = count(m.claims, func(c *modelClaim) bool { return !c.restocked })
 	}
 	for _, o := range m.orders {
 		switch o.status {
@@ -76,7 +77,7 @@ func (m *model) apply(command stock.Command) string {
 		}
 		m.putIn[c.Resource] += c.Delta
 	case stock.EditGoods:
-		m.settings[c.Resource] = stock.Settings{Published: *c.Published, PerUserLimit: *c.PerUserLimit}
+		m.settings[c.Resource] = stock.Settings{Published: *c.Published, PerUserLimit: *c.PerUserLimit, RedeemUntil: *c.RedeemUntil}
 	case stock.EditCalendar:
 		m.slots = *c.Slots
 	case stock.Expire:
@@ -88,7 +89,7 @@ func (m *model) apply(command stock.Command) string {
 	case stock.PlaceOrder:
 		return m.place(c)
 	case stock.Confirm:
-		return m.onOrder(c.OrderID, m.confirm)
+		return m.onOrder(c.OrderID, func(o *modelOrder) string { return m.confirm(o, c) })
 	case stock.Cancel:
 		return m.onOrder(c.OrderID, func(o *modelOrder) string { return m.cancel(o, c) })
 	case stock.Extend:
@@ -99,6 +100,8 @@ func (m *model) apply(command stock.Command) string {
 		return m.claim(c)
 	case stock.Redeem:
 		return m.redeem(c)
+	case stock.Revoke:
+		return m.revoke(c)
 	case stock.Book:
 		return m.book(c)
 	case stock.ReviewBooking:
@@ -134,8 +137,23 @@ func (m *model) unlessHeld(o *modelOrder) string {
 	return ""
 }
 
-func (m *model) confirm(o *modelOrder) string {
+func (m *model) confirm(o *modelOrder, c stock.Confirm) string {
+	if c.Retake && m.lapsed(o) {
+		return m.retake(o)
+	}
 	if code := m.unlessHeld(o); code != "" && o.status != "confirmed" {
+		return code
+	}
+	o.status = "confirmed"
+	return o.status
+}
+
+// retake sweeps the hold up first, and undoes that if it must.
+func (m *model) retake(o *modelOrder) string {
+	was := o.status
+	o.status = "expired"
+	if code := m.unlessOrderable(o.user, o.bought, o.claim); code != "" {
+		o.status = was
 		return code
 	}
 	o.status = "confirmed"
@@ -158,7 +176,7 @@ func (m *model) extend(o *modelOrder, c stock.Extend) string {
 	if code := m.unlessHeld(o); code != "" {
 		return code
 	}
-	o.expires = slices.MinFunc([]time.Time{m.now.Add(c.Hold), o.created.Add(c.Max)}, time.Time.Compare)
+	o.expires = slices.MinFunc([]time.Time{m.now.Add(c.Hold), o.start.Add(c.Max)}, time.Time.Compare)
 	return o.status
 }
 
@@ -186,6 +204,7 @@ func takeBack(o *modelOrder, c stock.Return) string {
 
 // place cancels the order that is replaced first, and undoes that if it must.
 func (m *model) place(c stock.PlaceOrder) (answer string) {
+	start, expires := m.now, m.now.Add(c.Hold)
 	if c.Replaces != "" {
 		old := find(m.orders, func(o *modelOrder) bool { return o.id == c.Replaces && o.user == c.UserID })
 		if old == nil {
@@ -193,6 +212,9 @@ func (m *model) place(c stock.PlaceOrder) (answer string) {
 		}
 		if code := m.unlessHeld(old); code != "" {
 			return code
+		}
+		if c.BasketMax > 0 {
+			start, expires = old.start, slices.MinFunc([]time.Time{expires, old.start.Add(c.BasketMax)}, time.Time.Compare)
 		}
 		old.status = "cancelled"
 		defer func() {
@@ -202,11 +224,27 @@ func (m *model) place(c stock.PlaceOrder) (answer string) {
 		}()
 	}
 
+	if code := m.unlessOrderable(c.UserID, sum(c.Lines), c.ClaimID); code != "" {
+		return code
+	}
+
+	o := &modelOrder{
+		id: c.ID, user: c.UserID, claim: c.ClaimID, status: "confirmed", start: start, expires: expires,
+		bought: sum(c.Lines), returned: map[string]int64{}, restocked: map[string]int64{},
+	}
+	if c.Hold > 0 {
+		o.status = "held"
+	}
+	m.orders = append(m.orders, o)
+	return o.status
+}
+
+func (m *model) unlessOrderable(user string, units map[string]int64, claim string) string {
 	var codes []string
-	for id, n := range sum(c.Lines) {
+	for id, n := range units {
 		var has int64
 		for _, o := range m.orders {
-			if o.user == c.UserID && o.live() {
+			if o.user == user && o.live() {
 				has += o.bought[id] - o.returned[id]
 			}
 		}
@@ -217,19 +255,10 @@ func (m *model) place(c stock.PlaceOrder) (answer string) {
 			return code
 		}
 	}
-	if c.ClaimID != "" && m.spendable(c.ClaimID, c.UserID) == nil {
-		return "claim_unavailable"
+	if claim != "" {
+		return m.unlessSpendable(claim, user)
 	}
-
-	o := &modelOrder{
-		id: c.ID, user: c.UserID, claim: c.ClaimID, status: "confirmed", created: m.now, expires: m.now.Add(c.Hold),
-		bought: sum(c.Lines), returned: map[string]int64{}, restocked: map[string]int64{},
-	}
-	if c.Hold > 0 {
-		o.status = "held"
-	}
-	m.orders = append(m.orders, o)
-	return o.status
+	return ""
 }
 
 func (m *model) obstacle(r stock.Resource, has, wants int64) string {
@@ -255,21 +284,44 @@ func (m *model) claim(c stock.ClaimCoupon) string {
 	return "claimed"
 }
 
-func (m *model) spendable(id, user string) *modelClaim {
-	if find(m.orders, func(o *modelOrder) bool { return o.claim == id && o.live() }) != nil {
-		return nil
+func (m *model) findClaim(id string) *modelClaim {
+	return find(m.claims, func(c *modelClaim) bool { return c.id == id })
+}
+
+func (m *model) spent(c *modelClaim) bool {
+	return c.redeemed || find(m.orders, func(o *modelOrder) bool { return o.claim == c.id && o.live() }) != nil
+}
+
+func (m *model) unlessSpendable(id, user string) string {
+	switch c, until := m.findClaim(id), m.settings["coupon/c"].RedeemUntil; {
+	case c == nil || c.user != user || c.revoked || m.spent(c):
+		return "claim_unavailable"
+	case !until.IsZero() && !until.After(m.now):
+		return "claim_expired"
 	}
-	return find(m.claims, func(c *modelClaim) bool { return c.id == id && c.user == user && !c.redeemed })
+	return ""
 }
 
 func (m *model) redeem(c stock.Redeem) string {
-	if find(m.claims, func(claim *modelClaim) bool { return claim.id == c.ClaimID }) == nil {
+	claim := m.findClaim(c.ClaimID)
+	if claim == nil {
 		return "not_found"
 	}
-	claim := m.spendable(c.ClaimID, c.UserID)
-	if claim == nil {
-		return "claim_unavailable"
+	if code := m.unlessSpendable(c.ClaimID, c.UserID); code != "" {
+		return code
 	}
 	claim.redeemed = true
 	return "redeemed"
+}
+
+func (m *model) revoke(c stock.Revoke) string {
+	switch claim := m.findClaim(c.ClaimID); {
+	case claim == nil:
+		return "not_found"
+	case m.spent(claim):
+		return "invalid_state"
+	case !claim.revoked:
+		claim.revoked, claim.restocked = true, c.Restock
+	}
+	return "revoked"
 }

@@ -43,8 +43,17 @@ func (k products) statements(d *dialect, w Write) []*statement {
 	values := func(o *stock.Order) []any {
 		return orderValues(o, amendedList(w.Loaded.texts[o.ID], was[o.ID].Items, o.Items))
 	}
+	// Few orders have held_since_ms, and it never changes, so the others do not pay for the column.
+	replacements := insertInto(k.table(), allOrderColumns).orUpdate(d, "held_since_ms")
+	if len(was) > 0 { // or else nothing was replaced
+		for id, o := range is {
+			if !o.HeldSince.Equal(was[id].HeldSince) {
+				replacements.add(append(values(&o), millis(o.HeldSince)))
+			}
+		}
+	}
 	return slices.Concat(tableStatements(d, k.table(), orderColumns, was, is, values), d.holdStatements(was, is), d.userOrderStatements(w),
-		[]*statement{strayStatement(w)})
+		[]*statement{replacements, strayStatement(w)})
 }
 
 // audit finds one product's orders through its ledger.
@@ -67,7 +76,10 @@ func auditedOrders(a *auditor) view[stock.Order] {
 	return orders.skipping(func(o stock.Order, _ error) { a.AddUnreadable("", fmt.Sprintf("order %q", o.ID)) })
 }
 
-const orderColumns = "id, status, user_id, reference, items, claim_id, coupon_id, created_ms, updated_ms, expires_ms"
+const (
+	orderColumns    = "id, status, user_id, reference, items, claim_id, coupon_id, created_ms, updated_ms, expires_ms"
+	allOrderColumns = orderColumns + ", held_since_ms"
+)
 
 func orderValues(o *stock.Order, items driver.Valuer) []any {
 	return []any{
@@ -77,10 +89,11 @@ func orderValues(o *stock.Order, items driver.Valuer) []any {
 }
 
 var orders = view[stock.Order]{
-	query: "SELECT " + orderColumns + " FROM orders",
+	query: "SELECT " + allOrderColumns + " FROM orders",
 	scan: func(rows scanner) (o stock.Order, err error) {
 		err = rows.Scan(&o.ID, &o.Status, (*optional)(&o.UserID), (*optional)(&o.Reference), asJSON(&o.Items),
-			(*optional)(&o.ClaimID), (*optional)(&o.CouponID), (*millis)(&o.CreatedAt), (*millis)(&o.UpdatedAt), (*millis)(&o.ExpiresAt))
+			(*optional)(&o.ClaimID), (*optional)(&o.CouponID), (*millis)(&o.CreatedAt), (*millis)(&o.UpdatedAt), (*millis)(&o.ExpiresAt),
+			(*millis)(&o.HeldSince))
 		o.UpdatedAt = cmp.Or(o.UpdatedAt, o.CreatedAt)
 		return o, err
 	},

@@ -22,7 +22,7 @@ import (
 const userOrderColumns = "product_id, buyer_id, order_id"
 
 var ordersOfUsers = view[stock.Order]{
-	query: "SELECT " + orderColumns + " FROM user_orders CROSS JOIN orders ON id = order_id",
+	query: "SELECT " + allOrderColumns + " FROM user_orders CROSS JOIN orders ON id = order_id",
 	scan:  orders.scan,
 }
 
@@ -149,8 +149,9 @@ func (d *dialect) userOrderStatements(w Write) []*statement {
 		if o.Live() {
 			st = listed
 		}
+		retaken := was.ID != "" && o.Live() // so catching up, which may have passed it, cannot be left to list it
 		for _, item := range o.Items {
-			if w.keepsUp(stock.KindProduct.Resource(item.ProductID)) {
+			if retaken || w.keepsUp(stock.KindProduct.Resource(item.ProductID)) {
 				st.add([]any{item.ProductID, o.UserID, id})
 			}
 		}

@@ -14,6 +14,8 @@ import (
 
 const maxPending, reviewStages = 2, 2
 
+const holdMax = 5 * time.Second
+
 var goods = []stock.Resource{"product/a", "product/b", "coupon/c"}
 
 // A player makes up commands about a small world, so that they collide.
@@ -62,19 +64,27 @@ func (p *player) command() stock.Command {
 	}
 	return pick[stock.Command](p,
 		stock.Adjust{Resource: pick(p, goods...), Delta: pick[int64](p, -3, 4, 9)},
-		stock.EditGoods{Resource: pick(p, goods...), Published: new(p.IntN(8) > 0), PerUserLimit: new(pick[int64](p, 0, 1, 6))},
+		stock.EditGoods{
+			Resource: pick(p, goods...), Published: new(p.IntN(8) > 0), PerUserLimit: new(pick[int64](p, 0, 1, 6)),
+			RedeemUntil: new(pick(p, time.Time{}, p.now, p.now.Add(hold))),
+		},
 		stock.EditCalendar{ID: "k", Slots: new(slots(1 + int64(p.serial)/200 + p.Int64N(3))[pick(p, 0, 0, 1):])},
 		stock.PlaceOrder{ID: id, UserID: user, Lines: p.lines()},
 		stock.PlaceOrder{ID: id, UserID: user, Lines: p.lines(), Hold: hold},
 		stock.PlaceOrder{ID: id, UserID: claim.user, Lines: p.lines(), Hold: pick(p, 0, hold), ClaimID: claim.id},
-		stock.PlaceOrder{ID: id, UserID: pick(p, order.user, order.user, user), Lines: p.lines(), Hold: hold, Replaces: order.id, ClaimID: order.claim},
+		stock.PlaceOrder{
+			ID: id, UserID: pick(p, order.user, order.user, user), Lines: p.lines(), Hold: hold,
+			Replaces: order.id, ClaimID: order.claim, BasketMax: pick(p, 0, holdMax),
+		},
 		stock.Confirm{OrderID: order.id},
+		stock.Confirm{OrderID: order.id, Retake: true},
 		stock.Cancel{OrderID: order.id, AllowConfirmed: p.IntN(2) == 0},
-		stock.Extend{OrderID: order.id, Hold: hold, Max: 5 * time.Second},
+		stock.Extend{OrderID: order.id, Hold: hold, Max: holdMax},
 		stock.Expire{OrderIDs: []string{order.id}},
 		stock.Return{OrderID: order.id, Lines: p.lines()[:1], Restock: p.IntN(2) == 0},
 		stock.ClaimCoupon{ID: id, CouponID: "c", UserID: user},
 		stock.Redeem{ClaimID: claim.id, UserID: pick(p, claim.user, user)},
+		stock.Revoke{ClaimID: claim.id, Restock: p.IntN(2) == 0},
 		book, book,
 		stock.ReviewBooking{BookingID: booking.ID, Review: stock.Review{Stage: pick(p, 1, booking.approved+1), Decision: stock.Approve}},
 		stock.ReviewBooking{BookingID: booking.ID, Review: stock.Review{Stage: 1 + p.IntN(2), Decision: pick(p, stock.Approve, stock.Reject)}},
@@ -159,7 +169,7 @@ func TestRandomBatchesAgreeWithANaiveModel(t *testing.T) {
 				for _, answer := range []string{
 					"held", "confirmed", "cancelled", "expired", "claimed", "redeemed", "pending", "approved", "rejected", "not_found",
 					"not_published", "limit_reached", "sold_out", "claim_unavailable", "hold_expired", "invalid_state", "duplicate_key",
-					"too_soon", "too_late",
+					"too_soon", "too_late", "revoked", "claim_expired",
 				} {
 					if !seen[answer] {
 						t.Errorf("no command was answered %q, so the run proves too little", answer)

@@ -11,6 +11,7 @@ var couponForms = []form{
 
 	command("ClaimCoupon", func(c *stock.ClaimCoupon) *claimCoupon { return (*claimCoupon)(c) }),
 	command("Redeem", func(c *stock.Redeem) *redeem { return (*redeem)(c) }),
+	command("Revoke", func(c *stock.Revoke) *revoke { return (*revoke)(c) }),
 }
 
 type claim struct {
@@ -19,6 +20,7 @@ type claim struct {
 	UserID    string            `json:"user_id"`
 	Status    stock.ClaimStatus `json:"status"`
 	OrderID   string            `json:"order_id,omitzero"`
+	Restocked bool              `json:"restocked,omitzero"`
 	CreatedAt time.Time         `json:"created_at"`
 	UpdatedAt time.Time         `json:"updated_at,omitzero"`
 }
@@ -33,4 +35,10 @@ type claimCoupon struct {
 type redeem struct {
 	ClaimID string `json:"claim_id"`
 	UserID  string `json:"user_id"`
+}
+
+type revoke struct {
+	ClaimID string `json:"claim_id"`
+	Restock bool   `json:"restock,omitzero"`
+	Reason  string `json:"reason,omitzero"`
 }

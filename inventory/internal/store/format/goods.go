@@ -25,6 +25,7 @@ type settings struct {
 	StartsAt     time.Time `json:"starts_at,omitzero"`
 	EndsAt       time.Time `json:"ends_at,omitzero"`
 	PerUserLimit int64     `json:"per_user_limit,omitzero"`
+	RedeemUntil  time.Time `json:"redeem_until,omitzero"`
 }
 
 type counts struct {
@@ -59,6 +60,7 @@ type editGoods struct {
 	StartsAt     *time.Time     `json:"starts_at,omitempty"`
 	EndsAt       *time.Time     `json:"ends_at,omitempty"`
 	PerUserLimit *int64         `json:"per_user_limit,omitzero"`
+	RedeemUntil  *time.Time     `json:"redeem_until,omitempty"`
 }
 
 type adjust struct {

@@ -33,6 +33,7 @@ type order struct {
 	CreatedAt time.Time         `json:"created_at"`
 	UpdatedAt time.Time         `json:"updated_at,omitzero"`
 	ExpiresAt time.Time         `json:"expires_at,omitzero"`
+	HeldSince time.Time         `json:"held_since,omitzero"`
 }
 
 type item struct {
@@ -55,10 +56,12 @@ type placeOrder struct {
 	Hold      time.Duration `json:"hold,omitzero"`
 	ClaimID   string        `json:"claim_id,omitzero"`
 	Replaces  string        `json:"replaces,omitzero"`
+	BasketMax time.Duration `json:"BasketMax,omitzero"`
 }
 
 type confirm struct {
 	OrderID string `json:"order_id"`
+	Retake  bool   `json:"retake,omitzero"`
 }
 
 type cancel struct {

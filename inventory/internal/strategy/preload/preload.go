@@ -125,7 +125,11 @@ func demand(cmd stock.Command) units {
 
 // movesStock reports whether a command that has no [demand] can change a count.
 func movesStock(cmd stock.Command) bool {
-	switch cmd.(type) {
+	switch c := cmd.(type) {
+	case stock.Confirm:
+		return c.Retake
+	case stock.Revoke:
+		return c.Restock
 	case stock.Adjust, stock.AdjustMany, stock.Cancel, stock.Expire, stock.Return, stock.PlaceOrder:
 		return true
 	default:

@@ -9,3 +9,19 @@ SET @ddl = IF(EXISTS (SELECT 1 FROM information_schema.columns
   'ALTER TABLE resources ADD COLUMN newer_settings MEDIUMTEXT, ALGORITHM = INSTANT');
 PREPARE ddl FROM @ddl;
 EXECUTE ddl;
+
+-- When the first hold of a basket was placed, in a hold that replaced another under --hold-max-per-basket.
+SET @ddl = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'orders' AND column_name = 'held_since_ms'),
+  'DO 0',
+  'ALTER TABLE orders ADD COLUMN held_since_ms BIGINT, ALGORITHM = INSTANT');
+PREPARE ddl FROM @ddl;
+EXECUTE ddl;
+
+-- Whether revoking the claim put its unit back in stock.
+SET @ddl = IF(EXISTS (SELECT 1 FROM information_schema.columns
+    WHERE table_schema = DATABASE() AND table_name = 'claims' AND column_name = 'restocked'),
+  'DO 0',
+  'ALTER TABLE claims ADD COLUMN restocked BOOLEAN NOT NULL DEFAULT FALSE, ALGORITHM = INSTANT');
+PREPARE ddl FROM @ddl;
+EXECUTE ddl;
