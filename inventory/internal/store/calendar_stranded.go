@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -39,51 +38,64 @@ func (s *Store) markStranded(ctx context.Context, found []stock.Booking) error {
 // has those fields of its first booking, and that one's id.
 type party = stock.Booking
 
-const (
-	partyColumns = "calendar_id, day, slot_id, status"
-	inParty      = "calendar_id = ? AND day = ? AND slot_id = ? AND status = ?"
-)
+const partyColumns = "calendar_id, day, slot_id, status"
 
 var parties = view[party]{query: "SELECT MIN(id), " + partyColumns + " FROM bookings", scan: func(rows scanner) (p party, err error) {
 	err = rows.Scan(&p.ID, &p.CalendarID, &p.Date, &p.SlotID, &p.Status)
 	return p, err
 }}
 
-// strandedBookings finds the stranded parties, and then reads only their bookings. If one query
-// cannot name them all, the page ends where the first of the rest begins.
+// strandedBookings finds the first stranded parties, and then the first of their bookings.
 func (s *Store) strandedBookings(ctx context.Context, by BookingFilter, page Page) (found []stock.Booking, next string, err error) {
 	after, err := cursorOf[string](page)
 	if err != nil {
 		return nil, "", err
 	}
-	stranded, err := s.strandedParties(ctx, by, after, min(page.Limit, maxUses)+1)
-	if err != nil || len(stranded) == 0 {
-		return []stock.Booking{}, "", err
+	n := page.Limit + 1 // the last shows that there is another page
+	stranded, err := s.strandedParties(ctx, by, after, n)
+	if err != nil {
+		return nil, "", err
 	}
+	var known string // the id up to which no party is missing, unless none is
+	if len(stranded) == n {
+		known = stranded[n-1].ID
+	}
+	ids, err := s.firstIDs(ctx, stranded, by.UserID, after, n)
+	if err != nil {
+		return nil, "", err
+	}
+	found = []stock.Booking{}
+	if ids = slices.DeleteFunc(ids, func(id string) bool { return known != "" && id > known }); len(ids) > 0 {
+		var f filter
+		f.add("id IN "+placeholders(len(ids)), distinct(ids)...)
+		found, next, err = s.bookingPage(ctx, f, page)
+	}
+	if err == nil && next == "" && known != "" { // some were completed, or have just been moved
+		next, err = cursorAt(known)
+	}
+	return slices.DeleteFunc(found, func(b stock.Booking) bool { return b.Stranded == "" }), next, err
+}
 
-	var args []any
-	size := func(p party) int {
-		return len(inParty) + literalSize(p.CalendarID) + literalSize(p.SlotID) + len(" OR 'YYYY-MM-DD' 'approved'")
-	}
-	named := slices.Collect(chunks(stranded, min(page.Limit, maxUses), maxListBytes, size))[0]
-	for _, p := range named {
-		args = append(args, p.CalendarID, string(p.Date), p.SlotID, string(p.Status))
-	}
-	f := filter{hint: fmt.Sprintf(s.useIndex, "bookings_by_slot")}
-	f.add("("+strings.Join(slices.Repeat([]string{inParty}, len(named)), " OR ")+") AND "+openBooking, args...)
-	f.equal("user_id", by.UserID)
-	rest := stranded[len(named):]
-	if len(rest) > 0 {
-		f.add("id < ?", rest[0].ID)
-	}
-	if found, next, err = s.bookingPage(ctx, f, page); err == nil && next == "" && len(rest) > 0 {
-		last := named[len(named)-1].ID // even if it has just been moved, so that the list goes on
-		if len(found) > 0 {
-			last = max(last, found[len(found)-1].ID)
+// firstIDs returns those of the first n open bookings after an id, from parties that are in order.
+// Each party has its own query, since SQLite and MariaDB scan the index for a list of alternatives.
+func (s *Store) firstIDs(ctx context.Context, from []party, userID, after string, n int) (ids []string, _ error) {
+	for _, p := range from {
+		if len(ids) == n && ids[n-1] < p.ID {
+			break
 		}
-		next, err = cursorAt(last)
+		var f filter
+		f.add("calendar_id = ? AND day = ? AND slot_id = ? AND status = ?", p.CalendarID, string(p.Date), p.SlotID, string(p.Status))
+		f.add("outcome IS NULL AND id > ?", after)
+		f.equal("user_id", userID)
+		more, err := keys[string]("bookings", "id").using(&s.dialect, "bookings_by_slot").
+			all(ctx, s.reader, "WHERE "+strings.Join(f.conditions, " AND ")+" ORDER BY id LIMIT ?", append(f.args, n)...)
+		if err != nil {
+			return nil, err
+		}
+		ids = slices.Compact(slices.Sorted(slices.Values(append(ids, more...))))
+		ids = ids[:min(len(ids), n)]
 	}
-	return slices.DeleteFunc(found, func(b stock.Booking) bool { return b.Stranded == "" }), next, err // the calendar may have just changed
+	return ids, nil
 }
 
 // strandedParties returns the first n, counting only the bookings after an id. It passes over

@@ -3,7 +3,6 @@ package store_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -78,9 +77,27 @@ func TestAReviewsActorIsKeptWhereTheFirstReleaseLeavesItAlone(t *testing.T) {
 	})
 }
 
+func TestCompletedBookingsHideNoStrandedOneBehindThem(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		booked := []stock.Book{book("u", "k", 2), book("u", "k", 3), book("u", "k", 4), book("u", "k", 2)}
+		run(t, s, createCalendar(t, "k", 9, 0), booked[0], booked[1], booked[2], booked[3], stock.EditCalendar{ID: "k", Slots: new(slots(9)[1:])})
+		runOn(t, s, 4, stock.CompleteBooking{BookingID: booked[0].ID, Outcome: stock.Attended}, stock.CompleteBooking{BookingID: booked[1].ID, Outcome: stock.NoShow})
+		var ids []string
+		for page, more := (store.Page{Limit: 1}), true; more; more = page.Cursor != "" {
+			found, next, err := s.Bookings(t.Context(), store.BookingFilter{Stranded: true}, page)
+			must.OK(t, err)
+			for _, b := range found {
+				ids = append(ids, b.ID)
+			}
+			page.Cursor = next
+		}
+		must.Match(t, "the stranded", ids, []string{booked[2].ID, booked[3].ID})
+	})
+}
+
 func TestPagesOfStrandedBookingsHaveThemAllInOrder(t *testing.T) {
 	eachStore(t, func(t *testing.T, s *store.Store) {
-		calendars := []string{"k", strings.Repeat("𝄞", 128), "untouched"} // one query cannot name all the slots of the second
+		calendars := []string{"k", "shut", "untouched"}
 		run(t, s, createCalendar(t, calendars[0], 99, 1), createCalendar(t, calendars[1], 99, 0), createCalendar(t, calendars[2], 99, 1))
 		closed := []string{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
 		runEach(t, s, 600, func(i int) stock.Command {
