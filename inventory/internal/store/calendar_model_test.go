@@ -4,10 +4,57 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/tests/must"
 )
+
+// Among the commands of every kind, too few bookings live long enough to be completed.
+func TestRandomBatchesOfBookingsAgreeWithANaiveModel(t *testing.T) {
+	eachStore(t, func(t *testing.T, s *store.Store) {
+		p, seen := newPlayer(t, s, 0), map[string]bool{}
+		p.onlyBookings = true
+		for _, size := range p.Perm(40) {
+			for _, answer := range p.play(t, s, size+1) {
+				seen[answer] = true
+			}
+		}
+		must.Empty(t, "the audit", must.Get(s.Audit(t.Context())))
+		for _, answer := range []string{
+			"pending", "approved", "rejected", "cancelled", "attended", "no_show", "slot_removed",
+			"not_found", "sold_out", "limit_reached", "duplicate_key", "too_soon", "too_late", "invalid_state",
+		} {
+			if !seen[answer] {
+				t.Errorf("no command was answered %q, so the run proves too little", answer)
+			}
+		}
+	})
+}
+
+func (p *player) bookingCommand(id, user string) stock.Command {
+	absent := modelBooking{Book: stock.Book{ID: "absent"}}
+	booking := recent(p, p.bookings[:p.bookingCount], absent)
+	approved := recent(p, slices.DeleteFunc(slices.Clone(p.bookings[:p.bookingCount]), func(b *modelBooking) bool { return b.status != "approved" }), absent)
+	book := stock.Book{
+		ID: id, CalendarID: "k", UserID: user, SlotID: pick(p, "am", "pm"), UniqueKey: pick(p, "", id, "vin", " VIN ", booking.UniqueKey, approved.UniqueKey),
+		Date: stock.DateOf(p.now.AddDate(0, 0, pick(p, 0, 1+p.serial/50))),
+	}
+	either := pick(p, booking, approved)
+	return pick[stock.Command](p,
+		stock.EditCalendar{ID: "k", Slots: new(slots(1 + int64(p.serial)/100 + p.Int64N(3))[pick(p, 0, 0, 1):])},
+		book, book, book,
+		stock.ReviewBooking{BookingID: booking.ID, Review: stock.Review{Stage: booking.approved + 1, Decision: stock.Approve}},
+		stock.ReviewBooking{BookingID: booking.ID, Review: stock.Review{Stage: pick(p, 1, booking.approved+1), Decision: stock.Approve}},
+		stock.ReviewBooking{BookingID: booking.ID, Review: stock.Review{Stage: 1 + p.IntN(2), Decision: pick(p, stock.Approve, stock.Reject)}},
+		stock.CancelBooking{BookingID: pick(p, booking, either).ID, Override: p.IntN(3) == 0},
+		stock.RescheduleBooking{BookingID: either.ID, Date: book.Date, SlotID: book.SlotID, Override: p.IntN(3) == 0},
+		stock.RescheduleBooking{BookingID: booking.ID, Date: booking.Date, SlotID: book.SlotID},
+		stock.CompleteBooking{BookingID: either.ID, Outcome: pick(p, stock.Attended, stock.NoShow)},
+	)
+}
 
 // afternoon is when the model lives: today's slot am is over, pm has begun, and only those two
 // are past the cut-off.

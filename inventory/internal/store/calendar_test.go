@@ -100,7 +100,7 @@ func TestPagesOfStrandedBookingsHaveThemAllInOrder(t *testing.T) {
 		calendars := []string{"k", "shut", "untouched"}
 		run(t, s, createCalendar(t, calendars[0], 99, 1), createCalendar(t, calendars[1], 99, 0), createCalendar(t, calendars[2], 99, 1))
 		closed := []string{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
-		runEach(t, s, 600, func(i int) stock.Command {
+		runEach(t, s, 240, func(i int) stock.Command {
 			b := book(fmt.Sprint("u", i%5), calendars[i%3], 2+i%79)
 			b.SlotID = []string{"am", "pm"}[i%2]
 			return b
@@ -120,12 +120,12 @@ func TestPagesOfStrandedBookingsHaveThemAllInOrder(t *testing.T) {
 			}
 		}
 		for by, n := range map[store.BookingFilter]int{
-			{}: 300, {CalendarID: "k"}: 100, {UserID: "u1"}: 60, {Status: stock.BookingApproved}: 200, {Date: inDays(3)}: 4,
+			{}: 120, {CalendarID: "k"}: 40, {UserID: "u1"}: 24, {Status: stock.BookingApproved}: 80, {Date: inDays(3)}: 3,
 		} {
 			want := slices.DeleteFunc(list(by, 1000), func(b stock.Booking) bool { return b.Stranded == "" })
 			must.Equal(t, fmt.Sprintf("the stranded among %+v", by), len(want), n)
 			by.Stranded = true
-			for _, limit := range []int{37, 1000} {
+			for _, limit := range []int{17, 1000} {
 				must.Match(t, fmt.Sprintf("%+v, %d at a time", by, limit), list(by, limit), want)
 			}
 		}

@@ -75,6 +75,9 @@ func jobsAfter(t testing.TB, s *store.Store, n int) map[string]func(testing.TB) 
 	run(t, s, cancelled, claim, book("other", "rare", 3), buyAs("regular", "rare"))
 	run(t, s, stock.Cancel{OrderID: cancelled.ID, AllowConfirmed: true}, stock.Redeem{ClaimID: claim.ID, UserID: "regular"})
 	exec(t, s, "UPDATE holds SET expires_ms = 1")
+	run(t, s, createCalendar(t, "old", 1, 0), book("other", "old", 4), book("other", "old", 5), stock.EditCalendar{ID: "old", Slots: new(slots(1)[1:])})
+	exec(t, s, `INSERT INTO bookings (id, calendar_id, user_id, day, slot_id, status, review_stages, reviews, capacity, created_ms)
+		SELECT SUBSTR(id, 2), 'old', user_id, '2001-01-01', slot_id, status, 0, reviews, capacity, 1 FROM bookings WHERE calendar_id = 'usual'`)
 
 	page := store.Page{Limit: 10}
 	wantRows := func(t testing.TB, want, got int, err error) {
@@ -118,7 +121,7 @@ func jobsAfter(t testing.TB, s *store.Store, n int) map[string]func(testing.TB) 
 		"redeemed claims":          claims(store.ClaimFilter{Status: stock.ClaimRedeemed}),
 		"claims of a coupon":       claims(store.ClaimFilter{CouponID: "rare"}),
 		"pending bookings":         bookings(store.BookingFilter{Status: stock.BookingPending}, 1),
-		"stranded bookings":        bookings(store.BookingFilter{CalendarID: "rare", Stranded: true}, 0),
+		"stranded bookings":        bookings(store.BookingFilter{CalendarID: "old", Stranded: true}, 2),
 		"bookings of a date":       bookings(store.BookingFilter{Date: inDays(3)}, 1),
 		"bookings of a calendar":   bookings(store.BookingFilter{CalendarID: "usual"}, 10),
 		"page of due holds": func(t testing.TB) {

@@ -22,7 +22,8 @@ var goods = []stock.Resource{"product/a", "product/b", "coupon/c"}
 type player struct {
 	*rand.Rand
 	*model
-	serial int
+	serial       int
+	onlyBookings bool
 
 	// How many of each the model had when the batch began. A caller cannot know the
 	// id of a record that is not committed yet.
@@ -57,18 +58,15 @@ func (p *player) command() stock.Command {
 	hold := time.Duration(1+p.IntN(4)) * time.Second
 	order := recent(p, p.orders[:p.orderCount], modelOrder{id: "absent", user: user})
 	claim := recent(p, p.claims[:p.claimCount], modelClaim{id: "absent", user: user})
-	booking := recent(p, p.bookings[:p.bookingCount], modelBooking{Book: stock.Book{ID: "absent"}})
-	book := stock.Book{
-		ID: id, CalendarID: "k", UserID: user, SlotID: pick(p, "am", "pm"), UniqueKey: pick(p, "", id, "vin", " VIN ", booking.UniqueKey),
-		Date: stock.DateOf(p.now.AddDate(0, 0, pick(p, 0, 1+p.serial/50, 1+p.serial/50))),
+	if p.onlyBookings || p.IntN(4) == 0 {
+		return p.bookingCommand(id, user)
 	}
 	return pick[stock.Command](p,
-		stock.Adjust{Resource: pick(p, goods...), Delta: pick[int64](p, -3, 4, 9)},
+		stock.Adjust{Resource: pick(p, goods...), Delta: pick[int64](p, -3, 1, 6)},
 		stock.EditGoods{
 			Resource: pick(p, goods...), Published: new(p.IntN(8) > 0), PerUserLimit: new(pick[int64](p, 0, 1, 6)),
 			RedeemUntil: new(pick(p, time.Time{}, p.now, p.now.Add(hold))),
 		},
-		stock.EditCalendar{ID: "k", Slots: new(slots(1 + int64(p.serial)/200 + p.Int64N(3))[pick(p, 0, 0, 1):])},
 		stock.PlaceOrder{ID: id, UserID: user, Lines: p.lines()},
 		stock.PlaceOrder{ID: id, UserID: user, Lines: p.lines(), Hold: hold},
 		stock.PlaceOrder{ID: id, UserID: claim.user, Lines: p.lines(), Hold: pick(p, 0, hold), ClaimID: claim.id},
@@ -85,12 +83,6 @@ func (p *player) command() stock.Command {
 		stock.ClaimCoupon{ID: id, CouponID: "c", UserID: user},
 		stock.Redeem{ClaimID: claim.id, UserID: pick(p, claim.user, user)},
 		stock.Revoke{ClaimID: claim.id, Restock: p.IntN(2) == 0},
-		book, book,
-		stock.ReviewBooking{BookingID: booking.ID, Review: stock.Review{Stage: pick(p, 1, booking.approved+1), Decision: stock.Approve}},
-		stock.ReviewBooking{BookingID: booking.ID, Review: stock.Review{Stage: 1 + p.IntN(2), Decision: pick(p, stock.Approve, stock.Reject)}},
-		stock.CancelBooking{BookingID: booking.ID, Override: p.IntN(3) == 0},
-		stock.RescheduleBooking{BookingID: booking.ID, Date: book.Date, SlotID: book.SlotID, Override: p.IntN(3) == 0},
-		stock.CompleteBooking{BookingID: booking.ID, Outcome: pick(p, stock.Attended, stock.NoShow)},
 	)
 }
 
@@ -167,9 +159,8 @@ func TestRandomBatchesAgreeWithANaiveModel(t *testing.T) {
 				wantCounts(t, s, "a", p.counts("product/a"))
 
 				for _, answer := range []string{
-					"held", "confirmed", "cancelled", "expired", "claimed", "redeemed", "pending", "approved", "rejected", "not_found",
-					"not_published", "limit_reached", "sold_out", "claim_unavailable", "hold_expired", "invalid_state", "duplicate_key",
-					"too_soon", "too_late", "revoked", "claim_expired",
+					"held", "confirmed", "cancelled", "expired", "claimed", "redeemed", "pending", "not_found",
+					"not_published", "limit_reached", "sold_out", "claim_unavailable", "hold_expired", "invalid_state", "revoked", "claim_expired",
 				} {
 					if !seen[answer] {
 						t.Errorf("no command was answered %q, so the run proves too little", answer)
