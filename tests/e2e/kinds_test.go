@@ -22,6 +22,8 @@ var everyKind = []promise{
 	{"a raced hold ends in exactly one way", racedHoldsEndOnce},
 	{"holds expire after a restart, and beside a locked product", holdsExpire},
 	{"a coupon is claimed within its limits and spent once", couponsKeepTheirLimits},
+	{"retakes and new buyers share the stock", retakesAndNewBuyersShareTheStock},
+	{"a claim is revoked or redeemed, but not both", aClaimIsRevokedOrRedeemedButNotBoth},
 	{"a subsidy office is never overbooked", officeKeepsItsLimits},
 	{"of the moves into one last place, one wins and the rest stay put", racedMovesLoseNoPlace},
 	{"a booking is stranded, moved and completed", bookingLivesItsWholeLife},

@@ -181,6 +181,16 @@ func TestTheCountFollowsUnitsThatComeBack(t *testing.T) {
 	}
 }
 
+func TestTheCountFollowsARetake(t *testing.T) {
+	s, late := newShop(t, 2), order("ann")
+	late.Hold = time.Nanosecond
+	s.wantBuyer("ann", late, "sold, locked")
+	s.run(stock.Expire{OrderIDs: []string{"ann"}})
+	s.want("bob", "sold, locked")
+	s.run(stock.Confirm{OrderID: "ann", Retake: true})
+	s.want("cat", "sold_out, lockless")
+}
+
 func TestAWrongCountGivesNoWrongAnswerAndIsRepaired(t *testing.T) {
 	s := newShop(t, 2)
 	s.miscount(0)
