@@ -77,7 +77,8 @@ func TestARetakeGetsNothingThatHasGoneElsewhere(t *testing.T) {
 	for want, commands := range map[stock.Code][]stock.Command{
 		stock.SoldOut: {buy(a(1))},
 		stock.ClaimUnavailable: {
-			stock.Redeem{ClaimID: "cl", UserID: "ann"}, stock.Revoke{ClaimID: "cl"},
+			stock.Redeem{ClaimID: "cl", UserID: "ann"},
+			stock.Revoke{ClaimID: "cl"},
 			stock.PlaceOrder{ID: "p", UserID: "ann", Lines: []stock.Line{b(1)}, ClaimID: "cl", Hold: time.Minute},
 		},
 	} {

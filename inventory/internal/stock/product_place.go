@@ -1,6 +1,7 @@
 package stock
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -116,13 +117,12 @@ func (d *draft) checkItems(order, replaced Order) (refused Outcome) {
 
 // withLine adds a line that cannot be filled to the refusal of an order, or begins one.
 func (o Outcome) withLine(item Item, code Code, available int64, why string) Outcome {
-	var lines []RefusedLine
-	if o.Refusal != nil {
-		lines = o.Refusal.Lines
-	}
-	if lines == nil || slices.Index(precedence, code) < slices.Index(precedence, o.Refusal.Code) {
+	switch {
+	case o.Refusal == nil:
 		o = refuse(code, "%v %s", item.resource(), why)
+	case slices.Index(precedence, code) < slices.Index(precedence, o.Refusal.Code):
+		o.Refusal.Code, o.Refusal.Detail = code, fmt.Sprintf("%v %s", item.resource(), why)
 	}
-	o.Refusal.Lines = append(lines, RefusedLine{ProductID: item.ProductID, Code: code, Requested: item.Quantity, Available: available})
+	o.Refusal.Lines = append(o.Refusal.Lines, RefusedLine{ProductID: item.ProductID, Code: code, Requested: item.Quantity, Available: available})
 	return o
 }

@@ -68,7 +68,7 @@ func TestAuditReportsDamageDoneByRawSQL(t *testing.T) {
 			{"UPDATE holds SET expires_ms = expires_ms + 1", "holds", "coupon/c hold_mismatch"},
 			{"UPDATE claims SET status = 'claimed', order_id = NULL", "claims", "coupon/c claim_mismatch"},
 			{"UPDATE claims SET user_id = 'thief'", "claims", "coupon/c claim_mismatch"},
-			{"INSERT INTO claims VALUES ('extra', 'c', 'v', 'claimed', NULL, 0, NULL)", "claims", "coupon/c records_mismatch"},
+			{"INSERT INTO claims (id, coupon_id, user_id, status, created_ms) VALUES ('extra', 'c', 'v', 'claimed', 0)", "claims", "coupon/c records_mismatch"},
 			{"UPDATE bookings SET status = 'cancelled' WHERE id = 'first'", "bookings", "calendar/k records_mismatch"},
 			{"UPDATE bookings SET slot_id = 'am'", "bookings", "calendar/k overbooked"},
 			{"UPDATE bookings SET unique_key = 'ONE'", "bookings", "calendar/k duplicate_key"},
