@@ -61,7 +61,11 @@ func addGoods[S shelf, Create, Edit change, Query listing, List any](s *server, 
 			if err != nil {
 				return out, err
 			}
-			entries, next, err := s.Store.Ledger(ctx, resourceOf[S](in.ID), store.LedgerFilter{Kinds: in.Kinds, Actor: in.Actor}, page)
+			read := s.Store.Ledger
+			if in.NewestFirst {
+				read = s.Store.LedgerNewestFirst
+			}
+			entries, next, err := read(ctx, resourceOf[S](in.ID), store.LedgerFilter{Kinds: in.Kinds, Actor: in.Actor}, page)
 			out.Entries, out.NextCursor = make([]entry, len(entries)), next
 			for i, e := range entries {
 				out.Entries[i] = on.shown(e)
@@ -155,11 +159,16 @@ type ledgerQuery struct {
 	After int64             `query:"after" minimum:"0" maximum:"9007199254740991" doc:"Begin after this version, unless there is a cursor."`
 	Kinds []stock.EntryKind `query:"kind,explode" maxItems:"20" enum:"created,adjusted,edited,ordered,confirmed,cancelled,expired,returned,claimed,revoked" doc:"Only entries of these kinds. A filtered page may be short or empty, and still have a next_cursor."`
 	Actor string            `query:"actor" maxLength:"1000" doc:"Only entries made with the API key of this name."`
+
+	NewestFirst bool `query:"newest_first" doc:"List backwards, from the latest change. It cannot be given with after."`
 	httpapi.Paging
 }
 
 func (q ledgerQuery) page() (store.Page, error) {
-	if q.Cursor != "" {
+	if q.NewestFirst && q.After > 0 {
+		return store.Page{}, httpapi.Invalid("query.after", "cannot be given with newest_first")
+	}
+	if q.Cursor != "" || q.NewestFirst {
 		return store.Page(q.Paging), nil
 	}
 	return store.AfterVersion(q.After, q.Limit)

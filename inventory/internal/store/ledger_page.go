@@ -96,6 +96,56 @@ func (s *Store) Ledger(ctx context.Context, r stock.Resource, by LedgerFilter, p
 	})
 }
 
+// skipBack returns the lowest version, from upTo down to floor, that has no match above it.
+func (by LedgerFilter) skipBack(ctx context.Context, q querier, r stock.Resource, upTo, floor int64) (int64, error) {
+	f := by.sieve()
+	if len(f.conditions) == 0 {
+		return upTo, nil
+	}
+	f.add("resource = ? AND version > ? AND version <= ?", string(r), floor-maxPosting, upTo)
+	last, err := keys[int64]("ledger", "version").all(ctx, q, "WHERE "+strings.Join(f.conditions, " AND ")+" ORDER BY version DESC LIMIT 1", f.args...)
+	if err != nil || len(last) == 0 {
+		return floor, err
+	}
+	return min(upTo, last[0]+maxPosting-1), nil
+}
+
+// LedgerNewestFirst is [Store.Ledger] backwards. Its cursor is the lowest version that has been passed.
+func (s *Store) LedgerNewestFirst(ctx context.Context, r stock.Resource, by LedgerFilter, page Page) (entries []stock.Entry, next string, err error) {
+	passed, err := cursorOf[int64](page)
+	if err != nil {
+		return nil, "", err
+	}
+	row, err := resource(ctx, s.reader, resources, r)
+	if err != nil {
+		return nil, "", err
+	}
+	upTo := row.version
+	if passed > 0 {
+		upTo = min(upTo, passed-1)
+	}
+	p, floor := newFilling[stock.Entry, int64](page), max(upTo-maxSkip, 0)
+	for read := 0; !p.full && upTo > 0; upTo, read = upTo-maxPosting, read+maxPosting {
+		if upTo <= floor || read >= maxScan {
+			next, err := cursorAt(upTo + 1)
+			return p.rows, next, err
+		}
+		if upTo, err = by.skipBack(ctx, s.reader, r, upTo, floor); err != nil {
+			return nil, "", err
+		}
+		found, err := entriesOf(ctx, s.reader, r, upTo-maxPosting, upTo, func(_ []stock.Entry, err error) { leaveOut(string(r), err) })
+		if err != nil {
+			return nil, "", err
+		}
+		for _, e := range slices.Backward(found) {
+			if by.matches(e) {
+				p.add(e, e.Version, len(e.Reason))
+			}
+		}
+	}
+	return p.page()
+}
+
 // AfterVersion returns the page of a ledger that begins after a version.
 func AfterVersion(version int64, limit int) (Page, error) {
 	cursor, err := cursorAt(version)

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -56,6 +57,13 @@ func TestSearchThroughALongLedgerStopsWithACursor(t *testing.T) {
 		if err != nil || len(first) != 0 || next == "" || len(second) != 1 || last != "" {
 			t.Errorf("got %v and cursor %q, then %v and %q (%v)", first, next, second, last, err)
 		}
+
+		newest, next, err := s.LedgerNewestFirst(t.Context(), "product/a", store.LedgerFilter{}, store.Page{Limit: 5})
+		must.OK(t, err)
+		oldest, last, err := s.LedgerNewestFirst(t.Context(), "product/a", store.LedgerFilter{}, store.Page{Limit: 5, Cursor: next})
+		if err != nil || len(newest) != 1 || len(oldest) != 1 || oldest[0].Version != 1 || last != "" {
+			t.Errorf("newest first, got %v and cursor %q, then %v and %q (%v)", newest, next, oldest, last, err)
+		}
 	})
 }
 
@@ -89,6 +97,12 @@ func TestLedgerFilterFindsEachMatchOnceAndNothingElse(t *testing.T) {
 			got := walk(t, func(p store.Page) ([]stock.Entry, string, error) { return s.Ledger(t.Context(), "product/a", by, p) },
 				func(e stock.Entry) string { return fmt.Sprint(e.Version) })
 			must.Equal(t, fmt.Sprint(by), got, want)
+
+			backwards := strings.Fields(walk(t, func(p store.Page) ([]stock.Entry, string, error) {
+				return s.LedgerNewestFirst(t.Context(), "product/a", by, p)
+			}, func(e stock.Entry) string { return fmt.Sprint(e.Version) }))
+			slices.Reverse(backwards)
+			must.Equal(t, fmt.Sprint(by, " newest first"), strings.Join(backwards, " "), want)
 		}
 	})
 }
