@@ -12,6 +12,7 @@ POM := $(CLASSES)/META-INF/maven/io.lockstock/lockd-client
 JAVA := java/src/main/java/io/lockstock/lockd/*.java
 JAVAC := javac -J-XX:TieredStopAtLevel=1 --release 17 -encoding UTF-8 -cp "$(GSON_JAR)"
 DRIVERS := tests/clients/drivers
+CONSOLE := inventory/internal/api/console
 TOOLS := node/node_modules/.package-lock.json
 
 # The jar is built without Maven, which would need the network. With its pom inside, Maven can still install it.
@@ -27,6 +28,8 @@ lint: $(TOOLS)
 	checkstyle -c java/checkstyle.xml java/src java/example ../../$(DRIVERS)/java
 	cd node && node_modules/.bin/tsc --noEmit
 	cd ../.. && lockd/clients/node/node_modules/.bin/eslint --max-warnings 0 -c lockd/clients/node/eslint.config.mjs lockd/clients/node/src $(DRIVERS)/node
+	node/node_modules/.bin/tsc -p ../../$(CONSOLE)
+	cd ../.. && lockd/clients/node/node_modules/.bin/eslint --max-warnings 0 -c lockd/clients/node/eslint.config.mjs --rule 'no-undef: off' $(CONSOLE)
 
 $(TOOLS): node/package-lock.json
 	cd node && npm ci --ignore-scripts --no-audit --no-fund

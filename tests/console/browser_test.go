@@ -5,6 +5,7 @@ package console
 import (
 	"context"
 	"fmt"
+	"log"
 	"testing"
 	"time"
 
@@ -20,32 +21,54 @@ const (
 	maxTabs  = 50          // presses of the key, to reach a control
 )
 
-// A browser has one tab.
-type browser struct {
-	t   *testing.T
-	ctx context.Context //nolint:containedctx // It is chromedp's handle on the tab.
-}
+// chromium is chromedp's handle on the one browser that the tests share.
+var chromium context.Context
 
-// open shows a replica's console in a new browser. chromedp's defaults turn off
-// background networking, and the sandbox only for root.
-func open(t *testing.T, replica *cluster.Process, fragment string) browser {
-	t.Helper()
+func TestMain(m *testing.M) {
 	path, err := cluster.Chromium()
-	must.OK(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), 5*patience)
-	t.Cleanup(cancel)
-	ctx, stop := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WindowSize(1280, 900), chromedp.WSURLReadTimeout(patience),
+	if err != nil {
+		log.Fatal(err)
+	}
+	// chromedp's defaults turn off background networking, and the sandbox only for root.
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("lang", "en-US"),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.*"),
 	)...)
-	t.Cleanup(stop)
-	ctx, closeTab := chromedp.NewContext(ctx)
-	t.Cleanup(closeTab)
+	chromium, _ = chromedp.NewContext(ctx) //nolint:fatcontext // It is set once.
+	if err = chromedp.Do(chromium); err == nil {
+		m.Run()
+	}
+	stop()
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+// A browser is one window, with storage of its own.
+type browser struct {
+	t   *testing.T
+	ctx context.Context //nolint:containedctx // It is chromedp's handle on the window.
+}
+
+// open shows a replica's console in a new window.
+func open(t *testing.T, replica *cluster.Process, fragment string) browser {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(chromium, 5*patience)
+	t.Cleanup(cancel)
+	ctx, closeWindow := chromedp.NewContext(ctx, chromedp.WithNewBrowserContext())
+	t.Cleanup(closeWindow)
 
 	b := browser{t, ctx}
-	b.do(chromedp.Navigate("http://" + replica.Addr + "/" + fragment))
+	b.do(chromedp.EmulateViewport(1280, 900), chromedp.Navigate("http://"+replica.Addr+"/"+fragment))
 	return b
+}
+
+func (b browser) signIn(secret string) {
+	b.t.Helper()
+	b.focusIsOn("[name=secret]")
+	b.types(secret + kb.Enter)
+	b.await(`document.querySelector("nav a")`)
 }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -61,13 +84,24 @@ func (b browser) is(format string, args ...any) bool {
 	return holds
 }
 
-// await waits until a condition in JavaScript holds.
+// run runs statements in JavaScript.
+func (b browser) run(format string, args ...any) {
+	b.t.Helper()
+	b.is("(() => {%s})()", fmt.Sprintf(format, args...))
+}
+
+// await waits until a condition in JavaScript holds. It may fail to run meanwhile, as it does while the window navigates.
 func (b browser) await(format string, args ...any) {
 	b.t.Helper()
-	for deadline := time.Now().Add(patience); !b.is(format, args...); time.Sleep(20 * time.Millisecond) {
+	condition := fmt.Sprintf(format, args...)
+	for deadline := time.Now().Add(patience); ; time.Sleep(20 * time.Millisecond) {
+		holds, failed := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
+		if holds {
+			return
+		}
 		if time.Now().After(deadline) {
 			text, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("document.body.innerText"))
-			b.t.Fatalf("never true: %s\nThe page says (%v):\n%s", fmt.Sprintf(format, args...), err, text)
+			b.t.Fatalf("never true (%v): %s\nThe page says (%v):\n%s", failed, condition, err, text)
 		}
 	}
 }
@@ -76,6 +110,20 @@ func (b browser) await(format string, args ...any) {
 func (b browser) sees(selector, text string) {
 	b.t.Helper()
 	b.await("[...document.querySelectorAll(%q)].some(e => e.textContent === %q)", selector, text)
+}
+
+// reads waits until an element's text includes this.
+func (b browser) reads(selector, text string) {
+	b.t.Helper()
+	b.await("[...document.querySelectorAll(%q)].some(e => e.textContent.includes(%q))", selector, text)
+}
+
+// omits checks that the page does not now show a text.
+func (b browser) omits(text string) {
+	b.t.Helper()
+	if b.is("document.body.innerText.includes(%q)", text) {
+		b.t.Errorf("the page says %q", text)
+	}
 }
 
 func (b browser) counts(selector string, n int) {
@@ -111,6 +159,43 @@ func (b browser) press(selector string) {
 	b.tabTo(selector)
 	b.types(kb.Enter)
 }
+
+// fill presses a button, and types into the dialog that it opens.
+func (b browser) fill(button, keys string) {
+	b.t.Helper()
+	b.press(button)
+	b.counts("dialog[open]", 1)
+	b.types(keys)
+}
+
+// confirm presses a dialog's first button, once that can be pressed.
+func (b browser) confirm() {
+	b.t.Helper()
+	b.press("dialog.ready footer button:first-child")
+}
+
+// dismiss closes a dialog that says a text.
+func (b browser) dismiss(text string) {
+	b.t.Helper()
+	b.reads("dialog .problem", text)
+	b.press("dialog.ready [type=button]")
+	b.counts("dialog", 0)
+}
+
+// choose picks a list's view by typing the start of its name.
+func (b browser) choose(start string) {
+	b.t.Helper()
+	b.tabTo("[name=show]")
+	b.types(start)
+}
+
+func (b browser) fitsAPhone() {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(375, 700))
+	b.await("innerWidth === 375 && document.documentElement.scrollWidth <= 375")
+}
+
+const next = ".pager button:last-child"
 
 func labelled(label string) string { return fmt.Sprintf("[aria-label=%q]", label) }
 

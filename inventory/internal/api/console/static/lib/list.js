@@ -1,58 +1,84 @@
 // A live list that holds one page at a time, however long the whole is.
 
+import { here, note } from './address.js';
 import { get } from './api.js';
 import { h } from './dom.js';
 import { live } from './live.js';
 import { card, empty, pager } from './parts.js';
 
 const pageSize = 25;
-const typingPause = 120;
+const maxRequests = 5; // for one page
 
-// Where each list was left, so that coming back from an item finds it again.
-const places = new Map();
+/**
+ * @template Row
+ * @typedef {{ rows: Row[], next?: string }} Rows
+ */
 
-// list shows /v1/name as a card. With search, it can be narrowed by the start of an id.
-export function list({ signal, name, title, params, search, every, none, draw }) {
-  let { prefix = '', cursors = [] } = places.get(name) ?? {}; // the cursors led to this page
-  let typing;
+// pageOf fills a page from a list of the API. A filtered list may answer with few rows or none, and still have more.
+/**
+ * @template Row
+ * @param {string} path
+ * @param {string} plural
+ * @param {Query} query
+ * @param {string} [cursor]
+ * @returns {Promise<Rows<Row>>}
+ */
+export async function pageOf(path, plural, query, cursor) {
+  /** @type {Row[]} */
+  const rows = [];
+  let requests = 0;
+  do {
+    /** @type {Record<string, Row[]> & { next_cursor?: string }} */
+    const page = await get(path, { ...query, limit: pageSize - rows.length, cursor });
+    rows.push(...page[plural] ?? []);
+    cursor = page.next_cursor;
+  } while (cursor && rows.length < pageSize && ++requests < maxRequests);
+  return { rows, next: cursor };
+}
 
-  const turnTo = (trail) => {
-    cursors = trail;
-    places.set(name, { prefix, cursors });
-    rows.refresh();
-  };
-  const rows = live({
+// list shows pages as a card. The address holds the cursors that led to the present one.
+/**
+ * @template Row
+ * @param {object} options
+ * @param {AbortSignal} options.signal
+ * @param {string} options.title
+ * @param {Child} options.tools Filters and buttons.
+ * @param {number} [options.every]
+ * @param {(cursor?: string) => Promise<Rows<Row>>} options.load
+ * @param {(rows: Row[]) => Child} options.draw
+ * @param {() => Child} options.none What to show if the whole list is empty.
+ */
+export function list({ signal, title, tools, every, load, draw, none }) {
+  /** @param {string[]} trail */
+  async function turnTo(trail) {
+    note({ page: trail });
+    await view.refresh();
+    view.content.focus({ preventScroll: true });
+    element.scrollIntoView();
+  }
+
+  /** @type {(trail: string[], next?: string) => Child} */
+  function nothing(trail, next) {
+    if (next) return empty('Nothing found so far', 'Press Next to look further.');
+    return trail.length ? empty('Nothing more') : none();
+  }
+
+  const view = live({
     signal,
     every,
     async load() {
-      const trail = cursors;
-      const page = await get(`v1/${name}`, { ...params, prefix, limit: pageSize, cursor: trail.at(-1) });
-      return { trail, items: page[name], next: page.next_cursor };
+      const trail = here().params.getAll('page');
+      return { trail, ...await load(trail.at(-1)) };
     },
-    draw: ({ trail, items, next }) => [
-      items.length ? draw(items) : nothing(trail),
+    draw: ({ trail, rows, next }) => [
+      rows.length ? draw(rows) : nothing(trail, next),
       pager(`Page ${trail.length + 1}`,
-        ['Previous', trail.length && (() => turnTo(trail.slice(0, -1)))],
-        ['Next', next && (() => turnTo([...trail, next]))]),
+        ['First', trail.length > 0 && (() => turnTo([]))],
+        ['Previous', trail.length > 0 && (() => turnTo(trail.slice(0, -1)))],
+        ['Next', !!next && (() => turnTo([...trail, next]))]),
     ],
   });
-
-  function nothing(trail) {
-    if (trail.length) return empty('Nothing is left on this page');
-    return prefix ? empty(`No id begins with “${prefix}”`, 'Ids are case-sensitive.') : empty(...none);
-  }
-
-  function oninput({ target }) {
-    clearTimeout(typing);
-    typing = setTimeout(() => {
-      prefix = target.value.trimStart();
-      turnTo([]);
-    }, typingPause);
-  }
-
-  const box = search && h('input', {
-    type: 'search', value: prefix, placeholder: 'Search by id', 'aria-label': `Search ${name} by the start of their id`,
-    maxlength: 128, autocapitalize: 'off', spellcheck: 'false', oninput,
-  });
-  return card(title, box, rows.element);
+  const element = card(title, h('div', { class: 'tools' }, tools), view.element);
+  element.addEventListener('filter', view.refresh);
+  return element;
 }

@@ -1,45 +1,65 @@
-// Keeps part of a page up to date.
+// Keeps part of a page up to date, and says when it is not.
 
-import { h, patch } from './dom.js';
+import { get } from './api.js';
+import { h, part, patch } from './dom.js';
 import { empty, problemNote } from './parts.js';
+import { late, poll } from './poll.js';
 
-// showLink says in the header whether the page can be believed. With no state it says nothing.
-export function showLink(state) {
-  patch(document.getElementById('link'), state && h('span', { class: state === 'Live' ? 'good' : 'bad' }, state));
+/** @import { Problem } from './problem.js' */
+
+const second = 1000;
+
+// showLink says in the header whether the page can be believed, which is the worst of what its parts say.
+export function showLink() {
+  const state = ['Offline', 'Out of date', 'Live'].find((s) => document.querySelector(`[data-link="${s}"]`));
+  patch(part('#link'), state && h('span', { class: state === 'Live' ? 'good' : 'bad' }, state));
 }
 
-function linkAfter(problem) {
-  if (problem?.status === 0) return 'Offline';
-  return document.querySelector('.stale') ? 'Out of date' : 'Live';
+/** @type {(problem: Problem | undefined, drawn: boolean) => string} */
+function linkAfter(problem, drawn) {
+  if (!problem || (problem.refused && !drawn)) return 'Live';
+  return problem.status === 0 && problem !== late ? 'Offline' : 'Out of date';
 }
 
-// live polls load, and patches its element with what draw makes of the answer. It
-// rests while the tab is hidden, and stops at the signal. After a failure it keeps
-// the last answer in view, marked as stale.
-export function live({ signal, load, draw, every = 1000 }) {
+// live patches its element with what draw makes of each answer. While answers fail or are
+// late, it keeps the last one in view, marked as stale.
+/**
+ * @template Answer
+ * @param {{ signal: AbortSignal, load: () => Promise<Answer>, draw: (answer: Answer) => Child, every?: number }} options
+ */
+export function live({ signal, load, draw, every = second }) {
   const trouble = h('div');
   const content = h('div', { tabindex: -1 }, empty('Loading…'));
-  let timer;
-  let latest = 0;
+  const element = h('div', { class: 'live' }, trouble, content);
+  /** @type {{ own?: Problem, pulse?: Problem }} */
+  const problems = {};
   let drawn = false;
 
-  async function refresh() {
-    clearTimeout(timer);
-    if (signal.aborted || document.hidden) return;
-    const turn = ++latest;
-    const { answer, problem } = await load().then((answer) => ({ answer }), (problem) => ({ problem }));
-    if (signal.aborted || turn !== latest) return;
-    timer = setTimeout(refresh, every);
-
-    patch(trouble, problem && problemNote(problem.message, !problem.settled && ' Trying again.'));
+  /** @type {(source: 'own' | 'pulse', found?: Problem) => void} */
+  function report(source, found) {
+    problems[source] = found;
+    const problem = problems.own ?? problems.pulse;
+    patch(trouble, problem && problemNote(problem.message, !problem.refused && ' Still trying.'));
+    if (problem && !drawn) patch(content);
     content.classList.toggle('stale', Boolean(problem) && drawn);
-    showLink(linkAfter(problem));
-    if (!problem || !drawn) patch(content, !problem && draw(answer));
-    drawn ||= !problem;
+    if (problem || drawn) element.dataset.link = linkAfter(problem, drawn);
+    showLink();
   }
 
-  document.addEventListener('visibilitychange', refresh, { signal });
-  addEventListener('changed', refresh, { signal });
-  refresh();
-  return { element: h('div', null, trouble, content), refresh };
+  /** @param {Answer} answer */
+  function answered(answer) {
+    patch(content, draw(answer));
+    drawn = true;
+    report('own');
+  }
+
+  const refresh = poll({ signal, every, load, answered, failed: (problem) => report('own', problem) });
+  // What is too costly to ask each second has a pulse: a cheap read that every key may make.
+  if (every > second) {
+    poll({
+      signal, every: second, load: () => get('v1/calendars', { limit: 1 }),
+      answered: () => report('pulse'), failed: (problem) => report('pulse', problem),
+    });
+  }
+  return { element, content, refresh };
 }

@@ -2,36 +2,48 @@
 
 import { get } from '../lib/api.js';
 import { h, patch } from '../lib/dom.js';
-import { card, empty, number, problemNote, table, time } from '../lib/parts.js';
+import { card, empty, linkTo, number, problemNote, table, time } from '../lib/parts.js';
+import { problemOf, sentence } from '../lib/problem.js';
 
+/** @param {Violation} violation */
+function subject({ resource }) {
+  const [, kind, id] = /^(\w+)\/(.+)$/.exec(resource) ?? [];
+  return kind && id ? [linkTo(`${kind}s`, { id }, id), h('small', { class: 'capital' }, kind)] : 'A damaged record';
+}
+
+/** @type {Column<Violation>[]} */
 const columns = [
-  { title: 'Rule', kind: 'lead', cell: (v) => [h('strong', null, v.rule), h('code', null, v.resource)] },
-  { title: 'What is wrong', kind: 'wide', cell: (v) => v.detail },
+  { title: 'Where', kind: 'lead', cell: subject },
+  { title: 'What is wrong', kind: 'wide', cell: (v) => sentence(v.detail) },
 ];
 
-function report({ ok, violations }, started) {
-  const when = `As of ${time(started)}. It took ${number(Date.now() - started)} ms.`;
+/** @type {(audit: Audit, started: number) => Child} */
+function report({ ok, violations, truncated }, started) {
+  const when = `As of ${time(started)}.`;
   if (ok) return h('div', { class: 'clean' }, empty('Everything adds up', when));
+  const found = `${number(violations.length)} ${violations.length === 1 ? 'problem' : 'problems'}`;
   return [
-    problemNote(`Violations listed: ${number(violations.length)}. ${when}`),
-    table(columns, violations, (v) => violations.indexOf(v)),
+    problemNote(truncated ? `The audit stopped at ${found}, and there are more.` : `The audit found ${found}.`, ` ${when}`),
+    table(columns, violations, (_, i) => i),
   ];
 }
 
+/** @type {Page} */
 export function auditPage() {
   const result = h('div', { 'aria-live': 'polite' },
-    empty('Not run yet', 'The audit checks counts, ledger, orders, claims and bookings against each other, in one snapshot. It can take seconds.'));
+    empty('Not run yet', 'The audit checks that the stock, the ledger, the orders, the claims and the bookings all agree. It can take seconds.'));
   const button = h('button', { class: 'primary', onclick: run }, 'Run the audit');
 
   async function run() {
     if (button.ariaDisabled) return;
     button.ariaDisabled = 'true';
-    patch(result, empty('Reading every row…'));
+    patch(result, empty('Checking everything…'));
     const started = Date.now();
     try {
       patch(result, report(await get('v1/audit'), started));
-    } catch (problem) {
-      patch(result, problemNote(problem.message, problem.status === 503 && ' The command “inventory audit” has no time limit.'));
+    } catch (thrown) {
+      const problem = problemOf(thrown);
+      patch(result, problemNote(problem.message, problem.status === 503 && ' An engineer can run “inventory audit”, which has no time limit.'));
     }
     button.ariaDisabled = null;
   }

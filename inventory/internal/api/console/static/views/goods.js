@@ -1,73 +1,78 @@
-// Products and coupons with their stock, and what an admin can do to them.
+// The lists of products and coupons, with their stock.
 
-import { pathOf } from '../lib/api.js';
-import { change, field } from '../lib/change.js';
+import { param } from '../lib/address.js';
 import { h } from '../lib/dom.js';
-import { list } from '../lib/list.js';
-import { badge, linkTo, meter, number, table } from '../lib/parts.js';
+import { picked, searchBox, viewPicker } from '../lib/filters.js';
+import { may } from '../lib/grants.js';
+import { list, pageOf } from '../lib/list.js';
+import { badge, empty, linkTo, meter, number, table } from '../lib/parts.js';
+import { actions, createProduct, mayStock } from './goods-actions.js';
 import { locksCard } from './locks.js';
 import { rateCard } from './rate.js';
 
+const few = 10; // units, at or below which something is nearly sold out
+
+/** @type {Shelf} */
 export const products = {
-  name: 'products', title: 'Products', open: 'On sale', sold: 'Sold', gone: 'Sold out', takers: 'orders',
-  none: ['No products yet', 'Bring in a catalogue with “inventory import FILE”, or POST one to /v1/products.'],
+  name: 'products', title: 'Products', open: 'On sale', sold: 'Sold', gone: 'Sold out', takers: 'orders', none: 'No products yet',
 };
 
+/** @type {Shelf} */
 export const coupons = {
-  name: 'coupons', title: 'Coupons', open: 'Open', sold: 'Claimed', gone: 'All claimed', takers: 'claims',
-  none: ['No coupons yet', 'POST one to /v1/coupons.'],
+  name: 'coupons', title: 'Coupons', open: 'Open', sold: 'Claimed', gone: 'All claimed', takers: 'claims', none: 'No coupons yet',
 };
 
-export function status(shelf, goods) {
+/** @type {(shelf: Shelf, goods: Goods) => Child} */
+function saleBadge(shelf, goods) {
   if (!goods.published) return badge('warn', 'Paused');
-  if (Date.parse(goods.starts_at) > Date.now()) return badge('plain', 'Not started');
-  if (Date.parse(goods.ends_at) <= Date.now()) return badge('plain', 'Ended');
-  return goods.stock ? badge('good', shelf.open) : badge('bad', shelf.gone);
+  if (Date.parse(goods.starts_at ?? '') > Date.now()) return badge('plain', 'Not started');
+  if (Date.parse(goods.ends_at ?? '') <= Date.now()) return badge('plain', 'Ended');
+  if (!goods.stock) return badge('bad', shelf.gone);
+  return goods.stock <= few ? badge('warn', 'Few left') : badge('good', shelf.open);
 }
 
-const restock = (shelf, goods) => change({
-  title: `Restock “${goods.name}”`,
-  text: `The units are added to whatever is left of ${goods.id}, and the ledger records it.`,
-  fields: [
-    field('Units to add', { name: 'units', type: 'number', min: 1, max: 1e12, required: true }),
-    field('Reason (optional)', { name: 'reason', maxlength: 1000 }),
-  ],
-  verb: 'Restock',
-  request: ({ units, reason }) => ({ path: `${pathOf(shelf.name, goods.id)}/adjustments`, body: { delta: Number(units), reason } }),
-  done: (after) => `Restocked ${after.name}: ${number(after.stock)} available.`,
-});
+/** @type {(shelf: Shelf, goods: Goods) => Child} */
+export const status = (shelf, goods) =>
+  h('span', { class: 'badges' }, saleBadge(shelf, goods), goods.shortfall > 0 && badge('bad', `${number(goods.shortfall)} short`));
 
-const toggleVerb = (goods) => (goods.published ? 'Pause' : 'Resume');
-
-const toggle = (shelf, goods) => change({
-  title: `${toggleVerb(goods)} “${goods.name}”?`,
-  text: `Every replica ${goods.published ? 'refuses' : 'takes'} new ${shelf.takers} for ${goods.id} from that moment.`,
-  verb: toggleVerb(goods),
-  request: () => ({ method: 'PATCH', path: pathOf(shelf.name, goods.id), body: { published: !goods.published } }),
-  done: (after) => `${after.published ? 'Resumed' : 'Paused'} ${after.name}.`,
-});
-
-export const actions = (shelf, goods) => [['Restock', restock], [toggleVerb(goods), toggle]].map(([verb, act]) =>
-  h('button', { 'aria-label': `${verb} ${goods.id}`, onclick: () => act(shelf, goods) }, verb));
-
-const columns = (shelf, admin) => [
-  {
-    title: 'Name', kind: 'lead',
-    cell: (g) => [admin ? linkTo(shelf.name, g.id, g.name) : h('strong', null, g.name), h('code', null, g.id)],
-  },
+/** @type {(caller: Caller, shelf: Shelf) => (Column<Goods> | false)[]} */
+const columns = (caller, shelf) => [
+  { title: 'Name', kind: 'lead', cell: (g) => [linkTo(shelf.name, { id: g.id }, g.name), h('code', null, g.id)] },
   { title: 'Status', kind: 'state', cell: (g) => status(shelf, g) },
   { title: 'Share left', kind: 'gauge', cell: (g) => meter(g.stock + g.held + g.sold, ['left', g.stock], ['held', g.held]) },
   { title: 'Available', kind: 'number key', cell: (g) => number(g.stock) },
   shelf === products && { title: 'Held', kind: 'number', cell: (g) => number(g.held) },
   { title: shelf.sold, kind: 'number', cell: (g) => number(g.sold) },
-  admin && { title: 'Actions', kind: 'actions', cell: (g) => actions(shelf, g) },
-].filter(Boolean);
+  mayStock(caller, shelf) && { title: 'Actions', kind: 'actions', cell: (g) => actions(caller, shelf, g) },
+];
 
+/** @param {Shelf} shelf */
+const viewsOf = (shelf) => [
+  { value: '', text: `All ${shelf.name}` },
+  { value: 'low', text: `${shelf === products ? 'Nearly sold out' : 'Nearly all claimed'} (${few} or fewer)`, query: { stock_at_most: few } },
+  ...(shelf === products ? [{ value: 'short', text: 'With a shortfall', query: { shortfall: true } }] : []),
+];
+
+/** @param {Shelf} shelf */
+function none(shelf) {
+  if (param('show')) return empty(`No ${shelf.name} match`, `Choose “All ${shelf.name}” to see the rest.`);
+  return param('q') ? empty(`No id begins with “${param('q')}”`, 'Capital letters matter.') : empty(shelf.none);
+}
+
+/** @type {(shelf: Shelf) => Page} */
 export const shelfPage = (shelf) => ({ caller, signal }) => [
   h('h1', { class: 'unseen' }, shelf.title),
-  caller.admin && shelf === products && h('div', { class: 'activity' }, rateCard(signal), locksCard(signal)),
+  shelf === products && may(caller, 'seeActivity') && h('div', { class: 'activity' }, rateCard(signal), locksCard(signal)),
   list({
-    signal, name: shelf.name, title: shelf.title, none: shelf.none, search: true,
-    draw: (rows) => table(columns(shelf, caller.admin), rows, (g) => g.id),
+    signal,
+    title: shelf.title,
+    tools: [
+      searchBox('q', 'Search by id'),
+      viewPicker(viewsOf(shelf)),
+      shelf === products && mayStock(caller, shelf) && h('button', { class: 'primary', onclick: createProduct }, 'New product'),
+    ],
+    load: (cursor) => pageOf(`v1/${shelf.name}`, shelf.name, { prefix: param('q'), ...picked(viewsOf(shelf))?.query }, cursor),
+    draw: (/** @type {Goods[]} */ rows) => table(columns(caller, shelf), rows, (g) => g.id),
+    none: () => none(shelf),
   }),
 ];

@@ -13,11 +13,13 @@ const settling = 10;
 
 // history returns a function that fetches what is new, and returns the whole span.
 function history() {
+  /** @type {Map<number, number>} */
   const counts = new Map(); // by Unix time
   let asked = -Infinity;
   return async () => {
     const now = Date.now();
     const seconds = Math.min(Math.round(Math.abs(now - asked) / 1000) + settling, span);
+    /** @type {{ start: string, orders: number[] }} */
     const { start, orders } = await get('v1/order-rate', { seconds });
     asked = now;
     const from = Date.parse(start) / 1000;
@@ -29,17 +31,19 @@ function history() {
 }
 
 // ceiling returns a round number, at least the peak, whose half is whole.
+/** @param {number} peak */
 function ceiling(peak) {
   const unit = 10 ** Math.floor(Math.log10(Math.max(peak, 10)));
-  return unit * [1, 2, 3, 4, 6, 8, 10].find((step) => step * unit >= peak);
+  return unit * ([1, 2, 3, 4, 6, 8].find((step) => step * unit >= peak) ?? 10);
 }
 
+/** @param {number[]} counts */
 function chart(counts) {
   const peak = Math.max(...counts);
   const top = ceiling(peak);
   return [
     h('dl', { class: 'stats' },
-      stat('Now', number(counts.at(-1))),
+      stat('Now', number(counts.at(-1) ?? 0)),
       stat('Peak', number(peak)),
       stat('Last minute', number(counts.reduce((a, b) => a + b)))),
     h('div', { class: 'chart', role: 'img', 'aria-label': `Orders in each of the last ${span} seconds, at most ${peak}` },
@@ -49,5 +53,6 @@ function chart(counts) {
   ];
 }
 
+/** @param {AbortSignal} signal */
 export const rateCard = (signal) =>
   card('Orders a second', h('span', { class: 'muted' }, 'All replicas'), live({ signal, load: history(), draw: chart }).element);

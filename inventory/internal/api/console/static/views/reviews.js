@@ -1,61 +1,92 @@
-// The bookings that wait for a decision, oldest first.
+// Bookings, oldest first: those that wait for a decision, those that are stranded, and those that are decided.
 
-import { pathOf } from '../lib/api.js';
-import { change, field } from '../lib/change.js';
+import { addressOf, param } from '../lib/address.js';
+import { byId } from '../lib/api.js';
 import { h } from '../lib/dom.js';
-import { list } from '../lib/list.js';
-import { badge, date, linkTo, table } from '../lib/parts.js';
+import { picked, searchBox, viewPicker } from '../lib/filters.js';
+import { list, pageOf } from '../lib/list.js';
+import { badge, date, empty, linkTo, table, time } from '../lib/parts.js';
+import { bookingActions } from './booking-actions.js';
+import { decisionOf, placeOf, stageOf, strandings } from './booking.js';
 
-const decisions = [
-  { decision: 'approve', verb: 'Approve', past: 'Approved', tone: 'primary' },
-  { decision: 'reject', verb: 'Reject', past: 'Rejected', tone: 'danger' },
+/** @typedef {Booking & { calendar?: Calendar }} Row */
+
+const views = [
+  { value: '', text: 'Awaiting review', query: { status: 'pending' } },
+  { value: 'stranded', text: 'Stranded', query: { stranded: true } },
+  { value: 'approved', text: 'Approved', query: { status: 'approved' } },
+  { value: 'rejected', text: 'Rejected', query: { status: 'rejected' } },
+  { value: 'all', text: 'All bookings' },
 ];
 
-const stageOf = (booking) => booking.reviews.length + 1;
-
-// Where keys are off the caller has no name, so the dialog asks for one.
-const decide = (caller, booking, { decision, verb, past, tone }) => change({
-  title: `${verb} the booking of ${booking.user_id}?`,
-  text: `${booking.calendar_id}, ${date(booking.date)}, ${booking.slot_id}. Stage ${stageOf(booking)} of ${booking.review_stages}.`,
-  fields: [
-    !caller.name && field('Reviewer', { name: 'reviewer', value: 'console', required: true, maxlength: 128 }),
-    field('Reason (optional)', { name: 'reason', maxlength: 1000 }),
-  ],
-  verb,
-  tone,
-  request: ({ reviewer = caller.name, reason }) => ({
-    path: `${pathOf('bookings', booking.id)}/reviews`,
-    body: { stage: stageOf(booking), decision, reviewer: reviewer.trim(), reason },
-  }),
-  done: (after) => `${past} ${after.status === 'pending' ? `stage ${stageOf(booking)} of ` : ''}the booking of ${after.user_id}.`,
-});
-
+/** @param {unknown} value */
 const asText = (value) => (typeof value === 'string' ? value : JSON.stringify(value));
 
 // Details are any JSON that the shop sent.
+/** @param {Booking} booking */
 function details({ details: given }) {
   if (given == null) return null;
   if (typeof given !== 'object') return asText(given);
   return Object.entries(given).map(([name, value]) => h('div', null, h('span', { class: 'muted' }, `${name} `), asText(value)));
 }
 
-const columns = (caller) => [
-  { title: 'User', kind: 'lead', cell: (b) => [h('strong', null, b.user_id), h('code', null, b.unique_key)] },
-  { title: 'Waits for', kind: 'state', cell: (b) => badge('warn', `Stage ${stageOf(b)} of ${b.review_stages}`) },
-  { title: 'Place', kind: 'wide', cell: (b) => [linkTo('calendars', b.calendar_id, b.calendar_id), h('small', null, `${date(b.date)} · ${b.slot_id}`)] },
-  { title: 'Details', kind: 'wide', cell: details },
+/** @param {Booking} booking */
+const decisions = (booking) => booking.reviews.map((review) => h('div', { class: 'decision' },
+  decisionOf(review), review.at && h('small', null, time(review.at)), review.reason && h('q', null, review.reason)));
+
+// A long text scrolls in its cell, which a browser lets the keyboard reach.
+/** @param {Child} content */
+const notes = (content) => content && h('div', { class: 'notes' }, content);
+
+/** @param {Booking} b */
+const status = (b) => h('span', { class: 'badges' },
   {
-    title: 'Decision', kind: 'actions',
-    cell: (b) => decisions.map((d) =>
-      h('button', { 'aria-label': `${d.verb} the booking of ${b.user_id}`, onclick: () => decide(caller, b, d) }, d.verb)),
-  },
+    pending: badge('warn', `Stage ${stageOf(b)} of ${b.review_stages}`),
+    approved: badge('good', 'Approved'),
+    rejected: badge('bad', 'Rejected'),
+    cancelled: badge('plain', 'Cancelled'),
+  }[b.status],
+  b.stranded && badge('bad', 'Stranded'),
+  b.outcome && badge('plain', b.outcome === 'attended' ? 'Attended' : 'Did not come'));
+
+/** @param {Row} b */
+const place = (b) => [
+  linkTo('calendars', { id: b.calendar_id, week: b.date }, b.calendar_id),
+  h('small', null, placeOf(b, b.calendar)),
+  b.stranded && h('small', { class: 'bad' }, `${strandings[b.stranded]}. It needs moving.`),
 ];
 
-export const reviewsPage = ({ caller, signal }) => [
-  h('h1', { class: 'unseen' }, 'Reviews'),
-  list({
-    signal, every: 5000, name: 'bookings', params: { status: 'pending' }, title: 'Awaiting review',
-    none: ['Nothing awaits review', 'New bookings of a calendar with review stages appear here.'],
-    draw: (rows) => table(columns(caller), rows, (b) => b.id),
-  }),
+/** @type {(caller: Caller) => Column<Row>[]} */
+const columns = (caller) => [
+  { title: 'User', kind: 'lead', cell: (b) => [h('strong', null, b.user_id), h('code', null, b.unique_key)] },
+  { title: 'Status', kind: 'state', cell: status },
+  { title: 'Place', kind: 'wide', cell: place },
+  { title: 'Details', kind: 'wide', cell: (b) => notes(details(b)) },
+  { title: 'Decisions', kind: 'wide', cell: (b) => b.reviews.length > 0 && notes(decisions(b)) },
+  { title: 'Actions', kind: 'actions', cell: (b) => bookingActions(caller, b, b.calendar) },
 ];
+
+/** @param {string} [cursor] */
+async function load(cursor) {
+  const query = { user_id: param('q'), calendar_id: param('calendar'), date: param('date'), ...picked(views)?.query };
+  /** @type {import('../lib/list.js').Rows<Booking>} */
+  const { rows, next } = await pageOf('v1/bookings', 'bookings', query, cursor);
+  /** @type {Map<string, Calendar>} */
+  const calendars = await byId('calendars', rows.map((b) => b.calendar_id));
+  return { rows: rows.map((b) => ({ ...b, calendar: calendars.get(b.calendar_id) })), next };
+}
+
+/** @type {Page} */
+export function reviewsPage({ caller, signal }) {
+  const oneDay = param('calendar') && Date.parse(param('date')) > 0;
+  return [
+    h('h1', { class: 'unseen' }, 'Reviews'),
+    oneDay && h('a', { class: 'back', href: addressOf('calendars', { id: param('calendar'), week: param('date') }) }, `← ${param('calendar')}`),
+    list({
+      signal, load, every: 5000, title: oneDay ? `Bookings on ${date(param('date'))}` : 'Bookings',
+      tools: [searchBox('q', 'Whole user id'), viewPicker(views)],
+      draw: (/** @type {Row[]} */ rows) => h('div', { class: 'bookings' }, table(columns(caller), rows, (b) => b.id)),
+      none: () => empty(param('show') || param('q') ? 'No bookings match' : 'Nothing awaits review'),
+    }),
+  ];
+}
