@@ -60,21 +60,21 @@ func (h *History) checkRecords(r *Report, settled []Call) {
 
 // checkAnswers compares a record with the successful calls that were answered with it.
 func (record Record) checkAnswers(r *Report, calls []Call) {
-	cancelled := record.Status == Cancelled && slices.ContainsFunc(calls, func(c Call) bool { return c.Kind == Cancel })
+	asked := slices.ContainsFunc(calls, func(c Call) bool { return slices.Contains(endings[record.Status], c.Kind) })
 	var makers []string
 	back := map[Kind]Units{Return: {}, WriteOff: {}}
 	for _, c := range calls {
-		agrees := c.Status == record.Status || c.Status == Held || c.Status == Sold && cancelled
+		agrees := c.Status == record.Status || c.Status == Held || asked && record.Status.follows(c.Status)
 		switch {
 		case c.Kind.takes():
 			makers = append(makers, c.Key)
 			agrees = agrees && c.User == record.User && maps.Equal(c.Units, record.Units)
-		case c.Kind == Confirm, c.Kind == Cancel:
-			agrees = agrees && maps.Equal(c.Units, record.kept())
-		default:
+		case c.Kind == Return, c.Kind == WriteOff:
 			for name, n := range c.Units {
 				back[c.Kind][name] += n
 			}
+		default:
+			agrees = agrees && maps.Equal(c.Units, record.kept())
 		}
 		if !agrees {
 			r.add(LostOrder, "%s was told that %v are %s, but the record is %+v", c.Key, c.Units, c.Status, record)
@@ -85,7 +85,26 @@ func (record Record) checkAnswers(r *Report, calls []Call) {
 	}
 	if len(makers) == 0 {
 		r.add(PhantomOrder, "no client was told of %+v", record)
+		return
 	} else if len(makers) > 1 {
 		r.add(LostOrder, "%q were all answered with %s", makers, record.ID)
 	}
+	if record.Status == Sold && !slices.ContainsFunc(calls, func(c Call) bool { return c.Status == Sold }) {
+		r.add(PhantomOrder, "no client was told that %+v is sold", record)
+	}
+	// A booking has one client, who waits for each answer.
+	if last := slices.MaxFunc(calls, func(a, b Call) int { return a.Start.Compare(b.Start) }); last.Visit != record.Visit {
+		r.add(LostOrder, "%s was told of %+v, but the record is %+v", last.Key, last.Visit, record)
+	}
+}
+
+// endings has, for each status, the calls that give it to a record that was sold or had expired.
+var endings = map[Status][]Kind{Sold: {Retake}, Cancelled: {Cancel}, Redeemed: {Redeem}, Revoked: {Revoke, Forfeit}}
+
+// follows reports whether one of its [endings] leads to a status from another.
+func (s Status) follows(earlier Status) bool {
+	if s == Sold {
+		return earlier == Expired
+	}
+	return earlier == Sold
 }

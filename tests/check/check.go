@@ -22,6 +22,7 @@ const (
 	FalseSoldOut  Rule = "false sold out"
 	FalseLimit    Rule = "false limit reached"
 	FalseNotFound Rule = "false not found"
+	WrongAnswer   Rule = "wrong answer"
 	SoldInPause   Rule = "sold during a pause"
 	FenceFell     Rule = "fence fell"
 	LostUpdate    Rule = "acknowledged update lost"

@@ -33,6 +33,9 @@ func (r *round) call(key string, kind Kind, units Units, answer Answer) {
 func (r *round) take(key string, kind Kind, units Units, first, last Status) {
 	r.call(key, kind, units, done(key, first))
 	r.Records = append(r.Records, Record{ID: key, User: key, Status: last, Units: units})
+	if units[calendar] > 0 {
+		r.key(key).To, r.key(key).Slot, r.record(key).Slot = "am", "am", "am"
+	}
 }
 
 // give makes a record, and the calls that were answered with it, another user's.
@@ -70,7 +73,7 @@ var (
 
 // goodShop has no events, as if the release had served it. See [goodFeed].
 func goodShop() *round {
-	r := &round{History{Hot: hot}, Fault{Hit: true, LowersFences: true, Recoveries: []Recovery{{at(99), 2 * time.Second}}, AnswerWithin: time.Second}}
+	r := &round{History{Hot: hot, Basic: true}, Fault{Hit: true, LowersFences: true, Recoveries: []Recovery{{at(99), 2 * time.Second}}, AnswerWithin: time.Second}}
 	r.SilentUntil = at(1_000_000)
 	r.take("lapsed", Hold, Units{rare: 1}, Held, Expired)
 	r.call("too-late", Order, Units{rare: 1}, soldOut)
@@ -107,7 +110,7 @@ func goodShop() *round {
 		},
 		{Name: rare, Opening: 1, Stock: 1, Sold: 2, Version: 7},
 		{Name: coupon, Opening: 5, Limit: 1, Stock: 3, Sold: 2, Version: 3},
-		{Name: calendar, Opening: 1, Held: 1},
+		{Name: calendar, Opening: 1, Slots: []string{"am"}, Held: 1},
 	}
 	return r
 }
@@ -150,7 +153,7 @@ func TestEachFlawOfAShopIsRejectedByName(t *testing.T) {
 	testFlaws(t, goodShop, []flaw{
 		{"none", func(*round) {}, nil},
 		{"none, though a hold expired unseen", func(r *round) {
-			r.take("abandoned", Hold, Units{calendar: 1}, Held, Expired)
+			r.take("abandoned", Hold, Units{rare: 1}, Held, Expired)
 			r.key("abandoned").Start, r.key("abandoned").End = at(0), at(1)
 		}, nil},
 		{"a decrement is lost", func(r *round) { r.resource(hot).Stock++; r.resource(hot).Sold-- }, []Rule{NotConserved}},
@@ -228,7 +231,7 @@ func TestEachFlawOfAShopIsRejectedByName(t *testing.T) {
 		{"a refusal is slow", func(r *round) { r.key("turned-away").End = at(1000) }, []Rule{SlowAnswer}},
 		{"the fault misses", func(r *round) { r.Hit = false }, []Rule{FaultMissed}},
 		{"no limit is reached", func(r *round) { r.key("ann-again").Answer, r.key("dee-greedy").Answer = busy, busy }, []Rule{ThinTraffic}},
-		{"no hold is confirmed", func(r *round) { r.key("confirm").Answer = busy }, []Rule{ThinTraffic}},
+		{"the only confirm is refused, and applies", func(r *round) { r.key("confirm").Answer = busy }, []Rule{ThinTraffic, PhantomOrder}},
 		{"nothing happens", func(r *round) { r.History = History{} }, []Rule{ThinTraffic, NoRecovery, TimedOut}},
 		{"the final state is missing", func(r *round) { r.Resources, r.Records = nil, nil }, []Rule{TimedOut}},
 	})

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -25,8 +26,20 @@ type Event struct {
 	Status Status `json:",omitzero"` // of a record
 	Units  Units  `json:",omitzero"` // that the record has taken
 	Back   Units  `json:",omitzero"` // of those, the ones that were returned or written off
+	Visit
 
 	Tallies map[string]Tally `json:",omitzero"` // by the name of a product or a coupon
+}
+
+// eventTypes has the calls whose every success is an event of one type.
+var eventTypes = map[Kind]string{
+	Retake: "order.confirmed", Redeem: "claim.redeemed", Revoke: "claim.revoked", Forfeit: "claim.revoked",
+	Review: "booking.reviewed", Reschedule: "booking.rescheduled", Complete: "booking.completed",
+}
+
+// tellsOf reports whether an event of a call's record says what the call was told.
+func (e Event) tellsOf(c Call) bool {
+	return e.Status == c.Status && e.Visit == c.Visit && e.Type == cmp.Or(eventTypes[c.Kind], e.Type)
 }
 
 // A Tally is the counts of a resource at one of its versions.
@@ -64,9 +77,9 @@ func (h *History) checkFeed(r *Report, settled []Call, silentUntil time.Time) {
 	h.Feed.checkOrder(r)
 	h.checkStories(r, settled, stories, announced)
 	for _, res := range h.Resources {
-		if res.isCalendar() && silentUntil.IsZero() {
+		if res.IsCalendar() && silentUntil.IsZero() {
 			res.checkBookings(r, stories)
-		} else if !res.isCalendar() {
+		} else if !res.IsCalendar() {
 			res.checkTallies(r, h.Feed.Followed, announced, silentUntil.IsZero())
 		}
 	}
@@ -97,8 +110,8 @@ func (f Feed) checkOrder(r *Report) {
 func (h *History) checkStories(r *Report, settled []Call, stories map[string][]Event, announced map[string]bool) {
 	for _, c := range settled {
 		story := stories[c.Record]
-		if announced[c.Record] && story != nil && !slices.ContainsFunc(story, func(e Event) bool { return e.Status == c.Status }) {
-			r.add(Skipped, "%s was told that %s is %s, and the reader never was", c.Key, c.Record, c.Status)
+		if announced[c.Record] && story != nil && !slices.ContainsFunc(story, func(e Event) bool { return e.tellsOf(c) }) {
+			r.add(Skipped, "%s was told %+v, and the reader never was", c.Key, c.Answer)
 		}
 	}
 	unstored := maps.Clone(stories)
@@ -112,7 +125,7 @@ func (h *History) checkStories(r *Report, settled []Call, stories map[string][]E
 		for name, n := range last.Units {
 			kept[name] = n - last.Back[name]
 		}
-		if last.Status != record.Status || !maps.Equal(last.Units, record.Units) || !maps.Equal(kept, record.kept()) {
+		if last.Status != record.Status || last.Visit != record.Visit || !maps.Equal(last.Units, record.Units) || !maps.Equal(kept, record.kept()) {
 			r.add(NotRebuilt, "the last event of %+v is %+v", record, last)
 		}
 	}

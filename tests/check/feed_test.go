@@ -22,7 +22,7 @@ func (r *round) announce() {
 		r.Feed.Followed = append(r.Feed.Followed, e)
 	}
 	change := func(id string, status Status, back int64, by Tally) {
-		e, changes := Event{Subject: id, Status: status, Units: r.record(id).Units, Back: Units{rationed: back}}, map[string]Tally{}
+		e, changes := Event{Subject: id, Status: status, Units: r.record(id).Units, Back: Units{rationed: back}, Visit: r.record(id).Visit}, map[string]Tally{}
 		for name := range e.Units {
 			if name != calendar {
 				changes[name] = by

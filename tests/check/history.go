@@ -11,6 +11,9 @@ type History struct {
 	Hot   string // the resource at whose lock the fault is aimed
 	Calls []Call
 
+	// Basic says that a shop sent only the commands that the release has.
+	Basic bool `json:",omitzero"`
+
 	Resources []Resource `json:",omitzero"` // of a shop
 	Records   []Record   `json:",omitzero"` // of a shop
 	Feed      Feed       `json:",omitzero"` // of a shop
@@ -41,6 +44,14 @@ const (
 	WriteOff  Kind = "write-off" // a return of units that stay sold
 	Restock   Kind = "restock"
 	Increment Kind = "increment"
+
+	Retake     Kind = "retake" // a confirm that takes its units again if the hold has expired
+	Redeem     Kind = "redeem"
+	Revoke     Kind = "revoke"  // of a claim whose unit goes back in stock
+	Forfeit    Kind = "forfeit" // a revoke of one whose unit stays sold
+	Review     Kind = "review"
+	Reschedule Kind = "reschedule"
+	Complete   Kind = "complete"
 )
 
 func (k Kind) takes() bool { return k == Order || k == Hold || k == Claim || k == Book }
@@ -64,7 +75,10 @@ type Call struct {
 	Kind       Kind
 	User       string `json:",omitzero"`
 	Via        string `json:",omitzero"` // the replica that was asked, unless the load balancer chose
-	Units      Units  // for a confirm or a cancel, those that its record still has
+	Units      Units  // for a call about a whole record, those that the record still has
+	Subject    string `json:",omitzero"` // the id of the record that it names
+	From, To   string `json:",omitzero"` // the slots that a booking is to leave and to enter
+	Due        string `json:",omitzero"` // the refusal that the rules demand, whatever other clients do
 	Start, End time.Time
 	Answer
 }
@@ -81,7 +95,8 @@ type Answer struct {
 	SoldOut []string `json:",omitzero"` // the resources said to have too few units
 	Record  string   `json:",omitzero"` // the id of the order, claim or booking
 	Status  Status   `json:",omitzero"` // of that record
-	Value   int64    `json:",omitzero"` // the version after a restock, or the counter after an increment
+	Visit
+	Value int64 `json:",omitzero"` // the version after a restock, or the counter after an increment
 }
 
 // Final reports whether every call with the same key must get this answer.
@@ -92,19 +107,29 @@ func (a Answer) Final() bool {
 // A Status says where a record's units are.
 type Status string
 
-// Held can change to any other, and Sold to Cancelled.
+// Held can change to Sold, Cancelled or Expired, and Expired to Sold by a retake. A Sold order or
+// booking can change to Cancelled, and a Sold claim to Redeemed or Revoked.
 const (
 	Held      Status = "held" // or a pending booking
-	Sold      Status = "sold" // a confirmed order, or a claim
+	Sold      Status = "sold" // a confirmed order, a claim or an approved booking
 	Cancelled Status = "cancelled"
 	Expired   Status = "expired"
+	Redeemed  Status = "redeemed"
+	Revoked   Status = "revoked"
 )
+
+// A Visit is what only a booking has.
+type Visit struct {
+	Slot       string `json:",omitzero"`
+	Attendance string `json:",omitzero"` // once it is completed
+}
 
 // A Record is a stored order, claim or booking.
 type Record struct {
 	ID, User string
 	Status   Status
 	Units    Units
+	Visit
 
 	Returned, WrittenOff Units `json:",omitzero"` // some of those
 }
@@ -118,11 +143,14 @@ func (r Record) kept() Units {
 	return kept
 }
 
-// A Resource is a product, a coupon, or a calendar with one slot on one day.
+// A Resource is a product, a coupon, or one day of a calendar.
 type Resource struct {
 	Name    string // that of its lock
 	Opening int64  // its units at the start
 	Limit   int64  // for each user; zero is none
+
+	Slots       []string  `json:",omitzero"` // of a calendar, which share its opening units evenly
+	RedeemUntil time.Time `json:",omitzero"` // of a coupon
 
 	Stock, Held, Sold int64
 	Version           int64
@@ -130,7 +158,8 @@ type Resource struct {
 	Takeovers         []Takeover // in order
 }
 
-func (res Resource) isCalendar() bool { return strings.HasPrefix(res.Name, "calendar/") }
+// IsCalendar reports whether its units are places.
+func (res Resource) IsCalendar() bool { return strings.HasPrefix(res.Name, "calendar/") }
 
 // An Entry is a version of a resource, and the fence that it was written under.
 // That is zero if the writer held no lock.

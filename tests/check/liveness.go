@@ -1,12 +1,56 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
 )
 
 const leastSuccesses = 50
+
+// A sample is a sort of answer. It is a success unless it has a code, and to any call unless it has a kind.
+type sample struct {
+	kind Kind
+	code string
+}
+
+func (s sample) is(c Call) bool {
+	return c.Final() && c.Code == s.code && c.Kind == cmp.Or(s.kind, c.Kind)
+}
+
+func (s sample) String() string {
+	if s.code == "" {
+		return "a successful " + string(s.kind)
+	}
+	return fmt.Sprintf("a %s that is refused with %s", cmp.Or(s.kind, "call"), s.code)
+}
+
+var (
+	basicAnswers = []sample{
+		{Order, ""},
+		{Hold, ""},
+		{Claim, ""},
+		{Book, ""},
+		{Confirm, ""},
+		{Cancel, ""},
+		{Restock, ""},
+		{"", "sold_out"},
+		{"", "limit_reached"},
+	}
+	lifecycleAnswers = []sample{
+		{Redeem, ""},
+		{Revoke, ""},
+		{Forfeit, ""},
+		{Reschedule, ""},
+		{Complete, ""},
+		{Redeem, "claim_expired"},
+		{Reschedule, "sold_out"},
+		{Reschedule, "too_soon"},
+		{Cancel, "too_late"},
+		{Review, "invalid_state"},
+	}
+)
 
 // Lacks names something that the calls must have before a clean report means
 // anything. It is empty if they have it all.
@@ -18,20 +62,32 @@ func (h *History) Lacks() string {
 		return ""
 	}
 	lacks := func(match func(Call) bool) bool { return !slices.ContainsFunc(h.Calls, match) }
-	for _, kind := range []Kind{Order, Hold, Claim, Book, Confirm, Cancel, Restock} {
-		if lacks(func(c Call) bool { return c.Kind == kind && c.Outcome == Succeeded }) {
-			return "a successful " + string(kind)
-		}
+	wanted := basicAnswers
+	if !h.Basic {
+		wanted = slices.Concat(wanted, lifecycleAnswers)
 	}
-	for _, code := range []string{"sold_out", "limit_reached"} {
-		if lacks(func(c Call) bool { return c.Code == code }) {
-			return "a refusal with " + code
+	for _, want := range wanted {
+		if lacks(want.is) {
+			return want.String()
 		}
 	}
 	if lacks(func(c Call) bool { return c.Status == Expired }) {
 		return "an expired hold"
 	}
+	if !h.Basic && !h.retookAnExpiredHold() {
+		return "a retake of a hold that had expired"
+	}
 	return ""
+}
+
+func (h *History) retookAnExpiredHold() bool {
+	expired := map[string]bool{}
+	for _, c := range h.Calls {
+		if c.Code == "hold_expired" {
+			expired[c.Subject] = true
+		}
+	}
+	return slices.ContainsFunc(h.Calls, func(c Call) bool { return c.Kind == Retake && expired[c.Record] })
 }
 
 func (h *History) checkRecovery(r *Report, want Recovery) {

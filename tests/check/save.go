@@ -13,7 +13,7 @@ import (
 )
 
 // Save writes history.json into a directory, with porcupine's picture of each
-// stock, and of each user's allowance that broke a rule.
+// stock and slot, and of each user's allowance that broke a rule.
 func (h *History) Save(dir string) error {
 	text, err := json.MarshalIndent(h, "", "\t")
 	if err = errors.Join(err, os.MkdirAll(dir, 0o755)); err != nil {
@@ -25,7 +25,7 @@ func (h *History) Save(dir string) error {
 	for _, res := range h.Resources {
 		for _, s := range res.supplies(calls) {
 			result, info := porcupine.CheckOperationsVerbose(s.model(), inLanes(s.timeline(true)), searchTimeout)
-			if result == porcupine.Ok && s.name != res.Name {
+			if result == porcupine.Ok && s.overdrawn == LimitPassed {
 				continue
 			}
 			path := filepath.Join(dir, strings.NewReplacer("/", "-", " ", "-").Replace(s.name)+".html")

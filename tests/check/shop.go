@@ -8,6 +8,7 @@ func (h *History) checkShop(r *Report, fault Fault) {
 		return // an unknown outcome would pass for a broken rule
 	}
 	h.checkRecords(r, settled)
+	h.checkRules(r, settled)
 	h.checkPauses(r, settled, fault.Pauses)
 	calls := h.withExpiries(settled)
 	for _, res := range h.Resources {
@@ -22,18 +23,18 @@ func (h *History) checkShop(r *Report, fault Fault) {
 
 // checkUnits compares the counts with what clients put in and what records took out.
 func (res Resource) checkUnits(r *Report, settled []Call, records []Record) {
-	putIn := res.Opening
+	succeeded := map[Kind]int64{}
 	for _, c := range settled {
-		if c.Kind == Restock && c.Outcome == Succeeded {
-			putIn += c.Units[res.Name]
+		if c.Outcome == Succeeded {
+			succeeded[c.Kind] += c.Units[res.Name]
 		}
 	}
-	taken := map[Status]int64{}
+	putIn, taken := res.Opening+succeeded[Restock], map[Status]int64{}
 	for _, record := range records {
 		taken[record.Status] += record.kept()[res.Name]
 		taken[Sold] += record.WrittenOff[res.Name]
 	}
-	held, sold := taken[Held], taken[Sold]
+	held, sold := taken[Held], taken[Sold]+taken[Redeemed]+succeeded[Forfeit]
 	if held+sold > putIn {
 		r.add(Oversold, "%s has given out %d of %d units", res.Name, held+sold, putIn)
 	}
@@ -46,7 +47,9 @@ func (res Resource) checkUnits(r *Report, settled []Call, records []Record) {
 // checkPauses looks at whole keys, since a retry may be given a sale from before the pause.
 func (h *History) checkPauses(r *Report, settled []Call, pauses []Pause) {
 	for _, pause := range pauses {
-		within := func(c Call) bool { return c.Kind.takes() && c.Served(h.Hot, pause.From) && c.End.Before(pause.Until) }
+		within := func(c Call) bool {
+			return (c.Kind.takes() || c.Kind == Retake) && c.Served(h.Hot, pause.From) && c.End.Before(pause.Until)
+		}
 		if i := slices.IndexFunc(settled, within); i >= 0 {
 			r.add(SoldInPause, "%s took units of %s while %s", settled[i].Key, h.Hot, pause.While)
 		}

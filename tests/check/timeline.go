@@ -28,31 +28,58 @@ type step struct {
 	refused bool // for want of units in this supply
 }
 
-// supplies returns the resource's stock, and then each user's allowance if it has a limit.
-func (res Resource) supplies(calls []Call) []*supply {
-	stock := &supply{name: res.Name, opening: res.Opening, overdrawn: Oversold, withheld: FalseSoldOut}
-	all, allowances := []*supply{stock}, map[string]*supply{}
+// What one unit of a call adds to a stock, and to its user's allowance. A revoked claim still
+// counts against its user.
+var (
+	toStock     = map[Kind]int64{Order: -1, Hold: -1, Claim: -1, Retake: -1, Cancel: 1, Return: 1, Revoke: 1, Restock: 1}
+	toAllowance = map[Kind]int64{Order: -1, Hold: -1, Claim: -1, Retake: -1, Book: -1, Cancel: 1, Return: 1, WriteOff: 1}
+)
+
+// supplies returns the resource's stock or else each slot's places, and then each user's
+// allowance if it has a limit.
+func (res Resource) supplies(calls []Call) (all []*supply) {
+	calls = slices.DeleteFunc(slices.Clone(calls), func(c Call) bool { return c.Units[res.Name] == 0 })
+	for _, slot := range res.Slots {
+		all = append(all, res.places(slot, calls))
+	}
+	if all == nil {
+		all = append(all, res.stock(calls))
+	}
+	allowances := map[string]*supply{}
 	for _, c := range calls {
-		change := c.Units[res.Name]
-		if change == 0 || c.Kind == Confirm {
-			continue
-		}
-		if c.Kind.takes() {
-			change = -change
-		}
-		if c.Kind != WriteOff {
-			stock.add(step{c, change, slices.Contains(c.SoldOut, res.Name)})
-		}
-		if res.Limit == 0 || c.Kind == Restock {
+		if res.Limit == 0 || toAllowance[c.Kind] == 0 {
 			continue
 		}
 		if allowances[c.User] == nil {
 			allowances[c.User] = &supply{name: res.Name + " for " + c.User, opening: res.Limit, overdrawn: LimitPassed, withheld: FalseLimit}
 			all = append(all, allowances[c.User])
 		}
-		allowances[c.User].add(step{c, change, c.Code == "limit_reached"})
+		allowances[c.User].add(step{c, toAllowance[c.Kind] * c.Units[res.Name], c.Code == "limit_reached"})
 	}
 	return all
+}
+
+func (res Resource) stock(calls []Call) *supply {
+	s := &supply{name: res.Name, opening: res.Opening, overdrawn: Oversold, withheld: FalseSoldOut}
+	for _, c := range calls {
+		if toStock[c.Kind] != 0 {
+			s.add(step{c, toStock[c.Kind] * c.Units[res.Name], slices.Contains(c.SoldOut, res.Name)})
+		}
+	}
+	return s
+}
+
+func (res Resource) places(slot string, calls []Call) *supply {
+	s := &supply{name: res.Name + " in " + slot, opening: res.Opening / int64(len(res.Slots)), overdrawn: Oversold, withheld: FalseSoldOut}
+	for _, c := range calls {
+		switch slot {
+		case c.To:
+			s.add(step{c, -1, slices.Contains(c.SoldOut, res.Name)})
+		case c.From:
+			s.add(step{c, 1, false})
+		}
+	}
+	return s
 }
 
 // add leaves out a call that was refused for another reason.
@@ -83,6 +110,9 @@ func (s *supply) model() porcupine.Model {
 
 // withExpiries adds a call for each hold that expired, which no client sees happen.
 // It lasts from the hold until a cancel found it expired, and replaces that cancel.
+//
+// A retake does not say whether its hold had expired, so one that succeeded always gets an
+// expiry. If the hold was live, the two are one instant, in which they cancel out.
 func (h *History) withExpiries(settled []Call) (calls []Call) {
 	overBy := map[string]time.Time{}
 	for _, record := range h.Records {
@@ -91,9 +121,12 @@ func (h *History) withExpiries(settled []Call) (calls []Call) {
 		}
 	}
 	for _, c := range settled {
-		if c.Status == Expired {
-			overBy[c.Record] = c.End
-		} else {
+		if c.Status == Expired || c.Kind == Retake && c.Outcome == Succeeded {
+			if end, ok := overBy[c.Record]; !ok || c.End.Before(end) {
+				overBy[c.Record] = c.End
+			}
+		}
+		if c.Status != Expired {
 			calls = append(calls, c)
 		}
 	}

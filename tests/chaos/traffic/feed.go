@@ -129,11 +129,12 @@ func (s *sale) own(events []check.Event) []check.Event {
 type event struct {
 	ID, Type, Subject string
 	Data              struct {
-		Status     string
-		CouponID   string `json:"coupon_id"`
-		CalendarID string `json:"calendar_id"`
-		Items      []inventoryclient.Item
-		Counts     []struct {
+		Status, Outcome string
+		SlotID          string `json:"slot_id"`
+		CouponID        string `json:"coupon_id"`
+		CalendarID      string `json:"calendar_id"`
+		Items           []inventoryclient.Item
+		Counts          []struct {
 			ID string
 			check.Tally
 		}
@@ -151,6 +152,7 @@ func (e event) forChecker() check.Event {
 		counted, out.Units = "coupon", check.Units{"coupon/" + e.Data.CouponID: 1}
 	case "booking":
 		out.Units = check.Units{"calendar/" + e.Data.CalendarID: 1}
+		out.Visit = check.Visit{Slot: e.Data.SlotID, Attendance: e.Data.Outcome}
 	}
 	for _, c := range e.Data.Counts {
 		out.Tallies[counted+"/"+c.ID] = c.Tally

@@ -34,6 +34,7 @@ type Workload interface {
 type Round struct {
 	Hot string // the name of the busiest lock, such as "product/x7-hot"
 
+	basic     bool // see [check.History]
 	readState func(context.Context, *check.History) error
 	reader    *reader // of a shop
 	clients   sync.WaitGroup
@@ -93,7 +94,7 @@ func (r *Round) record(c check.Call, attempt func() check.Answer) check.Answer {
 func (r *Round) history() *check.History {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return &check.History{Hot: r.Hot, Calls: slices.Clip(r.calls)}
+	return &check.History{Hot: r.Hot, Basic: r.basic, Calls: slices.Clip(r.calls)}
 }
 
 // await waits until the history so far lacks nothing.

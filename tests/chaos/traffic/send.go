@@ -17,11 +17,29 @@ import (
 
 const retryPeriod = 300 * time.Millisecond
 
-// send makes a call, one time in eight as two copies at once, and repeats it while
+// send makes a call of which the checker needs only the kind.
+func (v *visitor) send(ctx context.Context, kind check.Kind, path string, body any) check.Answer {
+	return v.ask(ctx, check.Call{Kind: kind}, path, body)
+}
+
+// take makes a call that is to make the visitor's record, and reports whether it did.
+func (v *visitor) take(ctx context.Context, call check.Call, path string, body any) bool {
+	v.made = v.ask(ctx, call, path, body).Record
+	return v.made != ""
+}
+
+// act makes a call on that record, such as the "confirm" of one of the "orders".
+func (v *visitor) act(ctx context.Context, call check.Call, records, action string, body any) check.Answer {
+	call.Subject = v.made
+	return v.ask(ctx, call, records+"/"+v.made+"/"+action, body)
+}
+
+// ask makes a call, one time in eight as two copies at once, and repeats it while
 // its outcome is in doubt. A purchase that was only turned away is dropped, so that
 // the checker can see that it applied nothing.
-func (v *visitor) send(ctx context.Context, kind check.Kind, path string, body any) check.Answer {
-	call := check.Call{Key: fmt.Sprintf("%s%s-%s", v.prefix, v.name, kind), Kind: kind, User: v.user, Via: v.via, Units: v.units}
+func (v *visitor) ask(ctx context.Context, call check.Call, path string, body any) check.Answer {
+	v.asked++
+	call.Key, call.User, call.Via, call.Units = fmt.Sprintf("%s%s-%d-%s", v.prefix, v.name, v.asked, call.Kind), v.user, v.via, v.units
 	answers := make([]check.Answer, 1)
 	if v.dice.IntN(8) == 0 && !v.Plain {
 		answers = make([]check.Answer, 2)
@@ -41,7 +59,7 @@ func (v *visitor) send(ctx context.Context, kind check.Kind, path string, body a
 		switch {
 		case doubt && ctx.Err() == nil:
 			time.Sleep(retryPeriod)
-		case (kind == check.Confirm || kind == check.Cancel) && v.pause(ctx, retryPeriod):
+		case (call.Kind == check.Confirm || call.Kind == check.Cancel) && v.pause(ctx, retryPeriod):
 		default:
 			return answers[0]
 		}
@@ -75,9 +93,10 @@ func (s *sale) post(ctx context.Context, call check.Call, path string, body any)
 
 func readSuccess(res shop.Answer) (check.Answer, error) {
 	var body struct {
-		ID, Status string
-		Version    int64
-		Lines      []struct { // of a warehouse's delivery
+		ID, Status, Outcome string
+		SlotID              string `json:"slot_id"`
+		Version             int64
+		Lines               []struct { // of a warehouse's delivery
 			Code    string
 			Version int64
 		}
@@ -88,7 +107,8 @@ func readSuccess(res shop.Answer) (check.Answer, error) {
 			return check.Answer{Outcome: check.Refused, Code: line.Code}, err
 		}
 	}
-	return check.Answer{Outcome: check.Succeeded, Record: body.ID, Status: statuses[body.Status], Value: body.Version}, err
+	visit := check.Visit{Slot: body.SlotID, Attendance: body.Outcome}
+	return check.Answer{Outcome: check.Succeeded, Record: body.ID, Status: statuses[body.Status], Visit: visit, Value: body.Version}, err
 }
 
 func readProblem(res shop.Answer, units check.Units) (check.Answer, error) {
@@ -112,6 +132,6 @@ func readProblem(res shop.Answer, units check.Units) (check.Answer, error) {
 // statuses are those of orders, claims and bookings, in the checker's terms.
 var statuses = map[string]check.Status{
 	"held": check.Held, "pending": check.Held,
-	"confirmed": check.Sold, "claimed": check.Sold,
-	"cancelled": check.Cancelled, "expired": check.Expired,
+	"confirmed": check.Sold, "claimed": check.Sold, "approved": check.Sold,
+	"cancelled": check.Cancelled, "expired": check.Expired, "redeemed": check.Redeemed, "revoked": check.Revoked,
 }

@@ -28,7 +28,6 @@ const (
 	hotVisitors, otherVisitors = 512, 8
 
 	plenty = 1_000_000
-	slot   = "morning"
 )
 
 // Shop is mixed traffic on the inventory, and a reader of its feed.
@@ -40,6 +39,8 @@ type Shop struct {
 	// Plain leaves out duplicate sends, and all that the hot product could refuse or
 	// take back. Whoever has its lock then has a sale of their own to write, as a
 	// control needs: a stale write of no change can be overwritten unseen.
+	// It also keeps to the commands of the release, for without holds of the hot product, too
+	// few would be retaken.
 	Plain bool
 
 	Regulars bool // it has users whose calls go from one replica to another
@@ -52,13 +53,14 @@ type sale struct {
 	*Shop
 	*Round
 	prefix  string
-	date    string // that is booked
-	opening string // the feed's cursor before the first of its events
+	opened  time.Time // in UTC
+	opening string    // the feed's cursor before the first of its events
 	client  *shop.Client
 
 	// The names of the resources, besides the hot one.
 	scarce                              [2]string
 	limited, rationed, coupon, calendar string
+	voucher, lapsing, clinic            string // unless the round is basic
 
 	resources []check.Resource
 	room      map[string]*semaphore.Weighted
@@ -67,18 +69,12 @@ type sale struct {
 // Start implements [Workload].
 func (s *Shop) Start(ctx context.Context, seed uint64) (*Round, error) {
 	sale := &sale{
-		Shop: s, Round: new(Round), prefix: freshPrefix(),
-		date:   time.Now().UTC().AddDate(0, 0, 7).Format(time.DateOnly),
+		Shop: s, Round: &Round{basic: s.Released || s.Plain}, prefix: freshPrefix(),
+		opened: time.Now().UTC(),
 		client: shop.NewClient(s.Addr),
 		room:   map[string]*semaphore.Weighted{},
 	}
-	sale.Hot = sale.add("product", "hot", plenty, 0, hotVisitors)
-	sale.scarce[0] = sale.add("product", "scarce0", 3, 0, otherVisitors)
-	sale.scarce[1] = sale.add("product", "scarce1", 3, 0, otherVisitors)
-	sale.limited = sale.add("product", "limited", plenty, 3, otherVisitors)
-	sale.rationed = sale.add("product", "rationed", plenty, ration, regulars)
-	sale.coupon = sale.add("coupon", "coupon", 10, 1, otherVisitors)
-	sale.calendar = sale.add("calendar", "calendar", 6, 2, otherVisitors)
+	sale.plan()
 	sale.readState = sale.readFinalState
 	if err := sale.openReader(ctx); err != nil {
 		return nil, fmt.Errorf("finding the end of the feed: %w", err)
@@ -91,11 +87,27 @@ func (s *Shop) Start(ctx context.Context, seed uint64) (*Round, error) {
 		func(ctx context.Context) { sale.reader.follow(ctx, sale.Round) })
 }
 
-func (s *sale) add(kind, id string, opening, limit, visitors int64) (name string) {
-	name = kind + "/" + s.prefix + id
-	s.resources = append(s.resources, check.Resource{Name: name, Opening: opening, Limit: limit})
-	s.room[name] = semaphore.NewWeighted(visitors)
-	return name
+// plan names the resources, and says what each begins with.
+func (s *sale) plan() {
+	add := func(kind, id string, visitors int64, res check.Resource) (name string) {
+		res.Name = kind + "/" + s.prefix + id
+		s.resources, s.room[res.Name] = append(s.resources, res), semaphore.NewWeighted(visitors)
+		return res.Name
+	}
+	s.Hot = add("product", "hot", hotVisitors, check.Resource{Opening: plenty})
+	s.scarce[0] = add("product", "scarce0", otherVisitors, check.Resource{Opening: 3})
+	s.scarce[1] = add("product", "scarce1", otherVisitors, check.Resource{Opening: 3})
+	s.limited = add("product", "limited", otherVisitors, check.Resource{Opening: plenty, Limit: 3})
+	s.rationed = add("product", "rationed", regulars, check.Resource{Opening: plenty, Limit: ration})
+	s.coupon = add("coupon", "coupon", otherVisitors, check.Resource{Opening: 10, Limit: 1})
+	s.calendar = add("calendar", "calendar", otherVisitors, check.Resource{Opening: 6, Limit: 2, Slots: slots})
+	if s.basic {
+		return
+	}
+	until := s.opened.Add(redeemTime).Truncate(time.Millisecond) // as the database's clock is
+	s.voucher = add("coupon", "voucher", otherVisitors, check.Resource{Opening: plenty, Limit: plenty})
+	s.lapsing = add("coupon", "lapsing", otherVisitors, check.Resource{Opening: plenty, Limit: plenty, RedeemUntil: until})
+	s.clinic = add("calendar", "clinic", otherVisitors, check.Resource{Opening: clinicPlaces, Slots: []string{clinicSlot}})
 }
 
 func (s *sale) create(ctx context.Context) error {
@@ -103,14 +115,11 @@ func (s *sale) create(ctx context.Context) error {
 	defer cancel()
 	errs := make([]error, len(s.resources))
 	for i, res := range s.resources {
-		goods := inventoryclient.NewGoods{ID: idOf(res.Name), Name: res.Name, Stock: res.Opening, PerUserLimit: res.Limit}
+		goods := inventoryclient.NewGoods{ID: idOf(res.Name), Name: res.Name, Stock: res.Opening, PerUserLimit: res.Limit, RedeemUntil: res.RedeemUntil}
 		switch res.Name {
-		case s.calendar:
-			_, errs[i] = s.client.CreateCalendar(ctx, goods.ID, inventoryclient.Schedule{
-				TimeZone: "UTC", Slots: []inventoryclient.Slot{{ID: slot, Start: "09:00", End: "12:00", Capacity: res.Opening}},
-				MaxPendingPerUser: inventoryclient.Set(res.Limit), ReviewStages: new(1),
-			})
-		case s.coupon:
+		case s.calendar, s.clinic:
+			_, errs[i] = s.client.CreateCalendar(ctx, goods.ID, s.schedule(res))
+		case s.coupon, s.voucher, s.lapsing:
 			_, errs[i] = s.client.Coupons().Create(ctx, goods)
 		default:
 			_, errs[i] = s.client.Products().Create(ctx, goods)

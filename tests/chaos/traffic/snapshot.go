@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 
 	"github.com/lockstock/lockstock/pkg/inventoryclient"
 	"github.com/lockstock/lockstock/tests/check"
@@ -12,9 +13,9 @@ import (
 
 // An order has items. A claim or a booking has one unit of one resource.
 const selectRecords = `
-	SELECT id, user_id, status, items, '' FROM orders WHERE user_id LIKE ?
-	UNION ALL SELECT id, user_id, status, '[]', CONCAT('coupon/', coupon_id) FROM claims WHERE user_id LIKE ?
-	UNION ALL SELECT id, user_id, status, '[]', CONCAT('calendar/', calendar_id) FROM bookings WHERE user_id LIKE ?`
+	SELECT id, user_id, status, items, '', '', '' FROM orders WHERE user_id LIKE ?
+	UNION ALL SELECT id, user_id, status, '[]', CONCAT('coupon/', coupon_id), '', '' FROM claims WHERE user_id LIKE ?
+	UNION ALL SELECT id, user_id, status, '[]', CONCAT('calendar/', calendar_id), slot_id, %s FROM bookings WHERE user_id LIKE ?`
 
 // snapshot reads the tables themselves, so that it depends on none of the service's code.
 func (s *sale) snapshot(ctx context.Context, h *check.History) error {
@@ -25,7 +26,11 @@ func (s *sale) snapshot(ctx context.Context, h *check.History) error {
 	defer tx.Rollback() //nolint:errcheck // It only read.
 
 	users := s.prefix + "%"
-	if h.Records, err = query(ctx, tx, scanRecord, selectRecords, users, users, users); err != nil {
+	outcome := "COALESCE(outcome, '')"
+	if s.Released { // which has no such column
+		outcome = "''"
+	}
+	if h.Records, err = query(ctx, tx, scanRecord, fmt.Sprintf(selectRecords, outcome), users, users, users); err != nil {
 		return err
 	}
 	h.Resources = nil
@@ -33,7 +38,7 @@ func (s *sale) snapshot(ctx context.Context, h *check.History) error {
 		if err := readResource(ctx, tx, &res); err != nil {
 			return err
 		}
-		if res.Name == s.calendar { // which stores no stock
+		if res.IsCalendar() { // which stores no stock
 			res.Stock = res.Opening - res.Held - res.Sold
 		}
 		h.Resources = append(h.Resources, res)
@@ -59,7 +64,7 @@ func readResource(ctx context.Context, tx *sql.Tx, res *check.Resource) error {
 func scanRecord(rows *sql.Rows, record *check.Record) error {
 	var status, items, resource string
 	var lines []inventoryclient.Item
-	if err := rows.Scan(&record.ID, &record.User, &status, &items, &resource); err != nil {
+	if err := rows.Scan(&record.ID, &record.User, &status, &items, &resource, &record.Slot, &record.Attendance); err != nil {
 		return err
 	}
 	if err := json.Unmarshal([]byte(items), &lines); err != nil {

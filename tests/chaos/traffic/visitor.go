@@ -19,6 +19,8 @@ type visitor struct {
 	via   string // the address of a replica, if it goes past the load balancer
 	dice  *rand.Rand
 	units check.Units
+	asked int    // calls so far
+	made  string // the id of its order, claim or booking
 }
 
 func (v *visitor) visit(ctx context.Context) {
@@ -38,6 +40,14 @@ func (v *visitor) choose() (errand func(context.Context)) {
 	few := func() int64 { return 1 + v.dice.Int64N(2) }
 	scarce := v.scarce[v.dice.IntN(len(v.scarce))]
 	switch percent := v.dice.IntN(100); {
+	case percent < 2 && !v.basic:
+		v.units, errand = check.Units{v.limited: few()}, v.hold
+	case percent < 6 && !v.basic:
+		v.units, errand = check.Units{v.voucher: 1}, v.claim
+	case percent < 9 && !v.basic:
+		v.units, errand = check.Units{v.lapsing: 1}, v.claim
+	case percent < 12 && !v.basic:
+		v.units, errand = check.Units{v.clinic: 1}, v.attend
 	case percent < 25, percent < 42 && v.Plain:
 		v.units, errand = check.Units{v.Hot: few()}, v.buy
 	case percent < 32:
@@ -75,17 +85,26 @@ func (v *visitor) buy(ctx context.Context) { v.send(ctx, check.Order, "orders", 
 // hold cancels even a hold that has expired, for that tells the checker by when
 // its units were back.
 func (v *visitor) hold(ctx context.Context) {
-	held := v.send(ctx, check.Hold, "orders", v.order(holdTime))
-	if held.Outcome != check.Succeeded {
+	if !v.take(ctx, check.Call{Kind: check.Hold}, "orders", v.order(holdTime)) {
 		return
 	}
 	if v.dice.IntN(2) == 0 {
 		v.pause(ctx, holdTime*9/10+upTo(v.dice, holdTime/2)) // to race with the expiry
 	}
-	path := "orders/" + held.Record
-	if v.dice.IntN(3) == 0 || v.send(ctx, check.Confirm, path+"/confirm", struct{}{}).Outcome != check.Succeeded {
-		v.send(ctx, check.Cancel, path+"/cancel", struct{}{})
+	if v.dice.IntN(3) == 0 || !v.pay(ctx) {
+		v.act(ctx, check.Call{Kind: check.Cancel}, "orders", "cancel", struct{}{})
 	}
+}
+
+// pay confirms a hold. Some retake it from the first, and the others once they hear that it has expired.
+func (v *visitor) pay(ctx context.Context) (paid bool) {
+	if v.basic || v.dice.IntN(4) > 0 {
+		answer := v.act(ctx, check.Call{Kind: check.Confirm}, "orders", "confirm", struct{}{})
+		if answer.Code != "hold_expired" || v.basic {
+			return answer.Outcome == check.Succeeded
+		}
+	}
+	return v.act(ctx, check.Call{Kind: check.Retake}, "orders", "confirm", map[string]bool{"retake": true}).Outcome == check.Succeeded
 }
 
 // restock goes by the product's own route, or by the warehouse's.
@@ -100,18 +119,5 @@ func (v *visitor) restock(ctx context.Context) {
 		} else {
 			v.send(ctx, check.Restock, "adjustments", map[string][]line{"lines": {{idOf(name), quantity}}})
 		}
-	}
-}
-
-func (v *visitor) claim(ctx context.Context) {
-	v.send(ctx, check.Claim, "coupons/"+idOf(v.coupon)+"/claims", inventoryclient.NewClaim{UserID: v.user})
-}
-
-func (v *visitor) book(ctx context.Context) {
-	booking := inventoryclient.NewBooking{UserID: v.user, Date: v.date, SlotID: slot}
-	booked := v.send(ctx, check.Book, "calendars/"+idOf(v.calendar)+"/bookings", booking)
-	if booked.Outcome == check.Succeeded && v.dice.IntN(5) > 0 {
-		v.pause(ctx, upTo(v.dice, time.Second))
-		v.send(ctx, check.Cancel, "bookings/"+booked.Record+"/cancel", struct{}{})
 	}
 }
