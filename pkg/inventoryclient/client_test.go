@@ -161,6 +161,7 @@ func TestSearchesSendTheirFilters(t *testing.T) {
 	want(t, all(products.SearchLedger(ctx, "gone", inventory.LedgerFilter{After: 1}))[0].Reason, "paused")
 	want(t, all(products.SearchLedger(ctx, "gone", inventory.LedgerFilter{Kinds: []string{"ordered", "edited"}}))[0].Version, 2)
 	want(t, len(all(products.SearchLedger(ctx, "gone", inventory.LedgerFilter{Actor: "nobody"}))), 0)
+	want(t, all(products.SearchLedger(ctx, "gone", inventory.LedgerFilter{NewestFirst: true}))[0].Version, 2)
 }
 
 func TestAPageThatEndsEarlyIsNotTakenForTheLast(t *testing.T) {

@@ -32,13 +32,19 @@ type LedgerFilter struct {
 	After int64    // a version
 	Kinds []string // any of them, such as "adjusted"
 	Actor string   // an API key's name
+
+	// NewestFirst reverses the order. It cannot be given with After.
+	NewestFirst bool
 }
 
-// SearchLedger yields the changes that match, oldest first.
+// SearchLedger yields the changes that match, oldest first unless the filter says otherwise.
 func (s Shelf) SearchLedger(ctx context.Context, id string, by LedgerFilter) iter.Seq2[Entry, error] {
 	query := url.Values{"kind": by.Kinds, "actor": {by.Actor}}
 	if by.After != 0 {
 		query.Set("after", strconv.FormatInt(by.After, 10))
+	}
+	if by.NewestFirst {
+		query.Set("newest_first", "true")
 	}
 	return list[Entry](ctx, s.client, path(s.plural, id, "ledger"), "entries", query)
 }

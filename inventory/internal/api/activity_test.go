@@ -41,6 +41,9 @@ func TestALedgerCanBeReadFromAVersion(t *testing.T) {
 	next := s.do(page, "").want(200, `"entries":[{"version":3,`).field("next_cursor")
 	s.do(page+"&cursor="+next, "").want(200, `"entries":[{"version":4,`)
 	s.do("GET /v1/products/a/ledger?after=4", "").want(200, `"entries":[]`)
+
+	s.do("GET /v1/products/a/ledger?newest_first=true", "").want(200, `"entries":[{"version":4,`)
+	s.do("GET /v1/products/a/ledger?newest_first=true&after=2", "").want(422, "query.after", "newest_first")
 }
 
 func TestALedgerIsFilteredByKindAndNamesAPause(t *testing.T) {
