@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -100,6 +101,22 @@ func TestAStrandedBookingIsListedAndApprovedOnlyOnceItIsMoved(t *testing.T) {
 	b.choose(kb.Home)
 	b.reads(cell(id, "Place"), "afternoon, 13:00–17:00")
 	b.counts(approve, 1)
+}
+
+func TestAStrandedBookingIsNotSaidToMoveToWhereItIs(t *testing.T) {
+	s := newSite(t, 1)
+	s.addClinic(1)
+	s.book("ada", "")
+	closed := strings.ToLower(must.Get(time.Parse(time.DateOnly, bookedDay)).Weekday().String())
+	_, err := s.EditCalendar(t.Context(), "clinic", inventory.Schedule{ClosedWeekdays: []string{closed}})
+	must.OK(t, err)
+	b := open(t, s.replicas[0], "#reviews?show=stranded")
+
+	b.press(labelled("Move the booking of ada"))
+	b.tabTo("[name=slot]")
+	b.types("m")
+	b.confirm()
+	b.dismiss("That is where it is now.")
 }
 
 func TestALongNoteDoesNotCrushItsRow(t *testing.T) {

@@ -71,7 +71,9 @@ const move = (booking, calendar) => change({
   ],
   verb: 'Move',
   path: `${pathOf('bookings', booking.id)}/reschedule`,
-  body: ({ date, slot }) => ({ date, slot_id: slot }),
+  // The service accepts a move to the same place, which would leave the booking stranded.
+  body: ({ date, slot }) =>
+    (date === booking.date && slot === booking.slot_id ? 'That is where it is now. Choose another day or slot.' : { date, slot_id: slot }),
   done: (/** @type {Booking} */ after) => `Moved the booking of ${after.user_id} to ${placeOf(after, calendar)}.`,
   refused: (code) => (whyNotMoved[code] ? { words: `${whyNotMoved[code]} The booking was not moved.` } : undefined),
 });
