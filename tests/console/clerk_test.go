@@ -100,3 +100,15 @@ func TestTheLedgerIsFilteredAndSaysWhoPaused(t *testing.T) {
 	b.sees(".order a", "Kettle")
 	b.counts(".order button", 0) // which a stock key may not press
 }
+
+func TestACouponsLedgerIsFilteredToRevokedClaims(t *testing.T) {
+	s := newSite(t, 1)
+	must.Get(s.Coupons().Create(t.Context(), inventory.NewGoods{ID: "spring", Name: "Spring", Stock: 5, PerUserLimit: 1}))
+	claim := must.Get(s.ClaimCoupon(t.Context(), "spring", inventory.NewClaim{UserID: "ada"}))
+	must.Get(s.RevokeClaim(t.Context(), claim.ID, inventory.Revocation{Reason: "resold"}))
+	b := open(t, s.replicas[0], "#coupons?id=spring")
+
+	b.counts("tbody tr", 3)
+	b.choose("Revoked")
+	b.sees("tbody tr:only-child [data-title=Change]", "Revokedresold")
+}

@@ -55,6 +55,7 @@ const viewsOf = (shelf) => [
     { value: 'returns', text: 'Returns', query: { kind: 'returned' } },
   ] : [
     { value: 'claims', text: 'Claims', query: { kind: 'claimed' } },
+    { value: 'revoked', text: 'Revoked claims', query: { kind: 'revoked' } },
   ]),
 ];
 
