@@ -119,6 +119,32 @@ func TestAStrandedBookingIsNotSaidToMoveToWhereItIs(t *testing.T) {
 	b.dismiss("That is where it is now.")
 }
 
+func TestAReviewerRecordsAttendanceOnceTheSlotHasBegun(t *testing.T) {
+	s := newSite(t, 1, keys)
+	now := time.Now().UTC()
+	zone := fmt.Sprintf("Etc/GMT%+d", now.Hour()-12) // where it is about noon
+	must.Get(s.CreateCalendar(t.Context(), "clinic", inventory.Schedule{TimeZone: zone, Slots: []inventory.Slot{
+		{ID: "morning", Start: "09:00", End: "17:00", Capacity: 3}, {ID: "evening", Start: "18:00", End: "21:00", Capacity: 3},
+	}}))
+	today := now.Format(time.DateOnly)
+	begun := must.Get(s.Book(t.Context(), "clinic", inventory.NewBooking{UserID: "ada", Date: today, SlotID: "morning"})).ID
+	must.Get(s.Book(t.Context(), "clinic", inventory.NewBooking{UserID: "lin", Date: today, SlotID: "evening"}))
+	later := s.book("omar", "")
+	b := open(t, s.replicas[0], "#reviews?show=approved")
+	b.signIn(reviewerSecret)
+
+	b.sees(cell(later, "Status"), "Approved")
+	b.counts(labelled("Attendance of omar"), 0)
+	b.fill(labelled("Attendance of lin"), "A")
+	b.confirm()
+	b.dismiss("Nothing was recorded. Its slot has not begun yet.")
+	for _, outcome := range []string{"Did not come", "Attended"} {
+		b.fill(labelled("Attendance of ada"), outcome[:1])
+		b.confirm()
+		b.sees(cell(begun, "Status"), "Approved"+outcome)
+	}
+}
+
 func TestALongNoteDoesNotCrushItsRow(t *testing.T) {
 	s := newSite(t, 1)
 	s.addClinic(1)

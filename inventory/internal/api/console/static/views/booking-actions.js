@@ -1,4 +1,4 @@
-// Deciding a booking, and moving one that is stranded.
+// Deciding a booking, moving one that is stranded, and recording whether its user came.
 
 import { get, pathOf } from '../lib/api.js';
 import { change } from '../lib/change.js';
@@ -6,8 +6,8 @@ import { h } from '../lib/dom.js';
 import { choiceField, field, reasonField } from '../lib/fields.js';
 import { may } from '../lib/grants.js';
 import { action } from '../lib/parts.js';
-import { barred, decisionOf, placeOf, stageOf, standingOf, strandings } from './booking.js';
-import { slotName } from './calendars.js';
+import { barred, decisionOf, outcomes, placeOf, stageOf, standingOf, strandings } from './booking.js';
+import { slotName, today } from './calendars.js';
 
 // Where keys are off the caller has no name, so the dialog asks for one and the browser remembers it.
 const reviewerName = 'lockstock-reviewer';
@@ -78,6 +78,27 @@ const move = (booking, calendar) => change({
   refused: (code) => (whyNotMoved[code] ? { words: `${whyNotMoved[code]} The booking was not moved.` } : undefined),
 });
 
+/** @type {(booking: Booking, calendar: Calendar) => void} */
+const complete = (booking, calendar) => change({
+  title: `Record the attendance of ${booking.user_id}`,
+  text: `${booking.calendar_id}, ${placeOf(booking, calendar)}. You can correct this later, but the booking can no longer be cancelled or moved.`,
+  fields: [choiceField('Did they come?', 'outcome', Object.entries(outcomes))],
+  verb: 'Record',
+  path: `${pathOf('bookings', booking.id)}/complete`,
+  body: ({ outcome }) => ({ outcome }),
+  done: (/** @type {Booking} */ after) => `Recorded the attendance of ${after.user_id}.`,
+  async refused(code) {
+    if (code !== 'invalid_state') return undefined;
+    /** @type {Booking} */
+    const now = await get(pathOf('bookings', booking.id));
+    return { words: `Nothing was recorded. ${now.status === 'approved' ? 'Its slot has not begun yet.' : standingOf(now)}`, over: true };
+  },
+});
+
+// Whether today's slot has begun is left to the service's clock.
+/** @type {(booking: Booking, calendar: Calendar) => boolean} */
+const isDue = (booking, calendar) => booking.status === 'approved' && !booking.stranded && booking.date <= today(calendar.time_zone);
+
 /** @type {(caller: Caller, booking: Booking, calendar?: Calendar) => Child} */
 export function bookingActions(caller, booking, calendar) {
   const what = `the booking of ${booking.user_id}`;
@@ -87,5 +108,6 @@ export function bookingActions(caller, booking, calendar) {
   return [
     booking.stranded && calendar && may(caller, 'moveBookings') && action('Move', what, () => move(booking, calendar)),
     booking.status === 'pending' && may(caller, 'review') && decisions(),
+    calendar && isDue(booking, calendar) && may(caller, 'review') && action('Attendance', `of ${booking.user_id}`, () => complete(booking, calendar)),
   ];
 }

@@ -15,6 +15,8 @@ export function placeOf(booking, calendar) {
 /** @param {Review} review */
 export const decisionOf = (review) => `${review.reviewer} ${review.decision === 'approve' ? 'approved' : 'rejected'} stage ${review.stage}`;
 
+export const outcomes = { attended: 'Attended', no_show: 'Did not come' };
+
 export const strandings = { day_closed: 'Its day has been closed', slot_removed: 'Its slot has been removed' };
 
 /** @param {Booking} booking */

@@ -36,7 +36,7 @@ const plus = (day, days) => new Date(Date.parse(day) + days * dayLength).toISOSt
 
 // Sweden writes dates as the API does.
 /** @param {string} timeZone */
-const today = (timeZone) => new Date().toLocaleDateString('sv-SE', { timeZone });
+export const today = (timeZone) => new Date().toLocaleDateString('sv-SE', { timeZone });
 
 /** @param {Slot} slot */
 export const slotName = (slot) => `${slot.id}, ${slot.start}–${slot.end}`;

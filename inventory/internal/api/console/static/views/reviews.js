@@ -7,7 +7,7 @@ import { picked, searchBox, viewPicker } from '../lib/filters.js';
 import { list, pageOf } from '../lib/list.js';
 import { badge, date, empty, linkTo, table, time } from '../lib/parts.js';
 import { bookingActions } from './booking-actions.js';
-import { decisionOf, placeOf, stageOf, strandings } from './booking.js';
+import { decisionOf, outcomes, placeOf, stageOf, strandings } from './booking.js';
 
 /** @typedef {Booking & { calendar?: Calendar }} Row */
 
@@ -47,7 +47,7 @@ const status = (b) => h('span', { class: 'badges' },
     cancelled: badge('plain', 'Cancelled'),
   }[b.status],
   b.stranded && badge('bad', 'Stranded'),
-  b.outcome && badge('plain', b.outcome === 'attended' ? 'Attended' : 'Did not come'));
+  b.outcome && badge('plain', outcomes[b.outcome]));
 
 /** @param {Row} b */
 const place = (b) => [
