@@ -70,6 +70,9 @@ type Grant struct {
 	// Revoked is closed when the driver hears that the lease was ended by
 	// force. If it is nil, the holder finds out at its next renewal.
 	Revoked <-chan struct{}
+
+	// Contended is what [Lease.Contended] returns.
+	Contended <-chan struct{}
 }
 
 // Status is who holds a lock and who waits for it, first in line first.

@@ -63,6 +63,14 @@ func (l *Lease) TTL() time.Duration { return l.grant.TTL }
 // In the second case its [context.Cause] matches [ErrLost].
 func (l *Lease) Context() context.Context { return l.ctx }
 
+// Contended returns a channel that is closed once an exclusive lease is known to have a
+// rival: it had to wait, or another request has since asked for one of its names. A holder
+// can use it to keep a lease between two pieces of work, and give way when that matters.
+//
+// It is only a hint, because the news can be lost, so keep no lease long on its account.
+// It is nil if the driver cannot tell. Those for Redis, etcd and memory can.
+func (l *Lease) Contended() <-chan struct{} { return l.grant.Contended }
+
 // Renew renews the lease now. That happens by itself, so the reason to call it is
 // the proof: nil means that the lease was still held after the call began.
 func (l *Lease) Renew(ctx context.Context) error {

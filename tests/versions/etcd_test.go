@@ -21,6 +21,8 @@ func TestOldestEtcdConforms(t *testing.T) {
 	members, err := cluster.ForTest(t).OldestEtcd(t.Context(), 3)
 	must.OK(t, err)
 	locktest.Run(t, locktest.Store{
+		TellsContention: true,
+
 		Addrs: members.Addrs(),
 		Open: func(namespace string, addrs []string) (lock.Driver, error) {
 			return etcdlock.New(clientv3.Config{Endpoints: addrs}, namespace)

@@ -36,7 +36,10 @@ func (d *Driver) Acquire(ctx context.Context, req lock.Request) (lock.Grant, err
 
 		switch err := d.await(ctx, &p, req.Wait-time.Since(arrival.Since)); {
 		case err == nil:
-			return lock.Grant{ID: p.id, Fence: p.ticket.Fence, TTL: p.lease.ttl, Start: p.lease.start, Revoked: p.ticket.Gone()}, nil
+			return lock.Grant{
+				ID: p.id, Fence: p.ticket.Fence, TTL: p.lease.ttl, Start: p.lease.start,
+				Revoked: p.ticket.Gone(), Contended: p.ticket.Contended(),
+			}, nil
 		case !errors.Is(err, line.ErrGone) && !errors.Is(err, lock.ErrLost):
 			d.withdraw(ctx, p, err)
 			return lock.Grant{}, err

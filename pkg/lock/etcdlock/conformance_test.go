@@ -34,6 +34,8 @@ func startEtcd(tb testing.TB, members int, flags ...string) (cluster.Group, *cli
 func store(tb testing.TB, members int) locktest.Store {
 	group, admin := startEtcd(tb, members)
 	return locktest.Store{
+		TellsContention: true,
+
 		Addrs: group.Addrs(),
 		Open: func(namespace string, addrs []string) (lock.Driver, error) {
 			return New(clientv3.Config{Endpoints: addrs}, namespace)

@@ -93,6 +93,29 @@ func forcedReleaseTells(s *suite) {
 	s.want("release", lease.Release(s.Context()), lock.ErrLost)
 }
 
+func contention(s *suite) {
+	one, other := s.client(), s.client()
+	alone := s.acquire(one, request("alone", "a", "b"))
+	if tells := alone.Contended != nil; !tells && s.store.TellsContention {
+		s.Fatal("a grant has no Contended")
+	} else if !tells {
+		return
+	}
+	bystander := s.acquire(one, request("bystander", "c"))
+	waiting := s.enqueue(s.Context(), other, request("rival", "b"))
+	receive(s, "the holder to hear of a waiter", alone.Contended)
+	s.release(one, alone)
+	receive(s, "a lease that waited to say so", s.granted(waiting).grant.Contended)
+
+	select {
+	case <-bystander.Contended:
+		s.Error("a lease that nobody wants is contended")
+	default:
+	}
+	s.wantHeld(other, "c")
+	receive(s, "the holder to hear of a try", bystander.Contended)
+}
+
 func endedLease(s *suite) {
 	d := s.client()
 	for _, end := range []func(lock.Grant){

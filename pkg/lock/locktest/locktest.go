@@ -33,6 +33,9 @@ type Store struct {
 
 	// Cannot is what the driver cannot do.
 	Cannot []Ability
+
+	// TellsContention says that its grants have a [lock.Grant.Contended].
+	TellsContention bool
 }
 
 // An Ability is something that not every driver has.
@@ -126,6 +129,7 @@ var promises = []promise{
 	{name: "DeadHoldersCostOneTTLInAll", check: deadHolders},
 	{name: "ForcedReleaseEndsTheWholeLease", check: forcedRelease},
 	{name: "ForcedReleaseTellsTheHolder", check: forcedReleaseTells},
+	{name: "HolderHearsOfARivalAndOfNobodyElse", check: contention},
 	{name: "EndedLeaseCannotTouchTheNext", check: endedLease},
 	{name: "ForgedLeaseIDsAreLost", check: forgedIDs},
 	{name: "AnyClientRenewsAndReleases", check: sharedLeases, needs: ShareLeases},

@@ -42,7 +42,9 @@ func (d *Driver) Acquire(ctx context.Context, req lock.Request) (lock.Grant, err
 		leave := func() { d.line.Leave(t) }
 		err := d.line.Await(ctx, t, req.Wait)
 		if err == nil {
-			return d.leases.Grant(lock.LeaseID(rand.Text()), t, req.TTL, leave), nil
+			grant := d.leases.Grant(lock.LeaseID(rand.Text()), t, req.TTL, leave)
+			grant.Contended = t.Contended()
+			return grant, nil
 		}
 		leave()
 		if !errors.Is(err, line.ErrGone) {

@@ -22,6 +22,8 @@ func TestConformance(t *testing.T) {
 		return drivers[namespace]
 	}
 	locktest.Run(t, locktest.Store{
+		TellsContention: true,
+
 		Open: func(namespace string, _ []string) (lock.Driver, error) { return open(namespace), nil },
 		Size: func(namespace string) (int, error) {
 			locks, err := open(namespace).List(context.Background(), "") // one for each entry in its index

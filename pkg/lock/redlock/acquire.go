@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,7 +68,10 @@ func (d *Driver) Acquire(ctx context.Context, req lock.Request) (lock.Grant, err
 		start, err := c.stand(ctx, req.Wait-time.Since(arrival))
 		if err == nil {
 			d.inbox.review(t, ttl, d.lives)
-			return lock.Grant{ID: withSlot(id, c.slot), Fence: lock.Fence(c.fence), TTL: ttl, Start: start, Revoked: c.revoked}, nil
+			return lock.Grant{
+				ID: withSlot(id, c.slot), Fence: lock.Fence(c.fence), TTL: ttl, Start: start,
+				Revoked: c.revoked, Contended: c.contended,
+			}, nil
 		}
 		d.withdraw(ctx, t)
 		if !errors.Is(err, errRevoked) {
@@ -142,6 +146,9 @@ func (c *candidate) run(ctx context.Context) (p *poll, won bool) {
 	p, until := c.vote(ctx, c.manner)
 	won = !until.IsZero()
 
+	if !won || !foundAlone(p.tally()) {
+		c.contend()
+	}
 	if floor := highestFloor(p.tally()); won && floor >= c.fence {
 		// This vote must end while the first is valid, or another lease could come
 		// between them.
@@ -164,6 +171,10 @@ func (c *candidate) run(ctx context.Context) (p *poll, won bool) {
 		}
 	})
 	return p, false
+}
+
+func foundAlone(votes tally) bool {
+	return !slices.ContainsFunc(votes.yes, func(results []string) bool { return results[2] != "alone" })
 }
 
 func highestFloor(votes tally) (floor int64) {

@@ -19,7 +19,8 @@ local function owner_of(ticket) return redis.call('HGET', ticket_key(ticket), 'o
 --   queue    holders and older waiters; if refused, it stands in line
 --   try      holders and all waiters
 --   granted  holders only, for a majority has voted for it already
--- Yes comes with the floor and the slots that others have. No comes with a reason:
+-- Yes comes with the floor, the slots that others have, and `alone` if the ticket has
+-- found all of its lines empty. No comes with a reason:
 --   ended    the ticket has been ended, or has made a later claim
 --   size     the semaphore has another size, which follows
 --   blocked  the owner in the way and the blocked names follow, and a text that is
@@ -38,7 +39,7 @@ function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
   if counted and lines[1] then taken, holders, size = semaphore(lines[1], ticket) end
   local resized = size and size ~= permits
   local place = (record.fence or manner == 'granted') and WAITING or manner == 'try' and 'X' or IN_LINE .. ticket
-  local blocked = obstacles(names, lines, ticket, place)
+  local blocked, blockers = obstacles(names, lines, ticket, place)
   local refused = resized or blocked or holders[slot]
   if refused and mend(names, lines) then return calls.claim(ticket, manner, ttl, fence, slot, owner, list) end
 
@@ -51,18 +52,21 @@ function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
       end
       keep(ticket, ttl)
     end
+    if not record.entry then contend(blockers) end
     if not blocked then return {'no', 'slot', owner_of(holders[slot]), list, taken} end
     local cause = counted and blocked.first .. taken:gsub('%d+', holders) or blocked.first
     return {'no', 'blocked', owner_of(blocked.first), table.concat(blocked, '\n'), cause}
   end
 
+  local alone = true
+  for line in pairs(blockers) do alone = alone and not line end
   if latest then
-    redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner, 'ttl', ttl, 'fence', fence, 'slot', slot)
+    redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner, 'ttl', ttl, 'fence', fence, 'slot', slot, unpack(alone and {'alone', ''} or {}))
   end
   if slot ~= record.slot then move(names, lines, ticket, HOLDING .. slot .. ticket) end
   keep(ticket, ttl)
   announce(list, names)
-  return {'yes', redis.call('GET', FLOOR) or '0', taken}
+  return {'yes', redis.call('GET', FLOOR) or '0', taken, alone and 'alone' or ''}
 end
 
 -- Gives back a vote that made no majority. The fence tells it from the vote for a

@@ -73,6 +73,9 @@
 // When a ticket leaves, the node wakes the waiters that now have room in all of their
 // lines. A waiter asks for votes again once a majority has woken it.
 //
+// A ticket that found all of its lines empty is told when the first rival is refused on its
+// account, for [lock.Lease.Contended]. A rival of the first release does not tell it.
+//
 // Every ticket has its own deadline, whether it holds or waits, so the tickets of
 // crashed processes expire side by side. The next live waiter therefore gets the lock
 // within one TTL, however many crashed. Each run of the script begins by removing

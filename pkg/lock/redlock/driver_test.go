@@ -30,6 +30,8 @@ func TestConformance(t *testing.T) {
 	s := sharedSite(t)
 	clients := []*redis.Client{s.redis(0), s.redis(1), s.redis(2)}
 	locktest.Run(t, locktest.Store{
+		TellsContention: true,
+
 		Addrs: Addrs,
 		Open: func(namespace string, addrs []string) (lock.Driver, error) {
 			return New(options(addrs), namespace)

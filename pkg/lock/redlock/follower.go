@@ -14,6 +14,9 @@ type follower struct {
 	ready   chan struct{} // signalled when a majority has offered the same slot
 	review  *time.Timer   // guarded by the inbox's mutex
 
+	contended chan struct{}
+	contend   func() // closes contended
+
 	mu      sync.Mutex
 	offered [][]bool // by node and slot, since the latest claim began
 	offers  []int    // by slot: how many nodes have offered it
@@ -26,6 +29,8 @@ func newFollower(slots, nodes int) *follower {
 		offered: make([][]bool, nodes),
 		offers:  make([]int, slots),
 	}
+	f.contended = make(chan struct{})
+	f.contend = sync.OnceFunc(func() { close(f.contended) })
 	for node := range f.offered {
 		f.offered[node] = make([]bool, slots)
 	}

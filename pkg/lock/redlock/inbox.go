@@ -14,10 +14,11 @@ import (
 
 // What a node can publish about a ticket.
 const (
-	newsWake     = "wake"     // it has room in all of its lines; the taken slots follow
-	newsReleased = "released" // by another driver
-	newsRevoked  = "revoked"  // by force
-	newsChanged  = "changed"  // sent to all drivers; names follow in place of a ticket, one to a row
+	newsWake      = "wake"      // it has room in all of its lines; the taken slots follow
+	newsReleased  = "released"  // by another driver
+	newsRevoked   = "revoked"   // by force
+	newsContended = "contended" // it was alone in its lines, and now has a rival
+	newsChanged   = "changed"   // sent to all drivers; names follow in place of a ticket, one to a row
 )
 
 // An inbox passes the nodes' news to one driver's tickets and watchers.
@@ -56,6 +57,10 @@ func (in *inbox) deliver(node int, message string) {
 	case newsWake:
 		if f := in.find(t); f != nil {
 			f.wake(node, taken)
+		}
+	case newsContended:
+		if f := in.find(t); f != nil {
+			f.contend()
 		}
 	case newsReleased:
 		in.forget(t)

@@ -2,7 +2,8 @@
 --
 --   NS:lines        hash        name -> its line
 --   NS:deadlines    sorted set  ticket -> when it expires, in ms
---   NS:ticket:T     hash        names, owner, ttl, and a fence and slot while it holds
+--   NS:ticket:T     hash        names, owner, ttl, a fence and slot while it holds, and
+--                               `alone` until it is told of a rival
 --   NS:ended:T      string      briefly, for a ticket that must not come back
 --   NS:floor        string      the highest fence of any lease that has ended
 --   NS:watched      sorted set  name -> until when, in ms, to announce its next change
@@ -137,7 +138,8 @@ local function blocker(line, ticket, place)
 end
 
 -- Returns the names whose lines block a ticket, and who blocks the first of them.
--- Names blocked by a holder hide those blocked by a waiter.
+-- Names blocked by a holder hide those blocked by a waiter. It also returns the entry
+-- that blocks each line.
 local function obstacles(names, lines, ticket, place)
   local found, blockers = {}, {[false] = false} -- by line; HMGET gives false for none
   for i = 1, #names do
@@ -150,7 +152,15 @@ local function obstacles(names, lines, ticket, place)
       table.insert(found[state], names[i])
     end
   end
-  return found[HOLDING] or found[WAITING]
+  return found[HOLDING] or found[WAITING], blockers
+end
+
+-- Tells those of the blockers that have had no rival until now. Where a lock is always
+-- in demand there are none, so this costs it no message.
+local function contend(blockers)
+  for _, entry in pairs(blockers) do
+    if entry and redis.call('HDEL', ticket_key(entry:sub(5)), 'alone') == 1 then tell(entry:sub(5), 'contended') end
+  end
 end
 
 -- Describes the semaphore in a line, which has one size only. Returns the slots held

@@ -42,12 +42,16 @@ func (l *Line) Join(t *Ticket) {
 	if l.queues == nil {
 		l.queues = map[string]*queue{}
 	}
-	t.granted, t.gone = make(chan struct{}), make(chan struct{})
+	t.granted, t.gone, t.contended = make(chan struct{}), make(chan struct{}), make(chan struct{})
 	for _, name := range t.Names {
 		if l.queues[name] == nil {
 			l.queues[name] = &queue{}
 		}
 		l.queues[name].insert(t)
+		if earlier := l.queues[name].earlier(t); len(earlier) > 0 {
+			t.contend()
+			earlier[len(earlier)-1].contend()
+		}
 	}
 	l.advance(t)
 }

@@ -21,8 +21,7 @@ type Ticket struct {
 	Mode    lock.Mode
 	Permits int
 
-	granted chan struct{}
-	gone    chan struct{}
+	granted, gone, contended chan struct{}
 }
 
 // NewTicket returns the ticket for a request, yet to be numbered.
@@ -37,6 +36,15 @@ func (t *Ticket) holds() bool { return closed(t.granted) }
 
 // Gone is closed when the ticket has left the line.
 func (t *Ticket) Gone() <-chan struct{} { return t.gone }
+
+// Contended is closed once another ticket has stood next to this one in the line of a name.
+func (t *Ticket) Contended() <-chan struct{} { return t.contended }
+
+func (t *Ticket) contend() {
+	if !closed(t.contended) {
+		close(t.contended)
+	}
+}
 
 // Description returns the ticket as the lease that it is once it has been granted.
 func (t *Ticket) Description() lock.Description {
