@@ -68,9 +68,11 @@ func (e *Engine) run(waiting context.Context, b *schedule.Batch) leftovers {
 	defer cancel()
 	parts := e.writeApart(writing, b, permit, calls)
 	lost := permit.Context().Err() != nil
-	if len(calls) > fewReplies {
+	switch {
+	case !slices.ContainsFunc(parts, part.failed) && permit.Keep():
+	case len(calls) > fewReplies:
 		e.release(permit)
-	} else {
+	default:
 		e.batches.Go(func() { e.release(permit) })
 	}
 	e.metrics.lockHold.Observe((time.Since(asked) - waited).Seconds())
@@ -94,6 +96,8 @@ func (e *Engine) conclude(b *schedule.Batch, p part, leaseLost bool, left *lefto
 		}
 	case errors.Is(err, store.ErrCommitUnknown):
 		e.fail(calls, ErrOutcomeUnknown, err)
+	case errors.Is(err, store.ErrNotRefused): // no failure, but a guess that was wrong
+		refuse(calls, err)
 	case leaseLost:
 		left.calls = append(left.calls, calls...)
 	case errors.Is(err, store.ErrBusy):

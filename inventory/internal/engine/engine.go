@@ -125,37 +125,48 @@ func newEngine(c Config) *Engine {
 // Submit runs a request, which must list all the resources that it needs. It returns the
 // reply, or one of [ErrBusy], [ErrUnavailable] and [ErrOutcomeUnknown], by the time ctx ends.
 func (e *Engine) Submit(ctx context.Context, req stock.Request) (stock.Reply, error) {
-	c := schedule.NewCommand(caller{request: req, timeline: newTimeline(ctx), done: make(chan struct{})}, req.Resources...)
+	var reply stock.Reply
+	var failure error
+	done := make(chan struct{})
+	c := newCall(req, newTimeline(ctx), func(r stock.Reply, err error) {
+		reply, failure = r, err
+		close(done)
+	})
 	if t := c.Value.timeline; t != nil {
 		defer t.report(ctx, req.Resources)
 	}
 	deadline, _ := ctx.Deadline()
-	var err error
-	e.step(func(now time.Time) {
-		if e.closed {
-			err = ErrUnavailable
-		} else if !e.scheduler.Submit(now, c, deadline) {
-			err = ErrBusy
-		}
-	})
-	if err != nil {
-		return stock.Reply{}, err
-	}
+	e.step(func(now time.Time) { e.enqueue(now, c, deadline) })
 
 	select {
-	case <-c.Value.done:
-		return c.Value.reply, c.Value.err
+	case <-done:
+		return reply, failure
 	case <-ctx.Done():
-		err = ErrOutcomeUnknown
-		e.step(func(time.Time) {
-			if e.scheduler.Cancel(c) { // no batch had taken it
-				err = ErrBusy
-				if since, inLine := e.scheduler.InLineSince(c); inLine {
-					enter(stage{name: lockWait, began: since}, c)
-				}
-			}
-		})
-		return stock.Reply{}, err
+	}
+	var withdrawn bool
+	e.step(func(time.Time) {
+		withdrawn = e.scheduler.Cancel(c) // no batch had taken it
+		if since, inLine := e.scheduler.InLineSince(c); withdrawn && inLine {
+			enter(stage{name: lockWait, began: since}, c)
+		}
+	})
+	select {
+	case <-done:
+		return reply, failure
+	default:
+		if withdrawn {
+			return stock.Reply{}, ErrBusy
+		}
+		return stock.Reply{}, ErrOutcomeUnknown
+	}
+}
+
+// enqueue answers a call that it cannot queue. The caller holds e.mu.
+func (e *Engine) enqueue(now time.Time, c *call, deadline time.Time) {
+	if e.closed {
+		c.Value.answer(stock.Reply{}, ErrUnavailable)
+	} else if !e.scheduler.Submit(now, c, deadline) {
+		c.Value.answer(stock.Reply{}, ErrBusy)
 	}
 }
 
@@ -179,17 +190,14 @@ func (e *Engine) Close() {
 // A call is a command in the scheduler, with the caller who waits for its reply.
 type call = schedule.Command[caller]
 
-type caller struct {
-	request  stock.Request
-	timeline *timeline     // nil unless it is traced
-	done     chan struct{} // closed once reply and err are set
-	reply    stock.Reply
-	err      error
+func newCall(req stock.Request, t *timeline, answer func(stock.Reply, error)) *call {
+	return schedule.NewCommand(caller{request: req, timeline: t, answer: answer}, req.Resources...)
 }
 
-func (c *caller) answer(reply stock.Reply, err error) {
-	c.reply, c.err = reply, err
-	close(c.done)
+type caller struct {
+	request  stock.Request
+	timeline *timeline                // nil unless it is traced
+	answer   func(stock.Reply, error) // is called once, perhaps with e.mu held
 }
 
 func refuse(calls []*call, err error) {

@@ -14,25 +14,16 @@ type Guard interface {
 	Admit(ctx context.Context, names []string, wait time.Duration) (Permit, error)
 }
 
-// A Permit is a batch's turn. A [*lock.Lease] is one, and says what the methods mean.
+// A Permit is a batch's turn. [lock.Lease] says what all its methods but Keep mean.
 type Permit interface {
 	Context() context.Context
 	Fence() lock.Fence
 	Renew(ctx context.Context) error
 	Release(ctx context.Context) error
-}
 
-// Locks returns the guard that takes one lease on all of a batch's resources.
-func Locks(locker *lock.Locker) Guard { return locks{locker} }
-
-type locks struct{ *lock.Locker }
-
-func (l locks) Admit(ctx context.Context, names []string, wait time.Duration) (Permit, error) {
-	lease, err := l.AcquireRequest(ctx, lock.Request{Names: names, Wait: wait})
-	if err != nil {
-		return nil, err
-	}
-	return lease, nil
+	// Keep offers the permit back to its guard, for the next batch. If the guard takes it, it
+	// is the guard's to release.
+	Keep() (taken bool)
 }
 
 // NoLocks admits every batch at once, with no fence. The commit's check still keeps stock right.
@@ -47,3 +38,4 @@ func (noLocks) Context() context.Context      { return context.Background() }
 func (noLocks) Fence() lock.Fence             { return 0 }
 func (noLocks) Renew(context.Context) error   { return nil }
 func (noLocks) Release(context.Context) error { return nil }
+func (noLocks) Keep() bool                    { return false }

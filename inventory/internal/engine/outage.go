@@ -58,6 +58,8 @@ func (r revocable) Release(ctx context.Context) error {
 	return r.Permit.Release(ctx)
 }
 
+func (r revocable) Keep() bool { return r.stopWatching() && r.Permit.Keep() }
+
 // OrOptimistic admits a batch with no lock when g fails, and calls unguarded each
 // time. Such a batch has no fence, and is safe by the revision check alone.
 func OrOptimistic(g Guard, unguarded func()) Guard { return orOptimistic{g, unguarded} }

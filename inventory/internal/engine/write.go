@@ -29,6 +29,8 @@ type part struct {
 	err     error
 }
 
+func (p part) failed() bool { return p.err != nil }
+
 // writeApart writes the calls, and keeps a bad one from failing the rest. If the store
 // says which calls are bad, the others are written without them. If the database only
 // rejects the whole batch, each half is written apart, until the bad call stands alone.
@@ -71,7 +73,7 @@ func (e *Engine) write(ctx context.Context, b *schedule.Batch, permit Permit, ca
 	var doubted []stock.Reply
 	for try := range maxAttempts {
 		backOff(try)
-		replies, err = e.attempt(ctx, b, permit, calls, store.Batch{Requests: requests, AssumeNew: try == 0 && !e.retries.expected()})
+		replies, err = e.attempt(ctx, b, permit, calls, store.Batch{Requests: requests, Fence: permit.Fence(), AssumeNew: try == 0 && !e.retries.expected()})
 		if err != nil || slices.ContainsFunc(replies, func(r stock.Reply) bool { return r.Replayed }) {
 			e.retries.expect()
 		}

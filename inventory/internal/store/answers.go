@@ -3,7 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
+	"reflect"
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -15,12 +17,21 @@ const answerColumns = "key_digest, fingerprint, sold_id, outcome, created_ms"
 
 func answerStatement(w Write) *statement {
 	st, now := insertInto("answers", answerColumns), w.Loaded.Now.UnixMilli()
+	var last *stock.Outcome
+	var text driver.Value
 	for i := range w.Changes.Answers {
-		if a := &w.Changes.Answers[i]; a.Outcome.Order != nil && a.Outcome.Order.SoldAt(w.Loaded.Now) {
+		a := &w.Changes.Answers[i]
+		if a.Outcome.Order != nil && a.Outcome.Order.SoldAt(w.Loaded.Now) {
 			st.add([]any{a.Key[:], a.Fingerprint[:], a.Outcome.Order.ID, nil, now})
-		} else {
-			st.add([]any{a.Key[:], a.Fingerprint[:], nil, asJSON(&a.Outcome), now})
+			continue
 		}
+		if !reflect.DeepEqual(last, &a.Outcome) { // a crowd is mostly refused in the same words
+			last = &a.Outcome
+			if text, st.err = asJSON(last).Value(); st.err != nil {
+				break
+			}
+		}
+		st.add([]any{a.Key[:], a.Fingerprint[:], nil, text, now})
 	}
 	return st
 }

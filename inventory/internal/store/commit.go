@@ -39,11 +39,15 @@ func (w Write) Outfenced() bool { return w.Fence != 0 && w.Loaded.Fence > w.Fenc
 //
 // After any error but [ErrCommitUnknown], nothing was applied.
 func (s *Store) Commit(ctx context.Context, w Write) error {
-	return s.commit(ctx, w, func(tx *transaction) error {
+	err := s.commit(ctx, w, func(tx *transaction) error {
 		// The resources come first and in order, so that a stale write stops early and
 		// two writes seldom deadlock.
 		return tx.run(ctx, append([]*statement{s.resourceStatement(w), postingStatement(w)}, s.recordStatements(w)...))
 	})
+	if err == nil {
+		s.remember(w)
+	}
+	return err
 }
 
 // commit runs a write's transaction, in which send writes its rows, and notes a failure that
@@ -97,19 +101,21 @@ func (s *Store) transact(ctx context.Context, w Write, send func(*transaction) e
 	if err := w.confirmAbsences(ctx, tx); err != nil {
 		return s.explain(err)
 	}
-	// Not before the rows are locked, or while two lock stores are in use the one
-	// with the lower fences would lose every race for the revision.
-	if w.Outfenced() {
-		if err := w.Renew(ctx); err != nil {
-			return fmt.Errorf("%w: %w", ErrFenced, err)
+	if w.Outfenced() || failpoint.IsSet(failpoint.InTransaction, w.Changes.Resources()) {
+		if err := tx.flush(ctx); err != nil {
+			return s.explain(err)
 		}
+		// Not before the rows are locked, or while two lock stores are in use the one
+		// with the lower fences would lose every race for the revision.
+		if w.Outfenced() {
+			if err := w.Renew(ctx); err != nil {
+				return fmt.Errorf("%w: %w", ErrFenced, err)
+			}
+		}
+		failpoint.Reach(failpoint.InTransaction, w.Changes.Resources())
 	}
-	failpoint.Reach(failpoint.InTransaction, w.Changes.Resources())
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if err = s.explain(tx.commit(ctx)); err != nil && !errors.Is(err, ErrDiskFull) {
-		return fmt.Errorf("%w: %v", ErrCommitUnknown, err) //nolint:errorlint // Whatever its kind, the outcome is unknown.
-	}
-	return err
+	return tx.commit(ctx)
 }

@@ -16,6 +16,7 @@ type Loaded struct {
 	stock.State
 	Fence lock.Fence // the highest that any of the resources has accepted
 
+	clock    clock
 	requests []stock.Request
 	wanted   []stock.RecordID // by the requests, or by the records that they name
 	tx       *transaction     // the commit's, if the load has begun it
@@ -39,6 +40,10 @@ func (l *Loaded) Close() {
 type Batch struct {
 	Requests []stock.Request
 
+	// Fence is that of the batch's lease, if it has one. A load with the fence of the commit
+	// before it starts from what that wrote.
+	Fence lock.Fence
+
 	// AssumeNew leaves out the stored answers. If a key does have one, the commit
 	// fails with [ErrDuplicate].
 	AssumeNew bool
@@ -61,6 +66,22 @@ func (s *Store) Load(ctx context.Context, b Batch) (*Loaded, error) {
 	return s.load(ctx, s.writer, b)
 }
 
+// loadInTransaction begins the commit's transaction, takes a first step in it, and loads there.
+func (s *Store) loadInTransaction(ctx context.Context, b Batch, first func(*transaction) error) (l *Loaded, _ error) {
+	tx, err := s.begin(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("beginning a batch: %w", s.explain(err))
+	}
+	if err = first(tx); err != nil {
+		err = fmt.Errorf("beginning a batch: %w", s.explain(err))
+	} else if l, err = s.load(ctx, tx, b); err == nil {
+		l.tx = tx
+		return l, nil
+	}
+	tx.close()
+	return nil, err
+}
+
 func (s *Store) load(ctx context.Context, q querier, b Batch) (*Loaded, error) {
 	all := b.needs()
 	l := &Loaded{
@@ -76,11 +97,7 @@ func (s *Store) load(ctx context.Context, q querier, b Batch) (*Loaded, error) {
 		}
 	}
 
-	withTime := resources.also(s.nowMillis, (*millis)(&l.Now)) // which saves a round trip
-	err := withTime.eachIn(ctx, q, l.addResource, "name", distinct(all.Resources), "")
-	if err == nil && l.Now.IsZero() {
-		l.Now, err = s.now(ctx, q)
-	}
+	err := s.loadResources(ctx, q, l, b, all.Resources)
 	if err == nil {
 		err = l.loadAnswers(ctx, q, keys)
 	}
@@ -96,6 +113,22 @@ func (s *Store) load(ctx context.Context, q querier, b Batch) (*Loaded, error) {
 		return nil, fmt.Errorf("loading a batch: %w", s.explain(err))
 	}
 	return l, nil
+}
+
+func (s *Store) loadResources(ctx context.Context, q querier, l *Loaded, b Batch, names []stock.Resource) error {
+	names = slices.Compact(names)
+	if last := s.recall(b, names); last != nil {
+		l.addResource(last.row)
+		l.clock, l.Now = last.clock, last.clock.now()
+		return nil
+	}
+	withTime := resources.also(s.nowMillis, (*millis)(&l.Now)) // which saves a round trip
+	err := withTime.eachIn(ctx, q, l.addResource, "name", distinct(names), "")
+	if err == nil && l.Now.IsZero() {
+		l.Now, err = s.now(ctx, q)
+	}
+	l.clock = clock{there: l.Now, here: time.Now()}
+	return err
 }
 
 // damageTo returns why a request cannot be decided, if it needs something that is unreadable.

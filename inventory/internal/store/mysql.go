@@ -23,7 +23,7 @@ func mysqlDialect(maxPacket *atomic.Int64) dialect {
 		byKey:          "FORCE INDEX (PRIMARY)",
 		readOnly:       mysqlconn.ReadOnly,
 		probe:          "UPDATE probe SET writes = writes + 1 WHERE id = 1",
-		beginWrite:     "BEGIN",
+		beginWrite:     "START TRANSACTION READ WRITE", // which a read-only server refuses
 		multiStatement: true,
 		maxRows:        1000,
 		maxBytes:       func() int { return int(maxPacket.Load()) },

@@ -71,3 +71,12 @@ func classifyMySQL(err error) error {
 	}
 	return nil
 }
+
+// stoppedShort reports whether an error shows that a run of statements did not get through its
+// COMMIT. The server stops at the first that fails. The driver calls a connection bad only if it
+// sent nothing, or if the server is read-only.
+func stoppedShort(err error) bool {
+	const unknownOrForbidden = "42" // the class of SQLSTATE for a table or column that is missing, or is not ours to write
+	e, fromServer := errors.AsType[*mysql.MySQLError](err)
+	return errors.Is(err, driver.ErrBadConn) || fromServer && (classifyMySQL(e) != nil || string(e.SQLState[:2]) == unknownOrForbidden)
+}

@@ -71,6 +71,8 @@ var firstColumns = map[string]string{
 	"stray_orders":      "created_ms, order_id",
 	"ledger_deltas":     "resource, version, units",
 	"feed_events":       "position, mark, body",
+	"relay_hub":         "id, public_key, address",
+	"relay_guests":      "public_key, at_ms",
 	"feed_turn":         "id, turns",
 	"feed_webhooks":     "name, lease_ms, position, mark",
 }

@@ -63,16 +63,24 @@ func (d *dialect) resourceStatement(w Write) *statement {
 		"updated_version", "updated_ms", "counted_version", "counted_ms", "settings", "newer_settings", "indexed_version")
 	st.tail += ", revision = CASE WHEN revision + 1 = " + fmt.Sprintf(d.proposed, "revision") + " THEN revision + 1 END"
 	for _, name := range w.Changes.Resources() {
-		old := w.Loaded.rows[name] // a new resource had revision 0
-		r, err := kindOf(name).written(w, name)
+		r, err := w.rowOf(name)
 		st.err = cmp.Or(st.err, err)
 		st.add([]any{
-			string(name), old.revision + 1, int64(cmp.Or(w.Fence, old.fence)), r.version,
+			string(name), r.revision, int64(r.fence), r.version,
 			r.counts.Stock, r.counts.Held, r.counts.Sold, r.counts.Shortfall, r.created.UnixMilli(),
 			r.version, millis(r.updated), r.counted.Version, millis(r.counted.At), r.indexed, r.settings.first, r.settings.newer,
 		})
 	}
 	return st
+}
+
+// rowOf returns a resource's row as a write leaves it.
+func (w Write) rowOf(name stock.Resource) (resourceRow, error) {
+	old := w.Loaded.rows[name] // a new resource had revision 0
+	r, err := kindOf(name).written(w, name)
+	r.name, r.revision, r.fence = name, old.revision+1, cmp.Or(w.Fence, old.fence)
+	r.counted.At = r.counted.At.Truncate(time.Millisecond)
+	return r, err
 }
 
 // takeoverStatement records each fence that the write lowers.

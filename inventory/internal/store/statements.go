@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql/driver"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -25,8 +24,16 @@ func insertInto(table, columns string) *statement {
 
 // orUpdate makes an insert set these columns in the rows that already exist.
 func (st *statement) orUpdate(d *dialect, columns ...string) *statement {
-	assignments := project(columns, func(c string) string { return c + " = " + fmt.Sprintf(d.proposed, c) })
-	st.tail = " " + d.upsert + " " + strings.Join(assignments, ", ")
+	var tail strings.Builder
+	before, after, _ := strings.Cut(d.proposed, "%s")
+	separator := " " + d.upsert + " "
+	for _, c := range columns {
+		for _, part := range [...]string{separator, c, " = ", before, c, after} {
+			tail.WriteString(part)
+		}
+		separator = ", "
+	}
+	st.tail = tail.String()
 	return st
 }
 

@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"sync/atomic"
 	"time"
 )
 
@@ -20,6 +21,7 @@ type Store struct {
 	id       string
 	auditing chan struct{} // one at a time, or audits would take the readers'
 	doubts   doubts
+	last     atomic.Pointer[lastWrite]
 	dialect
 }
 

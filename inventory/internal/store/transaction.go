@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,8 +14,9 @@ import (
 // packetSlack is room for BEGIN, the semicolons and the protocol's own bytes.
 const packetSlack = 256
 
-// A transaction is the write path's. It is not a [sql.Tx], which spends a round trip
-// on BEGIN: each trip is time under the lock, and two waits for a processor.
+// A transaction is the write path's. It is not a [sql.Tx], which spends round trips on BEGIN
+// and COMMIT: each trip is time under the lock, and two waits for a processor. It holds its
+// statements back until something must be read, so most batches are written in one trip.
 type transaction struct {
 	*sql.Conn
 	dialect *dialect
@@ -27,7 +29,7 @@ type transaction struct {
 	ended bool
 }
 
-// begin sends nothing yet. Flush before using the connection directly.
+// begin sends nothing yet. Flush before executing on the connection directly.
 func (s *Store) begin(ctx context.Context) (*transaction, error) {
 	conn, err := s.writer.Conn(ctx)
 	if err != nil {
@@ -36,7 +38,8 @@ func (s *Store) begin(ctx context.Context) (*transaction, error) {
 	return &transaction{Conn: conn, dialect: &s.dialect, texts: []string{s.beginWrite}}, nil
 }
 
-// run sends statements in as few round trips as the dialect and the server's packets allow.
+// run adds statements, in as few round trips as the dialect and the server's packets allow.
+// It leaves the last trip for later.
 func (t *transaction) run(ctx context.Context, statements []*statement) error {
 	room := t.dialect.maxBytes() - packetSlack
 	for _, st := range statements {
@@ -60,7 +63,17 @@ func (t *transaction) run(ctx context.Context, statements []*statement) error {
 			t.texts, t.rows, t.bytes = append(t.texts, st.text(rows)), append(t.rows, rows...), t.bytes+bytes
 		}
 	}
-	return t.flush(ctx)
+	return nil
+}
+
+func (t *transaction) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	if len(t.texts) == 1 && t.rows == nil && t.dialect.multiStatement { // it is only the beginning
+		query, t.texts = t.texts[0]+";"+query, nil
+	}
+	if err := t.flush(ctx); err != nil {
+		return nil, err
+	}
+	return t.Conn.QueryContext(ctx, query, args...)
 }
 
 func (t *transaction) flush(ctx context.Context) error {
@@ -75,9 +88,19 @@ func (t *transaction) flush(ctx context.Context) error {
 // commit is bounded by the connection's timeouts. To give up on it any sooner would
 // only make its outcome unknown.
 func (t *transaction) commit(ctx context.Context) error {
-	_, err := t.ExecContext(context.WithoutCancel(ctx), "COMMIT")
+	if !t.dialect.multiStatement {
+		if err := t.flush(ctx); err != nil {
+			return t.dialect.explain(err)
+		}
+	}
+	alone := t.texts == nil
+	t.texts = append(t.texts, "COMMIT")
+	err := t.dialect.explain(t.flush(context.WithoutCancel(ctx)))
 	t.ended = err == nil
-	return err
+	if err == nil || errors.Is(err, ErrDiskFull) || !alone && stoppedShort(err) {
+		return err
+	}
+	return fmt.Errorf("%w: %v", ErrCommitUnknown, err) //nolint:errorlint // Whatever its kind, the outcome is unknown.
 }
 
 // close rolls back what is not committed. It may be called again.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -20,11 +21,22 @@ var traps = os.Getenv("LOCKSTOCK_FAILPOINTS")
 // as "loaded.product%2F42". The one replica that springs it adds ".<pid>" to its name.
 func Reach(step Step, resources []stock.Resource) {
 	for _, r := range resources {
-		trap := filepath.Join(traps, string(step)+"."+url.PathEscape(string(r)))
-		if traps != "" && os.Rename(trap, fmt.Sprintf("%s.%d", trap, os.Getpid())) == nil {
+		if trap := trapFor(step, r); traps != "" && os.Rename(trap, fmt.Sprintf("%s.%d", trap, os.Getpid())) == nil {
 			stop()
 		}
 	}
+}
+
+// IsSet reports whether [Reach] would find a trap.
+func IsSet(step Step, resources []stock.Resource) bool {
+	return traps != "" && slices.ContainsFunc(resources, func(r stock.Resource) bool {
+		_, err := os.Stat(trapFor(step, r))
+		return err == nil
+	})
+}
+
+func trapFor(step Step, r stock.Resource) string {
+	return filepath.Join(traps, string(step)+"."+url.PathEscape(string(r)))
 }
 
 // stop waits for SIGCONT, because a thread can run on after it has sent SIGSTOP.

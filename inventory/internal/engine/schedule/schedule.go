@@ -89,6 +89,12 @@ func (s *Scheduler[T]) Submit(now time.Time, c *Command[T], deadline time.Time) 
 // command was still queued. If it was not, a batch has it and may yet apply it.
 func (s *Scheduler[T]) Cancel(c *Command[T]) bool {
 	c.cancelled = true
+	return s.Withdraw(c)
+}
+
+// Withdraw takes a command out of the queue, and reports whether it was there. If it was
+// not, it goes on as if nothing had been asked.
+func (s *Scheduler[T]) Withdraw(c *Command[T]) bool {
 	if !s.remove(c) {
 		return false
 	}
