@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 
@@ -53,9 +52,14 @@ func (d *document) admitBody() gin.HandlerFunc {
 		if schema != nil {
 			body = unpadded(body)
 		}
-		c.Request.Body, c.Request.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
+		c.Request.Body, c.Request.ContentLength = received{bytes.NewBuffer(body)}, int64(len(body))
 	}
 }
+
+// A received body has arrived whole. A handler can look at its Bytes, and leave it to be read.
+type received struct{ *bytes.Buffer }
+
+func (received) Close() error { return nil }
 
 // unpadded returns a large body without its white space, which would count against the room
 // that large bodies share for as long as the request waits. A malformed one is left for the

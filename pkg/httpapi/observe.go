@@ -24,7 +24,7 @@ const (
 var validRequestID = regexp.MustCompile(`^[!-~]{1,128}$`)
 
 func requestID(r *http.Request) string {
-	if id := r.Header.Get(requestIDHeader); validRequestID.MatchString(id) {
+	if id := r.Header.Get(requestIDHeader); id != "" && validRequestID.MatchString(id) {
 		return id
 	}
 	return rand.Text()

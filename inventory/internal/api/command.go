@@ -91,7 +91,7 @@ func command[In change, Out any](s *server, op huma.Operation, result func(stock
 	if op.Responses == nil {
 		op.Responses = httpapi.Problems[refusal](s.api, nothingApplied)
 	}
-	huma.Register(s.api, op, func(ctx context.Context, in *In) (*answer[Out], error) {
+	handle := func(ctx context.Context, in *In) (*answer[Out], error) {
 		header, key, err := (*in).idempotencyKey()
 		if err != nil {
 			return nil, err
@@ -109,7 +109,11 @@ func command[In change, Out any](s *server, op huma.Operation, result func(stock
 			return nil, huma.ErrorWithHeaders(err, headers)
 		}
 		return out, nil
-	})
+	}
+	if _, ok := any(new(In)).(plainReader); ok {
+		op.Middlewares = append(op.Middlewares, servePlain(s.api, handle))
+	}
+	huma.Register(s.api, op, handle)
 }
 
 // submit returns a refusal as an error. Each caller has keys of its own, by its
