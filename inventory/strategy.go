@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,7 +35,7 @@ func strategyNames() string {
 
 // strategyFlags are the flags that choose a strategy, and those that it reads.
 type strategyFlags struct {
-	name string
+	name, relayListen string
 	strategy.Settings
 }
 
@@ -45,6 +46,7 @@ func (f *strategyFlags) addFlags(flags *pflag.FlagSet) {
 	f.Locks.AddFlags(flags, 3*time.Second, "file, with SQLite")
 	flags.Lookup("lock-dsn").Usage += " (default --db-dsn)"
 	flags.StringVar(&f.OnUnavailable, "lock-on-unavailable", "fail", "with the lock store down, fail answers 503, and optimistic sells under the revision check alone")
+	flags.StringVar(&f.relayListen, "relay-listen", "", "`address` on which to take other replicas' commands in a rush, or off (default the host of --listen, and any port)")
 	flags.IntVar(&f.Limits.BatchMax, "batch-max", 512, "most commands in one commit; 1 is a transaction per order")
 	flags.IntVar(&f.Limits.QueueMax, "queue-max", 2048, "most commands waiting; more are answered 503 at once")
 }
@@ -67,4 +69,17 @@ func (f *strategyFlags) choose(db database) (strategy.Strategy, error) {
 		f.Locks.DSN, f.Locks.TLS = db.dsn, cmp.Or(f.Locks.TLS, db.tls)
 	}
 	return strategies[i], nil
+}
+
+// chooseRelay fills in where the relay listens, given where the service does.
+func (f *strategyFlags) chooseRelay(listen string) error {
+	if f.relayListen == "off" {
+		return nil
+	}
+	host, _, _ := net.SplitHostPort(listen) // the server says what is wrong with that
+	f.RelayListen = cmp.Or(f.relayListen, net.JoinHostPort(host, "0"))
+	if _, _, err := net.SplitHostPort(f.RelayListen); err != nil {
+		return fmt.Errorf("--relay-listen %q is not host:port or off", f.relayListen)
+	}
+	return nil
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/lockstock/lockstock/internal/lockstore"
 	"github.com/lockstock/lockstock/inventory/internal/engine"
 	"github.com/lockstock/lockstock/inventory/internal/stock"
+	"github.com/lockstock/lockstock/inventory/internal/store"
+	"github.com/lockstock/lockstock/inventory/internal/strategy/relay"
+	"github.com/lockstock/lockstock/inventory/internal/strategy/stampede"
 	"github.com/lockstock/lockstock/pkg/lock/backend"
 )
 
@@ -32,7 +35,19 @@ type Strategy struct {
 // its commit checks their revisions and fences.
 var Lock = Strategy{
 	Name: "lock", UsesLocks: true,
-	Start: func(p *Parts) engine.Writer { return p.Engine(p.Config(p.Locks())) },
+	Start: func(p *Parts) engine.Writer {
+		e := p.Engine(p.Config(p.Locks()))
+		var usual engine.Submitter = e
+		if !p.SQLite && p.RelayListen != "" {
+			r := relay.Start(relay.Config{Listen: p.RelayListen, Engine: e, DB: p.DB, Registry: p.Metrics, Log: p.Log})
+			p.OnStop(r.Close)
+			usual = r
+		}
+		refusing := e.Twin()
+		refusing.Store, refusing.Guard = store.Refusing{Store: p.DB}, engine.WhileUp(engine.NoLocks, p.DatabaseUp)
+		p.OnStop(refusing.Close)
+		return InFront(stampede.New(usual, refusing), e)
+	},
 }
 
 // Settings are the flags that strategies read.
@@ -41,6 +56,7 @@ type Settings struct {
 	Locks         backend.Config
 	OnUnavailable string // "fail" or "optimistic"
 	RedisURL      string
+	RelayListen   string // empty for no relay
 	AllowUnsafe   bool
 	SQLite        bool // and not MySQL
 }
