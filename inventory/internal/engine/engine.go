@@ -7,7 +7,7 @@
 //  4. Decide. Package stock works out each command's answer and what must change.
 //  5. Commit. One transaction writes the changes, provided that no revision has changed
 //     and no resource has seen a higher fence. Otherwise the batch goes back to step 3.
-//  6. Release the locks and reply.
+//  6. Release the locks, or keep them if nobody else wants them, and reply.
 //
 // Two invariants hold. No reply, not even a refusal, goes out before the commit that
 // makes it true. And a replica has at most one batch on a resource, so a replica that

@@ -32,7 +32,7 @@ type Strategy struct {
 }
 
 // Lock is the default strategy. Each batch takes the distributed locks of its resources, and
-// its commit checks their revisions and fences.
+// its commit checks their revisions and fences. Packages relay and stampede stand in front of it.
 var Lock = Strategy{
 	Name: "lock", UsesLocks: true,
 	Start: func(p *Parts) engine.Writer {
