@@ -42,8 +42,8 @@ func scrapeEveryOutcome(t *testing.T) (series []string) {
 	inventory, lockd := service{t, inventories[0].Addr}, service{t, lockds[0].Addr}
 
 	const order = `{"items": [{"product_id": "kettle", "quantity": 1}]}`
-	inventory.provoke("already_exists", "/v1/products", `{"id": "kettle", "name": "Kettle", "stock": 1}`)
-	inventory.provoke("sold_out", "/v1/orders", order)
+	inventory.provoke("already_exists", "/v1/products", `{"id": "kettle", "name": "Kettle", "stock": 9000}`)
+	inventory.provoke("sold_out", "/v1/orders", `{"items": [{"product_id": "kettle", "quantity": 9001}]}`)
 
 	lockd.provoke("ok", "/v1/leases", `{"names": ["product/kettle"], "wait_ms": 10000, "ttl_ms": 600000}`)
 	inventory.provoke("busy", "/v1/orders", order)

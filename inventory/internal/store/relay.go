@@ -25,7 +25,8 @@ func (s *Store) Hub(ctx context.Context) (h Hub, _ error) {
 // ReplaceHub does nothing if another replica has replaced that hub first.
 func (s *Store) ReplaceHub(ctx context.Context, old, next Hub) (err error) {
 	if old == (Hub{}) {
-		_, err = s.writer.ExecContext(ctx, "INSERT INTO relay_hub (id, public_key, address) VALUES (1, ?, ?) "+s.upsert+" id = id", next.PublicKey, next.Address)
+		insert := "INSERT INTO relay_hub (id, public_key, address) VALUES (1, ?, ?) " + s.upsert + " id = id" //nolint:gosec // The dialect's own text.
+		_, err = s.writer.ExecContext(ctx, insert, next.PublicKey, next.Address)
 	} else {
 		_, err = s.writer.ExecContext(ctx, "UPDATE relay_hub SET public_key = ?, address = ? WHERE id = 1 AND public_key = ?", next.PublicKey, next.Address, old.PublicKey)
 	}

@@ -28,7 +28,7 @@ func newIdentity() identity {
 // config is for either side. Check [peerKey] after the handshake, and before anything is sent.
 func (i identity) config() *tls.Config {
 	return &tls.Config{
-		Certificates: []tls.Certificate{i.certificate}, MinVersion: tls.VersionTLS13, NextProtos: []string{protocol},
+		Certificates: []tls.Certificate{i.certificate}, MinVersion: tls.VersionTLS13, NextProtos: []string{protocol()},
 		ClientAuth: tls.RequireAnyClientCert, SessionTicketsDisabled: true, DynamicRecordSizingDisabled: true,
 		InsecureSkipVerify: true, //nolint:gosec // The key is checked instead.
 	}

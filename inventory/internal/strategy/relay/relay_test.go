@@ -199,5 +199,5 @@ func TestNoCommandThatTravelsHasAPointer(t *testing.T) {
 	for _, c := range commands {
 		must.Omit(t, "a command's shape", shape(reflect.TypeOf(c)), "*")
 	}
-	must.Contain(t, "a receipt's shape", shape(reflect.TypeFor[receipt]()), "*stock.Order", "{Restockedint64}")
+	must.Contain(t, "a receipt's shape", shape(reflect.TypeFor[receipt]()), "*stock.Order", "Restocked [int64]")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -26,12 +27,6 @@ const (
 // commands are those that crowds send. None may have a pointer, because gob drops one to zero.
 var commands = []stock.Command{
 	stock.PlaceOrder{}, stock.Confirm{}, stock.Cancel{}, stock.Extend{}, stock.Return{}, stock.ClaimCoupon{}, stock.Redeem{},
-}
-
-func init() {
-	for _, c := range commands {
-		gob.RegisterName(reflect.TypeOf(c).Name(), c)
-	}
 }
 
 func travels(c stock.Command) bool {
@@ -57,27 +52,27 @@ type delivery struct {
 	Claim    *stock.Claim
 }
 
-// protocol changes with any type that travels. gob would pass over a field that only one side
-// has, so two releases that differ in one do not connect.
-var protocol = func() string {
-	text := shape(reflect.TypeFor[shipment]()) + shape(reflect.TypeFor[receipt]())
+// protocol readies gob for the commands, and returns a name that changes with any type that travels.
+// gob would pass over a field that only one side has, so two releases that differ in one do not connect.
+var protocol = sync.OnceValue(func() string {
+	shapes := []string{shape(reflect.TypeFor[shipment]()), shape(reflect.TypeFor[receipt]())}
 	for _, c := range commands {
-		text += shape(reflect.TypeOf(c))
+		gob.RegisterName(reflect.TypeOf(c).Name(), c)
+		shapes = append(shapes, shape(reflect.TypeOf(c)))
 	}
-	return fmt.Sprintf("lockstock-relay/%.8x", sha256.Sum256([]byte(text)))
-}()
+	return fmt.Sprintf("lockstock-relay/%.8x", sha256.Sum256(fmt.Append(nil, shapes)))
+})
 
 func shape(t reflect.Type) string {
-	text := t.String()
-	switch kind := t.Kind(); {
-	case kind == reflect.Pointer, kind == reflect.Slice:
-		text += shape(t.Elem())
-	case kind == reflect.Struct:
+	parts := []string{t.String()}
+	if t.Kind() == reflect.Pointer || t.Kind() == reflect.Slice {
+		parts = append(parts, shape(t.Elem()))
+	} else if t.Kind() == reflect.Struct {
 		for f := range t.Fields() {
 			if f.IsExported() {
-				text += "{" + f.Name + shape(f.Type) + "}"
+				parts = append(parts, f.Name, shape(f.Type))
 			}
 		}
 	}
-	return text
+	return fmt.Sprint(parts)
 }
