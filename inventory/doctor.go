@@ -22,7 +22,7 @@ func (o *serveOptions) checks() (_ []doctor.Check, err error) {
 	if err := o.validate(); err != nil {
 		return nil, err
 	}
-	if o.chosen, err = o.strategy.choose(o.database); err != nil {
+	if o.chosen, err = o.strategy.choose(o.database, o.serving.Listen); err != nil {
 		return nil, err
 	}
 	others, err := o.chosen.Checks(o.strategy.Settings)

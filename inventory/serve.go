@@ -80,7 +80,7 @@ func (o *serveOptions) validate() error {
 	case limits.QueueMax < 1:
 		return fmt.Errorf("--queue-max %d is not positive", limits.QueueMax)
 	}
-	return errors.Join(o.strategy.chooseRelay(o.serving.Listen), o.webhooks.validate())
+	return o.webhooks.validate()
 }
 
 func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) {

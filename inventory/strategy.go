@@ -51,8 +51,9 @@ func (f *strategyFlags) addFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&f.Limits.QueueMax, "queue-max", 2048, "most commands waiting; more are answered 503 at once")
 }
 
-// choose returns the strategy, and fills in the settings that follow from the database's.
-func (f *strategyFlags) choose(db database) (strategy.Strategy, error) {
+// choose returns the strategy, and fills in the settings that follow from the database's and
+// from the address of the service.
+func (f *strategyFlags) choose(db database, listen string) (strategy.Strategy, error) {
 	i := slices.IndexFunc(strategies, func(s strategy.Strategy) bool { return s.Name == f.name })
 	if i < 0 {
 		return strategy.Strategy{}, fmt.Errorf("--strategy %q is not one of %s", f.name, strategyNames())
@@ -68,12 +69,11 @@ func (f *strategyFlags) choose(db database) (strategy.Strategy, error) {
 		}
 		f.Locks.DSN, f.Locks.TLS = db.dsn, cmp.Or(f.Locks.TLS, db.tls)
 	}
-	return strategies[i], nil
+	return strategies[i], f.chooseRelay(listen)
 }
 
-// chooseRelay fills in where the relay listens, given where the service does.
 func (f *strategyFlags) chooseRelay(listen string) error {
-	if f.relayListen == "off" {
+	if f.relayListen == "off" || f.SQLite {
 		return nil
 	}
 	host, _, _ := net.SplitHostPort(listen) // the server says what is wrong with that

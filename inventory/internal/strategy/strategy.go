@@ -37,12 +37,8 @@ var Lock = Strategy{
 	Name: "lock", UsesLocks: true,
 	Start: func(p *Parts) engine.Writer {
 		e := p.Engine(p.Config(p.Locks()))
-		var usual engine.Submitter = e
-		if !p.SQLite && p.RelayListen != "" {
-			r := relay.Start(relay.Config{Listen: p.RelayListen, Engine: e, DB: p.DB, Registry: p.Metrics, Log: p.Log})
-			p.OnStop(r.Close)
-			usual = r
-		}
+		usual := relay.Start(relay.Config{Listen: p.RelayListen, Engine: e, DB: p.DB, Registry: p.Metrics, Log: p.Log})
+		p.OnStop(usual.Close)
 		refusing := e.Twin()
 		refusing.Store, refusing.Guard = store.Refusing{Store: p.DB}, engine.WhileUp(engine.NoLocks, p.DatabaseUp)
 		p.OnStop(refusing.Close)

@@ -30,7 +30,7 @@ const (
 
 // Config is what a relay is made of.
 type Config struct {
-	Listen   string // where to open a port, should this replica become the hub
+	Listen   string // where to open a port, should this replica become the hub; empty to relay nothing
 	Engine   *engine.Engine
 	DB       *store.Store
 	Registry prometheus.Registerer
@@ -67,7 +67,9 @@ func Start(c Config) *Relay {
 		Config: c, identity: newIdentity(), sawCrowd: make(chan struct{}, 1), stop: stop,
 		answered: results.WithLabelValues("answered"), returned: results.WithLabelValues("returned"), lost: results.WithLabelValues("lost"),
 	}
-	r.running.Go(func() { r.keepInTouch(ctx) })
+	if c.Listen != "" {
+		r.running.Go(func() { r.keepInTouch(ctx) })
+	}
 	return r
 }
 
