@@ -16,7 +16,7 @@ import (
 )
 
 // A sample of `make chaos`. It wants sales to resume, but not by any time.
-const sample = `^(redis/(kill-in-transaction|freeze-loaded|force-released|commit-reply-dropped|upgrade|control-unsafe-unfenced|control-follow-ids)|etcd/(kill-committed|freeze-in-transaction|counter-freeze)|mysql/freeze-loaded|queue/freeze-committed)$`
+const sample = `^(redis/(kill-in-transaction|freeze-loaded|force-released|commit-reply-dropped|hub-killed|upgrade|control-unsafe-unfenced|control-follow-ids)|etcd/(kill-committed|freeze-in-transaction|counter-freeze)|mysql/freeze-loaded|queue/freeze-committed)$`
 
 func TestFaultsBreakNoPromiseAndTheControlIsCaught(t *testing.T) {
 	r, seed := newRunner(t, filepath.Join("..", "..", "chaos-failures")), rand.Uint64N(1_000_000)

@@ -120,23 +120,24 @@ func cutOff(step cluster.Step, from func(holder) []*rig.Link) fault {
 	}
 }
 
-// dropCommitReply lets the holder's COMMIT apply. Then its connection breaks, or
-// stays silent while new ones work.
-func dropCommitReply(hangUp bool) fault {
+// dropCommitReply lets the holder's COMMIT apply. Then its connection breaks, or stays silent
+// while new ones work. COMMIT travels with the rows, unless the holder is caught in its transaction.
+func dropCommitReply(step cluster.Step, hangUp bool) fault {
 	return func(ctx context.Context, r *round) error {
 		var victim holder
-		muted, err := r.strike(ctx, cluster.InTransaction, func(h holder) error {
+		var revision int64
+		muted, err := r.strike(ctx, step, func(h holder) error {
 			r.note("it will hear nothing on its connections to the database")
 			victim = h
 			h.Database.Mute()
-			return nil
+			return r.DB.QueryRowContext(ctx, "SELECT revision FROM resources WHERE name = ?", r.traffic.Hot).Scan(&revision)
 		})
 		if err != nil {
 			return err
 		}
 		err = await(ctx, check.FaultMissed, "the holder's commit", func(ctx context.Context) (applied bool, err error) {
-			const query = "SELECT fence = ? FROM resources WHERE name = ?"
-			err = r.DB.QueryRowContext(ctx, query, victim.fence, r.traffic.Hot).Scan(&applied)
+			const query = "SELECT fence = ? AND revision > ? FROM resources WHERE name = ?" // a lease can last for several batches
+			err = r.DB.QueryRowContext(ctx, query, victim.fence, revision, r.traffic.Hot).Scan(&applied)
 			return applied, err
 		})
 		if err != nil {

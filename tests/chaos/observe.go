@@ -34,35 +34,40 @@ type holder struct {
 	fence lock.Fence
 }
 
-// catch freezes the next replica to reach a step with the hot resource.
+// catch freezes the next replica to reach a step with the hot resource, and with its lock if there is one.
 func (r *round) catch(ctx context.Context, step cluster.Step) (holder, error) {
-	p, err := r.Catch(ctx, step, r.traffic.Hot)
-	if err != nil {
-		return holder{}, violated(check.FaultMissed, "%v", err)
-	}
-	return r.confirm(ctx, p, step)
+	return r.catchReplica(ctx, nil, step)
 }
 
-// confirm asks the lock store whether a replica that was caught holds the hot lock, if there is one.
-func (r *round) confirm(ctx context.Context, p *rig.Replica, step cluster.Step) (holder, error) {
-	r.note("%v is frozen at %q", p, step)
-	if _, ok := r.hotLock(); !ok {
-		return holder{Replica: p}, nil
-	}
-	leases, err := r.leases(ctx, p.Store)
-	if err != nil {
-		return holder{}, err
-	}
-	i := slices.IndexFunc(leases, func(h lock.Holder) bool { return p.Owns(h.Owner) })
-	if i < 0 && r.Setup.Strategy == "preload" { // for baskets that also want something sold out
-		r.note("its batch skipped the lock")
-		return holder{Replica: p}, nil
-	}
-	if i < 0 {
-		return holder{}, violated(check.FaultMissed, "%v was caught, but the lock's holders are %v", p, leases)
-	}
-	r.note("it holds the lock, with fence %d", leases[i].Fence)
-	return holder{p, leases[i].Fence}, nil
+// catchReplica is [round.catch] that lets all others go, unless it is given no replica. It also lets go
+// of one that was only refusing baskets with something sold out in them, for that takes no lock.
+func (r *round) catchReplica(ctx context.Context, wanted *rig.Replica, step cluster.Step) (h holder, _ error) {
+	_, locked := r.hotLock()
+	err := await(ctx, check.FaultMissed, "a holder of the lock", func(ctx context.Context) (bool, error) {
+		p, err := r.Catch(ctx, step, r.traffic.Hot)
+		if err != nil {
+			return false, violated(check.FaultMissed, "%v", err)
+		}
+		if wanted != nil && p != wanted {
+			return false, p.Thaw()
+		}
+		leases, err := r.leases(ctx, p.Store)
+		if err != nil {
+			return false, err
+		}
+		h = holder{Replica: p}
+		if i := slices.IndexFunc(leases, func(l lock.Holder) bool { return p.Owns(l.Owner) }); i >= 0 {
+			h.fence = leases[i].Fence
+			r.note("%v is frozen at %q, and holds the lock with fence %d", p, step, h.fence)
+		} else if locked {
+			r.note("%v is let go at %q, for the lock's holders are %v", p, step, leases)
+			return false, p.Thaw()
+		} else {
+			r.note("%v is frozen at %q", p, step)
+		}
+		return true, nil
+	})
+	return h, err
 }
 
 // strike does something while the holder is frozen at a step, and then lets it run on.
@@ -88,6 +93,10 @@ func (r *round) leases(ctx context.Context, in *rig.Store) ([]lock.Holder, error
 	if !ok {
 		return nil, nil
 	}
+	return leasesOf(ctx, in, name)
+}
+
+func leasesOf(ctx context.Context, in *rig.Store, name string) ([]lock.Holder, error) {
 	locks, err := in.Locker.List(ctx, name)
 	if i := slices.IndexFunc(locks, func(s lock.Status) bool { return s.Name == name || strings.HasSuffix(name, "/") }); i >= 0 {
 		return locks[i].Holders, err

@@ -37,6 +37,8 @@ var (
 	plainShop        = shopWith(traffic.Shop{Plain: true}) // makes sure that a stale holder has something to write
 	shopWithRegulars = shopWith(traffic.Shop{Regulars: true})
 	shopReadByID     = shopWith(traffic.Shop{Plain: true, ByID: true})
+	crowdedShop      = shopWith(traffic.Shop{Crowd: true})
+	flashSale        = shopWith(traffic.Shop{Crowd: true, Stampede: true})
 )
 
 func shopWith(options traffic.Shop) workload {
@@ -59,8 +61,9 @@ func counter(unfenced bool) workload {
 
 // scenarios returns those whose "backend/name", "strategy/name" or "topology/name" matches.
 func scenarios(pick *regexp.Regexp) []scenario {
-	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), onMySQLLocks(), onStrategies(), []scenario{
+	all := slices.Concat(onBackend(rig.Redis), onBackend(rig.Etcd), underACrowd(rig.Redis), underACrowd(rig.Etcd), onMySQLLocks(), onStrategies(), []scenario{
 		{name: "mysql-backup-lock", setup: rig.Setup{Backend: rig.Redis}, workload: shop, fault: lockForBackup},
+		{name: "write-reply-dropped", setup: rig.Setup{Backend: rig.Redis}, workload: plainShop, fault: dropCommitReply(cluster.Loaded, true)},
 		{name: "commit-overtaken", setup: rig.Setup{Backend: rig.Redis}, workload: plainShop, fault: overtakeCommit},
 		{name: "control-follow-ids", setup: rig.Setup{Backend: rig.Redis}, workload: shopReadByID, fault: overtakeCommit, mustBreak: check.Skipped},
 		{name: "leader-killed", setup: rig.Setup{Backend: rig.Etcd}, workload: shop, fault: killEtcdLeader},
@@ -101,8 +104,8 @@ func onBackend(b rig.Backend) []scenario {
 	}
 	add("cut-from-locks", cutOff(cluster.Loaded, lockLinks))
 	add("cut-from-mysql", cutOff(cluster.InTransaction, databaseLink))
-	add("commit-reply-dropped", dropCommitReply(true))
-	add("commit-reply-silent", dropCommitReply(false))
+	add("commit-reply-dropped", dropCommitReply(cluster.InTransaction, true))
+	add("commit-reply-silent", dropCommitReply(cluster.InTransaction, false))
 	add("slow-links", slowLinks)
 	add("force-released", forceRelease)
 	for _, how := range []harm{killed, frozen} {
@@ -120,6 +123,22 @@ func onBackend(b rig.Backend) []scenario {
 		{name: "control-counter-unfenced", setup: plain, workload: counter(true), fault: freezeWorker, mustBreak: check.LostUpdate},
 		{name: "control-unsafe-unfenced", setup: unsafe(b, "unsafe-unfenced"), workload: plainShop, fault: freezeHolder(cluster.Loaded), mustBreak: check.NotConserved},
 	}...)
+}
+
+func underACrowd(b rig.Backend) (all []scenario) {
+	add := func(name string, w workload, f fault) {
+		all = append(all, scenario{name: name, setup: rig.Setup{Backend: b}, workload: w, fault: f})
+	}
+	for _, step := range []cluster.Step{cluster.Loaded, cluster.InTransaction, cluster.Committed} {
+		add("hub-frozen-"+string(step), crowdedShop, loseHub(step, frozen))
+	}
+	add("hub-killed", crowdedShop, loseHub(cluster.Committed, killed))
+	add("hub-cut-from-mysql", crowdedShop, cutHubOff)
+	add("hub-rolled", crowdedShop, rollUnderACrowd)
+	add("guest-killed", crowdedShop, loseGuest(killed))
+	add("guest-frozen", crowdedShop, loseGuest(frozen))
+	add("stampede", flashSale, loseRefusers)
+	return all
 }
 
 // onMySQLLocks is a sample of [onBackend]. There are no nodes to lose, and each fault of the

@@ -77,17 +77,7 @@ func (r *round) elect(ctx context.Context, p *rig.Replica) error {
 // keepOthersOut freezes a replica with the hot lock. The others must sell nothing while
 // the lock store shows its lease, and must then take over.
 func (r *round) keepOthersOut(ctx context.Context, p *rig.Replica) error {
-	err := await(ctx, check.FaultMissed, p.String()+" to hold the lock", func(ctx context.Context) (bool, error) {
-		caught, err := r.Catch(ctx, cluster.Loaded, r.traffic.Hot)
-		if caught == p || err != nil {
-			return true, err
-		}
-		return false, caught.Thaw()
-	})
-	if err != nil {
-		return err
-	}
-	h, err := r.confirm(ctx, p, cluster.Loaded)
+	h, err := r.catchReplica(ctx, p, cluster.Loaded)
 	if err != nil {
 		return err
 	}

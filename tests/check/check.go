@@ -28,6 +28,7 @@ const (
 	LostUpdate    Rule = "acknowledged update lost"
 	NoRecovery    Rule = "no recovery"
 	SlowAnswer    Rule = "slow answer"
+	RequestFailed Rule = "request failed"
 	FalseReady    Rule = "false ready"
 	PileUp        Rule = "connections pile up"
 	Skipped       Rule = "event skipped"
@@ -62,6 +63,9 @@ type Fault struct {
 
 	// AnswerWithin bounds every call, unless it is zero.
 	AnswerWithin time.Duration
+
+	// Seamless says that every call must get a final answer at its first attempt.
+	Seamless bool
 
 	// SilentUntil is when the last replica of the release, which writes no events, had
 	// gone. It is zero if there was none.
@@ -113,6 +117,9 @@ func (h *History) Check(fault Fault) Report {
 		h.checkRecovery(&r, recovery)
 	}
 	h.checkLatency(&r, fault.AnswerWithin)
+	if fault.Seamless {
+		h.checkSeamless(&r)
+	}
 	switch {
 	case h.Counter != nil:
 		h.checkCounter(&r)

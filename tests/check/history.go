@@ -149,6 +149,8 @@ type Resource struct {
 	Opening int64  // its units at the start
 	Limit   int64  // for each user; zero is none
 
+	Stampeded bool `json:",omitzero"` // it is only restocked, and ordered one unit at a time by a crowd
+
 	Slots       []string  `json:",omitzero"` // of a calendar, which share its opening units evenly
 	RedeemUntil time.Time `json:",omitzero"` // of a coupon
 

@@ -115,3 +115,11 @@ func (h *History) checkLatency(r *Report, bound time.Duration) {
 		}
 	}
 }
+
+func (h *History) checkSeamless(r *Report) {
+	for _, c := range h.Calls {
+		if !c.Final() {
+			r.add(RequestFailed, "%s got %s", c.Key, c.Code)
+		}
+	}
+}

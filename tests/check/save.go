@@ -23,6 +23,9 @@ func (h *History) Save(dir string) error {
 	settled, _ := h.settle(new(Report))
 	calls := h.withExpiries(settled)
 	for _, res := range h.Resources {
+		if res.Stampeded {
+			continue // no search would end
+		}
 		for _, s := range res.supplies(calls) {
 			result, info := porcupine.CheckOperationsVerbose(s.model(), inLanes(s.timeline(true)), searchTimeout)
 			if result == porcupine.Ok && s.overdrawn == LimitPassed {

@@ -14,6 +14,10 @@ func (h *History) checkShop(r *Report, fault Fault) {
 	for _, res := range h.Resources {
 		res.checkUnits(r, settled, h.Records)
 		res.checkFences(r, fault)
+		if res.Stampeded {
+			h.checkStampede(r, res.supplies(calls)[0])
+			continue
+		}
 		for _, s := range res.supplies(calls) {
 			s.check(r)
 		}

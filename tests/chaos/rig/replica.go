@@ -59,7 +59,7 @@ func (p *Replica) Serves(ctx context.Context, path string) (bool, error) {
 	return answer.Status == http.StatusOK, err
 }
 
-// Metric returns the value of a metric that has no labels.
+// Metric returns the value of a metric, whose name includes its labels.
 func (p *Replica) Metric(ctx context.Context, name string) (float64, error) {
 	metrics, err := shop.Ask(ctx, p.Addr, "GET /metrics", "")
 	if err != nil {

@@ -32,7 +32,8 @@ type Workload interface {
 
 // A Round is running traffic.
 type Round struct {
-	Hot string // the name of the busiest lock, such as "product/x7-hot"
+	Hot   string // the name of the busiest lock, such as "product/x7-hot"
+	Flash string // the product that a crowd keeps selling out, if there is one
 
 	basic     bool // see [check.History]
 	readState func(context.Context, *check.History) error

@@ -43,6 +43,9 @@ type Shop struct {
 	// few would be retaken.
 	Plain bool
 
+	Crowd    bool // waves of buyers join the visitors, and order the hot product
+	Stampede bool // the crowd orders a product that keeps selling out instead
+
 	Regulars bool // it has users whose calls go from one replica to another
 	Released bool // it opens on the release, and so makes only the calls that that knows
 	ByID     bool // the control: its reader follows the list of orders, and not the feed
@@ -101,6 +104,9 @@ func (s *sale) plan() {
 	s.rationed = add("product", "rationed", regulars, check.Resource{Opening: plenty, Limit: ration})
 	s.coupon = add("coupon", "coupon", otherVisitors, check.Resource{Opening: 10, Limit: 1})
 	s.calendar = add("calendar", "calendar", otherVisitors, check.Resource{Opening: 6, Limit: 2, Slots: slots})
+	if s.Stampede {
+		s.Flash = add("product", "flash", 0, check.Resource{Opening: delivery, Stampeded: true})
+	}
 	if s.basic {
 		return
 	}
@@ -133,6 +139,9 @@ func (s *sale) create(ctx context.Context) error {
 func (s *sale) admit(ctx context.Context, seed uint64) {
 	var visitors sync.WaitGroup
 	defer visitors.Wait()
+	if s.Crowd {
+		visitors.Go(func() { s.rush(ctx, seed) })
+	}
 	if s.Regulars {
 		for n := range uint64(regulars) {
 			visitors.Go(func() { s.frequent(ctx, n, rand.New(rand.NewPCG(^seed, n))) })
