@@ -114,10 +114,10 @@ func TestEachTargetOfTheFeedAndOfCountsIsMissedJustPastItsBound(t *testing.T) {
 	hundred := func(p99, longest float64) delays { return append(make(delays, 98), longest, p99) }
 	for met, targets := range map[bool][]target{
 		true: append(
-			(&feedResults{before: selling(1000), followed: selling(901), steady: hundred(200, 900), crowded: hundred(200, 900), fastest: hundred(0, 999), small: 1, large: 1.2}).judge(),
+			(&feedResults{eventless: selling(1000), followed: selling(901), steady: hundred(200, 900), crowded: hundred(200, 900), fastest: hundred(0, 999), small: 1, large: 1.2}).judge(),
 			countResults{took: 30 * time.Second, slowest: time.Second}.judge()...),
 		false: append(
-			(&feedResults{before: selling(1000), followed: selling(899), steady: hundred(201, 900), crowded: hundred(201, 900), fastest: hundred(0, 1000), small: 1, large: 1.21}).judge(),
+			(&feedResults{eventless: selling(1000), followed: selling(899), steady: hundred(201, 900), crowded: hundred(201, 900), fastest: hundred(0, 1000), small: 1, large: 1.21}).judge(),
 			countResults{took: 31 * time.Second, refused: 1, slowest: time.Second + 1}.judge()...),
 	} {
 		for _, target := range targets {

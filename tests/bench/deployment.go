@@ -21,7 +21,7 @@ const (
 type contender struct {
 	strategy, backend string
 	unbatched         bool
-	eventless         bool // the program of [cluster.BeforeEvents]
+	eventless         bool // built with the tag noevents
 	pool              int  // of a replica of the textbook service
 }
 
@@ -104,7 +104,7 @@ func (r *rig) startInventory(ctx context.Context, c contender, dsn string) (clus
 		plan.RedisAddr = plan.Endpoints[0]
 	}
 	if c.eventless {
-		return r.cluster.InventoryBeforeEvents(ctx, replicas, plan.ServeFlags()...)
+		return r.cluster.EventlessInventory(ctx, plan.Replicas, plan.ServeFlags()...)
 	}
 	s, err := stack.Start(ctx, r.cluster, plan)
 	if err != nil {

@@ -15,7 +15,7 @@ const (
 
 // feedResults are what the feed is judged by.
 type feedResults struct {
-	before, followed series // sales without events, and with events and a reader
+	eventless, followed series // sales without events, and with events and a reader
 
 	steady, crowded delays // with the reader on a replica of its own
 	fastest         delays
@@ -61,14 +61,14 @@ func measureFeed(ctx context.Context, r *rig) (figures, error) {
 }
 
 func (f *feedResults) judge() []target {
-	ours, before := f.followed.orders(), f.before.orders()
+	ours, eventless := f.followed.orders(), f.eventless.orders()
 	arrival := func(when string, d delays) target {
 		return target{"an event reaches a waiting reader on another replica within 200 ms at p99, " + when, d.String(), d.percentile(99) <= 200}
 	}
 	return []target{
 		{
 			"events and a reader cost the hot product under 10% of its rate",
-			fmt.Sprintf("%s against %s a second: %.2f×", rate(f.followed), rate(f.before), ours/before), ours > 0.9*before && f.followed.failed() == 0,
+			fmt.Sprintf("%s against %s a second: %.2f×", rate(f.followed), rate(f.eventless), ours/eventless), ours > 0.9*eventless && f.followed.failed() == 0,
 		},
 		arrival(fmt.Sprintf("at %d orders a second", steadyRate), f.steady),
 		arrival("in a sale at full speed", f.crowded),
@@ -83,9 +83,9 @@ func (f *feedResults) judge() []target {
 	}
 }
 
-func (f *feedResults) measureCost(ctx context.Context, r *rig, ours, before *deployment) error {
+func (f *feedResults) measureCost(ctx context.Context, r *rig, ours, eventless *deployment) error {
 	return alternate(r.costRounds(),
-		func() error { return f.before.add(before.sell(ctx, r.crowd(1))) },
+		func() error { return f.eventless.add(eventless.sell(ctx, r.crowd(1))) },
 		func() error {
 			sold, _, err := ours.sellFollowed(ctx, r.crowd(1), ours.replicas[0].Addr)
 			return f.followed.add(sold, err)

@@ -31,6 +31,7 @@ func LockdBinary() (string, error) { return buildLockd() }
 var (
 	buildInventory  = sync.OnceValues(func() (string, error) { return buildOurs("inventory") })
 	buildFailpoints = sync.OnceValues(func() (string, error) { return buildOurs("inventory", "failpoints") })
+	buildEventless  = sync.OnceValues(func() (string, error) { return buildOurs("inventory", "noevents") })
 	buildLockd      = sync.OnceValues(func() (string, error) { return buildOurs("lockd") })
 
 	// An etcd on PATH is not used: the packaged ones are years older than go.mod's.

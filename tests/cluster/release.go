@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,16 +11,12 @@ import (
 // Release is the commit whose programs, formats and promises users already depend on.
 const Release = "d2c9585"
 
-// BeforeEvents is the last commit whose inventory wrote no events. Nothing turns them
-// off, so the benchmarks measure their cost against it.
-const BeforeEvents = "7d1af14"
-
-// commitDir is in the cache.
-func commitDir(commit string) string { return "release-" + commit + "/" }
+// releaseDir is in the cache.
+const releaseDir = "release-" + Release + "/"
 
 // ReleasedSource returns a directory that holds the files of [Release]. They come from
 // git history, and are kept in the user's cache directory, since they never change.
-func ReleasedSource() (string, error) { return sourceOf(Release) }
+func ReleasedSource() (string, error) { return keep(releaseDir+"source", unpack) }
 
 // ReleasedInventoryBinary builds the inventory of [Release], once, and returns its path.
 // It has failpoints, which do nothing until [Traps] are set.
@@ -29,12 +24,6 @@ func ReleasedInventoryBinary() (string, error) { return buildReleasedInventory()
 
 // ReleasedLockdBinary is [ReleasedInventoryBinary] for lockd.
 func ReleasedLockdBinary() (string, error) { return buildReleasedLockd() }
-
-// InventoryBeforeEvents is [Cluster.Inventory] with the program of [BeforeEvents].
-func (c *Cluster) InventoryBeforeEvents(ctx context.Context, n int, flags ...string) (Group, error) {
-	build := func() (string, error) { return buildCommit(BeforeEvents, "inventory", "") }
-	return c.service(ctx, "inventory", build, n, nil, "/readyz", flags)
-}
 
 // APIDiff returns the path of the tool that compares two versions of Go packages.
 func APIDiff() (string, error) {
@@ -58,23 +47,19 @@ func installTool(pkg, version string) (string, error) {
 }
 
 var (
-	buildReleasedInventory = sync.OnceValues(func() (string, error) { return buildCommit(Release, "inventory", "failpoints") })
-	buildReleasedLockd     = sync.OnceValues(func() (string, error) { return buildCommit(Release, "lockd", "failpoints") })
+	buildReleasedInventory = sync.OnceValues(func() (string, error) { return buildReleased("inventory") })
+	buildReleasedLockd     = sync.OnceValues(func() (string, error) { return buildReleased("lockd") })
 )
 
-func sourceOf(commit string) (string, error) {
-	return keep(commitDir(commit)+"source", func(dir string) error { return unpack(commit, dir) })
-}
-
-func unpack(commit, dir string) error {
+func unpack(dir string) error {
 	root, err := checkout()
 	if err != nil {
 		return err
 	}
 	archive := dir + ".tar"
 	defer os.Remove(archive)
-	if _, err := output(exec.Command("git", "-C", root, "archive", "--output", archive, commit)); err != nil {
-		return fmt.Errorf("%s is built from git history; in a shallow clone, run `git fetch --unshallow`: %w", commit, err)
+	if _, err := output(exec.Command("git", "-C", root, "archive", "--output", archive, Release)); err != nil {
+		return fmt.Errorf("%s is built from git history; in a shallow clone, run `git fetch --unshallow`: %w", Release, err)
 	}
 	if err := os.Mkdir(dir, 0o750); err != nil {
 		return err
@@ -83,13 +68,13 @@ func unpack(commit, dir string) error {
 	return err
 }
 
-func buildCommit(commit, name, tags string) (string, error) {
-	source, err := sourceOf(commit)
+func buildReleased(name string) (string, error) {
+	source, err := ReleasedSource()
 	if err != nil {
 		return "", err
 	}
-	return keep(commitDir(commit)+name, func(binary string) error {
-		_, err := output(exec.Command("go", "-C", source, "build", "-buildvcs=false", noDWARF, "-tags="+tags, "-o", binary, "./"+name))
+	return keep(releaseDir+name, func(binary string) error {
+		_, err := output(exec.Command("go", "-C", source, "build", "-buildvcs=false", noDWARF, "-tags=failpoints", "-o", binary, "./"+name))
 		return err
 	})
 }

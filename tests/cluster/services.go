@@ -12,6 +12,11 @@ func (c *Cluster) Inventory(ctx context.Context, n int, flags ...string) (Group,
 	return c.service(ctx, "inventory", InventoryBinary, n, nil, "/readyz", flags)
 }
 
+// EventlessInventory is [Cluster.Inventory] built to write no events, for measuring what they cost.
+func (c *Cluster) EventlessInventory(ctx context.Context, n int, flags ...string) (Group, error) {
+	return c.service(ctx, "inventory", buildEventless, n, nil, "/readyz", flags)
+}
+
 // Unready starts one replica of "inventory" or "lockd" that may never be able to work.
 // It waits only for /healthz.
 func (c *Cluster) Unready(ctx context.Context, name string, flags ...string) (*Process, error) {

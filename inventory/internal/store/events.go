@@ -49,7 +49,7 @@ type Event struct {
 // rise with each resource's versions.
 func eventStatement(w Write) *statement {
 	st := insertInto("feed_events", "at_ms, n, body")
-	for rest := w.Changes.Events; len(rest) > 0; {
+	for rest := w.Changes.Events; writesEvents && len(rest) > 0; {
 		block, n, err := format.PackEvents(rest)
 		if err != nil {
 			return &statement{err: err}

@@ -1,0 +1,5 @@
+//go:build !noevents
+
+package store
+
+const writesEvents = true
