@@ -62,7 +62,7 @@ test-dist: ## Use the archives, go install and pkg/lock from outside the checkou
 chaos: servers bin/chaos ## Run every fault on Redis, etcd and MySQL; takes SEED=7, DURATION=20m, FAULTS=regexp
 	@bin/chaos $(if $(SEED),-seed '$(SEED)') $(if $(DURATION),-duration '$(DURATION)') $(if $(FAULTS),-faults '$(value FAULTS)')
 
-bench: servers bin/bench ## Measure, and rewrite the figures in docs/performance.md; takes ONLY=strategies,targets,growth,locks,mysql,feed,counts
+bench: servers bin/bench ## Measure, and rewrite the figures in docs/performance.md; takes ONLY=strategies,replicas,targets,growth,locks,mysql,feed,counts
 	@bin/bench $(if $(ONLY),-only '$(ONLY)')
 
 servers: ## Install the servers that the tests need, if they are missing

@@ -76,26 +76,48 @@ func TestBarsAreInProportionAndInTheirRows(t *testing.T) {
 }
 
 func TestEachTargetIsMissedJustPastItsBound(t *testing.T) {
-	newTrial := func(p99, loneP50, refusals, mib float64, failed int) *trial {
+	newTrial := func(p99, loneP50, refusals, mib, turn float64, shed, failed int) *trial {
 		crowd, lone := report{Orders: 1000, Failed: failed}, report{Failed: failed}
 		crowd.Latency.P99, lone.Latency.P50 = p99, loneP50
-		return &trial{crowd: series{crowd}, lone: series{lone}, soldOut: series{{Refusals: refusals, Failed: failed}}, peakMiB: mib}
+		return &trial{
+			crowd: series{crowd}, lone: series{lone}, soldOut: series{{Refusals: refusals, Failed: failed}},
+			baskets: rushResults{shed: make(delays, shed)}, turns: delays{turn, 1}, peakMiB: mib,
+		}
 	}
-	textbook := []*trial{newTrial(1000, 3, 0, 0, 0), newTrial(2000, 2, 0, 0, 0)}
+	textbook := []*trial{newTrial(1000, 3, 0, 0, 0, 0, 0), newTrial(2000, 2, 0, 0, 0, 0, 0)}
 	for name, c := range map[string]struct {
 		ours        *trial
 		grown       report
 		met, notMet int
 	}{
-		"just inside":  {newTrial(99, 5, 1000, 127, 0), report{Orders: 800}, 5, 0},
-		"just outside": {newTrial(100, 5.1, 999, 128, 0), report{Orders: 799}, 0, 5},
-		"by failing":   {newTrial(1, 1, 5000, 127, 1), report{Orders: 5000, Failed: 1}, 1, 4},
+		"just inside":  {newTrial(99, 5, 1000, 127, 100, 0, 0), report{Orders: 800}, 7, 0},
+		"just outside": {newTrial(100, 5.1, 999, 128, 101, 1, 0), report{Orders: 799}, 0, 7},
+		"by failing":   {newTrial(1, 1, 5000, 127, 1, 0, 1), report{Orders: 5000, Failed: 1}, 3, 4},
 	} {
 		text := targetTable(append(judgeTrials(textbook, []*trial{c.ours}), judgeGrowth(1_000_000, series{c.grown}, selling(1000))))
 		if strings.Count(text, "| met |") != c.met || strings.Count(text, "| **missed** |") != c.notMet {
 			t.Errorf("%s: got\n%s", name, text)
 		}
 	}
+}
+
+func TestEachTargetOfReplicasAndOfOverloadIsMissedJustPastItsBound(t *testing.T) {
+	for met, c := range map[bool]struct{ orders, mib float64 }{true: {750, 127}, false: {749, 128}} {
+		fleets := []fleet{{replicas: 1, relayed: selling(1000), peakMiB: c.mib}, {replicas: 8, relayed: selling(c.orders)}}
+		for _, target := range append(judgeFleets(fleets), overload{best: rushResults{orders: 1000}, crushed: rushResults{orders: c.orders}}.judge()) {
+			must.Equal(t, target.promise, target.met, met)
+		}
+	}
+}
+
+func TestTheChartOfReplicasIsToScaleOnBothAxes(t *testing.T) {
+	svg := must.Get(drawReplicas([]fleet{
+		{replicas: 1, relayed: selling(1000), direct: selling(1000)},
+		{replicas: 2, relayed: selling(2000), direct: selling(500)},
+		{replicas: 8, relayed: selling(1500), direct: selling(0)},
+	}))
+	must.OK(t, xml.Unmarshal([]byte(svg), new(struct{})))
+	must.Contain(t, "the chart", svg, `"70,210 150,100 630,155 "`, `"70,210 150,265 630,320 "`)
 }
 
 func TestEachTargetOfLocksInMySQLIsMissedJustPastItsBound(t *testing.T) {
@@ -130,14 +152,14 @@ func TestWritingASectionChangesNothingElse(t *testing.T) {
 	text := must.Read(t, "../../docs/performance.md")
 	for _, s := range sections {
 		path := must.Write(t, "page.md", text)
-		must.OK(t, page(path).write(s.name, figures{text: "old\n", chart: "<svg/>"}))
+		must.OK(t, page(path).write(s.name, figures{text: "old\n", chart: chart{"chart.svg", "<svg/>"}}))
 		must.OK(t, page(path).write(s.name, figures{text: "new\n"}))
 
 		before, _, _ := strings.Cut(text, "<!-- bench:"+s.name)
 		_, after, _ := strings.Cut(text, "<!-- /bench:"+s.name)
 		got := must.Read(t, path)
 		must.Match(t, "the page after writing "+s.name, got, before+"<!-- bench:"+s.name+" -->\n\nnew\n\n<!-- /bench:"+s.name+after)
-		must.Equal(t, "the chart", must.Read(t, filepath.Join(filepath.Dir(path), chartFile)), "<svg/>")
+		must.Equal(t, "the chart", must.Read(t, filepath.Join(filepath.Dir(path), "chart.svg")), "<svg/>")
 		must.Fail(t, "writing a section with no markers", page(path).write("unmarked", figures{}))
 	}
 }

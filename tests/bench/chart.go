@@ -1,14 +1,14 @@
 package main
 
 import (
-	_ "embed"
+	"embed"
 	"slices"
 	"strings"
 	"text/template"
 )
 
-//go:embed chart.svg.tmpl
-var chartTemplate string
+//go:embed *.svg.tmpl
+var templates embed.FS
 
 // In pixels.
 const (
@@ -65,8 +65,11 @@ func drawChart(results []standings) (string, error) {
 			}
 		}
 	}
+	return render("chart.svg.tmpl", chart)
+}
 
-	layout, err := template.New("").Parse(chartTemplate)
+func render(file string, chart any) (string, error) {
+	layout, err := template.ParseFS(templates, file)
 	if err != nil {
 		return "", err
 	}

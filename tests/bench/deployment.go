@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -22,7 +23,9 @@ type contender struct {
 	strategy, backend string
 	unbatched         bool
 	eventless         bool // built with the tag noevents
-	pool              int  // of a replica of the textbook service
+	relayless         bool
+	fleet             int // replicas, if not the usual number
+	pool              int // of a replica of the textbook service
 }
 
 // The best size of pool depends on the workload and the machine, so ours is always
@@ -54,6 +57,12 @@ func (c contender) String() string {
 	if c.unbatched {
 		name += ", unbatched"
 	}
+	if c.fleet > 0 {
+		name += fmt.Sprintf(" ×%d", c.fleet)
+	}
+	if c.relayless {
+		name += ", without the relay"
+	}
 	if c.eventless {
 		name += ", without events"
 	}
@@ -66,6 +75,9 @@ type deployment struct {
 	replicas cluster.Group
 	server   *cluster.SQLServer
 	dsn      string
+
+	// Its locks have one of their own, so as not to wait for the leases of the last, which was killed.
+	namespace string
 }
 
 // deploy returns a deployment that has warmed up.
@@ -78,21 +90,25 @@ func (r *rig) deploy(ctx context.Context, server *cluster.SQLServer, c contender
 	if c.textbook() {
 		start = r.startTextbook
 	}
-	d := &deployment{contender: c, server: server, dsn: dsn}
-	if d.replicas, err = start(ctx, c, dsn); err != nil {
+	d := &deployment{contender: c, server: server, dsn: dsn, namespace: fmt.Sprint("bench", len(r.cluster.Processes()))}
+	if d.replicas, err = start(ctx, d); err != nil {
 		return nil, fmt.Errorf("%v: %w", c, err)
 	}
 	_, err = d.sell(ctx, sale{products: 1, connections: 30, duration: r.duration / 5, warmUp: true})
 	return d, err
 }
 
-func (r *rig) startInventory(ctx context.Context, c contender, dsn string) (cluster.Group, error) {
-	plan := stack.Plan{Replicas: replicas, Strategy: c.strategy, DSN: dsn, Backend: c.backend}
+func (r *rig) startInventory(ctx context.Context, d *deployment) (cluster.Group, error) {
+	c := d.contender
+	plan := stack.Plan{Replicas: cmp.Or(c.fleet, replicas), Strategy: c.strategy, DSN: d.dsn, Backend: c.backend}
 	if c.unbatched {
 		plan.Flags = []string{"--batch-max", "1"}
 	}
-	if c.backend != "" && c.backend != "lockd" { // so as not to wait for the leases of the last, which was killed
-		plan.Flags = append(plan.Flags, "--lock-namespace", fmt.Sprint("bench", len(r.cluster.Processes())))
+	if c.relayless {
+		plan.Flags = append(plan.Flags, "--relay-listen", "off")
+	}
+	if c.backend != "" && c.backend != "lockd" {
+		plan.Flags = append(plan.Flags, "--lock-namespace", d.namespace)
 	}
 	var err error
 	if c.backend != "mysql" { // whose locks are in the inventory's own database
@@ -113,7 +129,7 @@ func (r *rig) startInventory(ctx context.Context, c contender, dsn string) (clus
 	return s.Replicas, nil
 }
 
-func (r *rig) startTextbook(ctx context.Context, c contender, dsn string) (cluster.Group, error) {
+func (r *rig) startTextbook(ctx context.Context, d *deployment) (cluster.Group, error) {
 	group := make(cluster.Group, replicas)
 	for i := range group {
 		addr, err := r.cluster.ReserveAddr()
@@ -121,7 +137,7 @@ func (r *rig) startTextbook(ctx context.Context, c contender, dsn string) (clust
 			return nil, err
 		}
 		group[i], err = r.cluster.Prepare(cluster.Command{
-			Addr: addr, Argv: []string{"textbook", "-listen", addr, "-dsn", dsn, "-pool", strconv.Itoa(c.pool)},
+			Addr: addr, Argv: []string{"textbook", "-listen", addr, "-dsn", d.dsn, "-pool", strconv.Itoa(d.pool)},
 			Probe: func(ctx context.Context) error {
 				_, err := shop.Ask(ctx, addr, "GET /", "") // any answer will do
 				return err

@@ -25,10 +25,17 @@ type section struct {
 }
 
 // figures are a section's Markdown, and the chart that it shows, if any.
-type figures struct{ text, chart string }
+type figures struct {
+	text  string
+	chart chart
+}
+
+// A chart is a file beside the page.
+type chart struct{ file, svg string }
 
 var sections = []section{
 	{"strategies", measureStrategies},
+	{"replicas", measureReplicas},
 	{"targets", measureTargets},
 	{"growth", measureGrowth},
 	{"locks", measureLocks},
@@ -50,8 +57,8 @@ func (o options) closeRounds() int { return 2*o.rounds - 1 }
 
 func main() {
 	var o options
-	only := flag.String("only", "", "the `sections` to measure, with commas between: strategies, targets, growth, locks, mysql, feed, counts (default all)")
-	flag.StringVar((*string)(&o.page), "page", "docs/performance.md", "the `file` to rewrite; the chart goes beside it")
+	only := flag.String("only", "", "the `sections` to measure, with commas between: strategies, replicas, targets, growth, locks, mysql, feed, counts (default all)")
+	flag.StringVar((*string)(&o.page), "page", "docs/performance.md", "the `file` to rewrite; the charts go beside it")
 	flag.DurationVar(&o.duration, "duration", 1500*time.Millisecond, "of one measurement")
 	flag.IntVar(&o.rounds, "rounds", 3, "measurements behind a median; targets get twice as many, less one")
 	flag.IntVar(&o.orders, "orders", 1_000_000, "stored in the larger of growth's databases")

@@ -9,8 +9,6 @@ import (
 	"strings"
 )
 
-const chartFile = "performance.svg"
-
 // A page is the path of a Markdown file, which has a pair of markers for each section.
 type page string
 
@@ -32,8 +30,8 @@ func (p page) around(section string) (before, after string, err error) {
 // write replaces one section, and leaves the rest of the page alone.
 func (p page) write(section string, f figures) error {
 	before, after, err := p.around(section)
-	if err == nil && f.chart != "" {
-		err = os.WriteFile(filepath.Join(filepath.Dir(string(p)), chartFile), []byte(f.chart), 0o644)
+	if err == nil && f.chart.file != "" {
+		err = os.WriteFile(filepath.Join(filepath.Dir(string(p)), f.chart.file), []byte(f.chart.svg), 0o644)
 	}
 	if err != nil {
 		return err

@@ -7,6 +7,8 @@ import (
 	"strings"
 )
 
+const strategiesChart = "performance.svg"
+
 // strategies has the default first, so that it is measured next to the baselines.
 var strategies = []contender{
 	lockOn("redis"), lockOn("etcd"), lockOn("zookeeper"), lockOn("lockd"), lockOn("file"),
@@ -80,14 +82,14 @@ func measureStrategies(ctx context.Context, r *rig) (figures, error) {
 	if err := alternate(1, once...); err != nil {
 		return figures{}, err
 	}
-	chart, err := drawChart(results)
+	svg, err := drawChart(results)
 	note := fmt.Sprintf("\nMedians of %d rounds of %v, with the lowest and highest in brackets. The unbatched figures are of one round.\n", r.rounds, r.duration)
-	return figures{text: strategyTables(results) + note, chart: chart}, err
+	return figures{text: strategyTables(results) + note, chart: chart{strategiesChart, svg}}, err
 }
 
 func strategyTables(results []standings) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "![Orders a second of each strategy, as in the tables below](%s)\n", chartFile)
+	fmt.Fprintf(&text, "![Orders a second of each strategy, as in the tables below](%s)\n", strategiesChart)
 	for i, s := range results {
 		t := newTable("Strategy", "Orders a second", "To the baseline", "p50, ms", "p99, ms", "Unbatched: orders a second", "To the baseline", "p99, ms")
 		for _, c := range slices.Concat(baselines, strategies) {

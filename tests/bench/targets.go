@@ -28,10 +28,12 @@ func targetTable(targets []target) string {
 	return t.String()
 }
 
-// A trial is one deployment's results on the hot product.
+// A trial is one deployment's results.
 type trial struct {
 	contender
 	crowd, lone, soldOut series
+	baskets              rushResults
+	turns                delays
 	peakMiB              float64
 }
 
@@ -44,7 +46,7 @@ func measureTargets(ctx context.Context, r *rig) (figures, error) {
 	lone.connections, lone.duration, soldOut.soldOut = 1, (r.duration / 3).Round(time.Millisecond), true
 
 	var trials []*trial
-	var crowds, lones []func() error
+	var crowds, lones, once []func() error
 	for _, c := range slices.Concat(baselines, []contender{lockOn("redis"), lockOn("etcd")}) {
 		d, err := r.deploy(ctx, server, c)
 		if err != nil {
@@ -55,8 +57,10 @@ func measureTargets(ctx context.Context, r *rig) (figures, error) {
 		lones = append(lones, func() error { return t.lone.add(d.sell(ctx, lone)) })
 		crowds = append(crowds, func() error { return t.crowd.add(d.sell(ctx, crowd)) })
 		if !c.textbook() {
-			crowds = append(crowds,
-				func() error { return t.soldOut.add(d.sell(ctx, soldOut)) },
+			crowds = append(crowds, func() error { return t.soldOut.add(d.sell(ctx, soldOut)) })
+			once = append(once,
+				func() (err error) { t.baskets, err = d.sellBaskets(ctx, longSale*r.duration); return err },
+				func() (err error) { t.turns, err = d.awaitTurns(ctx, r); return err },
 				func() (err error) { t.peakMiB, err = d.peakMiB(); return err })
 		}
 	}
@@ -67,8 +71,16 @@ func measureTargets(ctx context.Context, r *rig) (figures, error) {
 	if err := alternate(r.closeRounds(), crowds...); err != nil {
 		return figures{}, err
 	}
-	note := fmt.Sprintf("\nMedians of %d rounds of %v, or %v for the lone buyer.\n", r.closeRounds(), r.duration, lone.duration)
-	return figures{text: targetTable(judgeTrials(trials[:len(baselines)], trials[len(baselines):])) + note}, nil
+	if err := alternate(1, once...); err != nil {
+		return figures{}, err
+	}
+	crushed, err := measureOverload(ctx, r, server)
+	if err != nil {
+		return figures{}, err
+	}
+	note := fmt.Sprintf("\nMedians of %d rounds of %v, or %v for the lone buyer. The baskets, the turns and each size of crowd have one sale of %v.\n",
+		r.closeRounds(), r.duration, lone.duration, longSale*r.duration)
+	return figures{text: targetTable(append(judgeTrials(trials[:len(baselines)], trials[len(baselines):]), crushed.judge())) + note}, nil
 }
 
 // judgeTrials holds ours to the best figure of any baseline. Speed counts only if every buyer was answered.
@@ -88,9 +100,18 @@ func judgeTrials(textbook, ours []*trial) (targets []target) {
 		add("a lone buyer's median is at most 2.5× the baseline's", versus(t.lone.p50(), p50, "ms"), t.lone.p50() <= 2.5*p50, t.lone)
 		add("sold-out answers come at least as fast as sales",
 			versus(t.soldOut.refusals(), t.crowd.orders(), "a second"), t.soldOut.refusals() >= t.crowd.orders(), t.soldOut)
-		add("a replica's peak RSS is under 128 MiB", number(t.peakMiB)+" MiB", t.peakMiB < 128, nil)
+		add(fmt.Sprintf("baskets of 1 to %d lines from a skewed catalogue get no 503 at %d connections", longestBasket, wholeCrowd),
+			fmt.Sprintf("%d, at %s orders a second", len(t.baskets.shed), number(t.baskets.orders)), len(t.baskets.shed) == 0, nil)
+		add("`lockd run product/"+hotProduct+"` gets its turn within 100 ms during a hot sale",
+			fmt.Sprintf("the longest of %d waits was %s ms", len(t.turns), number(t.turns.percentile(100))), t.turns.percentile(100) <= 100, nil)
+		memory := judgeMemory(t.peakMiB)
+		add(memory.promise, memory.measured, memory.met, nil)
 	}
 	return targets
+}
+
+func judgeMemory(peakMiB float64) target {
+	return target{"every replica's peak RSS is under 128 MiB, the hub's too", number(peakMiB) + " MiB", peakMiB < 128}
 }
 
 func versus(ours, other float64, unit string) string {
