@@ -32,7 +32,7 @@ func (s *serverFlags) add(flags *pflag.FlagSet) {
 	s.tls.AddClientFlags(flags, "server", "the service")
 }
 
-// client returns one that keeps this many connections to each server.
+// client returns one that keeps this many connections to each server, and reads the present state.
 func (s *serverFlags) client(connections int) (*inventoryclient.Client, error) {
 	if len(s.urls) == 0 {
 		return nil, errors.New("--server is missing: give the URL of a load balancer, or of each replica")
@@ -48,7 +48,7 @@ func (s *serverFlags) client(connections int) (*inventoryclient.Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--server or --api-key: %w", err)
 	}
-	return client, nil
+	return client.Fresh(), nil
 }
 
 func isTerminal(w io.Writer) bool {

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/go-sql-driver/mysql"
 	"github.com/spf13/pflag"
 	"golang.org/x/time/rate"
 
@@ -93,6 +94,38 @@ func (d *database) await(ctx context.Context, wait time.Duration, log *slog.Logg
 		case <-time.After(time.Second / 2):
 		}
 	}
+}
+
+// readReplica is the settings of the MySQL replica that serve may read from.
+type readReplica struct {
+	dsn    string
+	maxLag time.Duration
+
+	server *mysql.Config // set by parse, if there is one
+}
+
+func (r *readReplica) addFlags(flags *pflag.FlagSet) {
+	flags.StringVar(&r.dsn, "db-read-dsn", "", "`DSN` of a MySQL replica that may answer GETs of products, coupons, calendars and lists")
+	flags.DurationVar(&r.maxLag, "db-read-max-lag", time.Second, "how far behind that replica may be, before the primary answers instead")
+}
+
+func (r *readReplica) parse(primary database) error {
+	switch {
+	case r.maxLag < 100*time.Millisecond || r.maxLag > 10*time.Minute:
+		return fmt.Errorf("--db-read-max-lag %v is not between 100ms and 10m", r.maxLag)
+	case r.dsn == "":
+		return nil
+	case primary.driver == "sqlite":
+		return errors.New("--db-driver sqlite takes no --db-read-dsn")
+	}
+	secure, err := primary.validate()
+	if err != nil {
+		return err
+	}
+	if r.server, err = mysqlconn.Parse(r.dsn, secure); err != nil {
+		return fmt.Errorf("--db-read-dsn: %w", err)
+	}
+	return nil
 }
 
 func (d *database) defaultFile() string { return filepath.Join(d.dataDir, "inventory.db") }

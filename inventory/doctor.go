@@ -11,7 +11,13 @@ import (
 
 func doctorCommand() *cobra.Command {
 	var o serveOptions
-	cmd := doctor.Command(o.checks)
+	cmd := doctor.Command(func() ([]doctor.Check, error) {
+		checks, err := o.checks()
+		if server := o.readReplica.server; server != nil { // not among serve's checks, which readiness waits for
+			checks = append(checks, doctor.MySQLReadReplica(server))
+		}
+		return checks, err
+	})
 	cmd.PreRun = func(*cobra.Command, []string) { backend.SetLogger(slog.New(slog.DiscardHandler)) } // the report has the errors
 	o.addFlags(cmd.Flags())
 	return cmd

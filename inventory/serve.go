@@ -17,6 +17,7 @@ import (
 	"github.com/lockstock/lockstock/inventory/internal/engine/upkeep"
 	"github.com/lockstock/lockstock/inventory/internal/feed"
 	"github.com/lockstock/lockstock/inventory/internal/feed/webhook"
+	"github.com/lockstock/lockstock/inventory/internal/store"
 	"github.com/lockstock/lockstock/inventory/internal/strategy"
 	"github.com/lockstock/lockstock/pkg/serving"
 	"github.com/lockstock/lockstock/pkg/tlsconfig"
@@ -29,6 +30,7 @@ const (
 
 type serveOptions struct {
 	database         database
+	readReplica      readReplica
 	strategy         strategyFlags
 	serving          serving.Config
 	doctor           doctor.Options
@@ -56,6 +58,7 @@ func serveCommand() *cobra.Command {
 
 func (o *serveOptions) addFlags(flags *pflag.FlagSet) {
 	o.database.addFlags(flags)
+	o.readReplica.addFlags(flags)
 	o.strategy.addFlags(flags)
 	o.serving.AddFlags(flags, "127.0.0.1:8080")
 	o.doctor.AddFlags(flags)
@@ -80,7 +83,7 @@ func (o *serveOptions) validate() error {
 	case limits.QueueMax < 1:
 		return fmt.Errorf("--queue-max %d is not positive", limits.QueueMax)
 	}
-	return o.webhooks.validate()
+	return errors.Join(o.webhooks.validate(), o.readReplica.parse(o.database))
 }
 
 func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) {
@@ -118,6 +121,13 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
+	var replica *store.Replica
+	if o.readReplica.server != nil {
+		if replica, err = db.OpenReplica(o.readReplica.server, o.readReplica.maxLag, log); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, replica.Close()) }()
+	}
 
 	writer := parts.Start(server.Front, db)
 	defer parts.Stop()
@@ -126,7 +136,7 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 	defer webhook.Start(o.webhooks.endpoints, db, events, server.Metrics, log)()
 
 	return server.Serve(ctx, console.Before(api.Service{
-		Front: server.Front, Keys: server.Keyring, Engine: writer, Store: db, StoreUp: parts.DatabaseUp,
+		Front: server.Front, Keys: server.Keyring, Engine: writer, Store: db, Replica: replica, StoreUp: parts.DatabaseUp,
 		Feed: events, Closing: server.Closing, Strategy: o.chosen.Name, Locker: parts.Locker,
 		Timeout: o.requestTimeout, MaxRequests: maxRequests, HoldMax: o.holdMax, HoldMaxPerBasket: o.holdMaxPerBasket,
 		Ready: findings.Ready(parts.Ready),

@@ -38,6 +38,11 @@ func TestBadSettingsStopTheStartAndAreNamed(t *testing.T) {
 		"--db-dsn root@tcp(127.0.0.1:1)/shop":                   "--db-driver is sqlite",
 		"--db-driver mysql --lock-backend file":                 "needs --db-dsn",
 		"--db-driver mysql --db-dsn root@tcp(127.0.0.1:1)/shop": "needs --lock-backend",
+
+		"--db-read-dsn u:hunter2@tcp(127.0.0.1:1)/shop": "takes no --db-read-dsn",
+		"--db-read-max-lag 0s":                          "--db-read-max-lag",
+
+		"--db-driver mysql --db-dsn root@tcp(127.0.0.1:1)/shop --db-read-dsn u:hunter2": "--db-read-dsn: the DSN is not",
 	} {
 		ctx, stop := context.WithTimeout(t.Context(), 20*time.Second) // in case it does start
 		_, err := execute(ctx, t.Output(), append([]string{"serve", "--data-dir", t.TempDir(), "--listen", "127.0.0.1:0"}, strings.Fields(flags)...)...)

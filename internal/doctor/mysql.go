@@ -32,9 +32,19 @@ func (u MySQLUse) words(stock, locks string) string {
 // MySQL returns the check of a MySQL or MariaDB. Give it the service's own settings: a
 // variable that those set for the session counts as set.
 func MySQL(server *mysql.Config, uses MySQLUse) Check {
+	return mysqlCheck("mysql", server, uses, func(n *notes, facts mysqlFacts) { n.mysql(facts, uses) })
+}
+
+// MySQLReadReplica returns the check of a server that is only read. No promise rests on its
+// settings, so it need only answer.
+func MySQLReadReplica(server *mysql.Config) Check {
+	return mysqlCheck("mysql read replica", server, 0, func(*notes, mysqlFacts) {})
+}
+
+func mysqlCheck(name string, server *mysql.Config, uses MySQLUse, judge func(*notes, mysqlFacts)) Check {
 	server = server.Clone()
 	server.Logger = &mysql.NopLogger{} // the errors are returned too
-	return Check{store: "mysql at " + server.Addr, every: often, uses: uses, look: func(ctx context.Context, n *notes) error {
+	return Check{store: name + " at " + server.Addr, every: often, uses: uses, look: func(ctx context.Context, n *notes) error {
 		connector, err := mysql.NewConnector(server)
 		if err != nil {
 			return err
@@ -43,7 +53,7 @@ func MySQL(server *mysql.Config, uses MySQLUse) Check {
 		defer db.Close()
 		facts, err := askMySQL(ctx, db)
 		if err == nil {
-			n.mysql(facts, uses)
+			judge(n, facts)
 		}
 		return err
 	}}

@@ -51,8 +51,9 @@ type Config struct {
 
 // A Client is safe for concurrent use.
 type Client struct {
-	cfg  Config
-	turn atomic.Uint64
+	cfg   Config
+	fresh bool
+	turn  atomic.Uint64
 }
 
 // New returns a client. It does not connect.
@@ -74,6 +75,15 @@ func New(cfg Config) (*Client, error) {
 	cfg.HTTP = &direct
 	cfg.AttemptTimeout, cfg.Timeout = cmp.Or(cfg.AttemptTimeout, 15*time.Second), cmp.Or(cfg.Timeout, time.Minute)
 	return &Client{cfg: cfg}, nil
+}
+
+// Fresh returns a client whose reads see every change that was answered before they began. Other
+// reads may come from a database replica that is a little behind, if the service has one. It
+// shares c's connections, and is cheap enough to make for one call.
+func (c *Client) Fresh() *Client {
+	fresh := &Client{cfg: c.cfg, fresh: true}
+	fresh.turn.Store(c.turn.Add(1))
+	return fresh
 }
 
 // An Option adjusts one change.
@@ -184,6 +194,9 @@ func (c *Client) attempt(ctx context.Context, base string, req request) ([]byte,
 	}
 	if c.cfg.APIKey != "" {
 		r.Header.Set("Authorization", "Bearer "+c.cfg.APIKey)
+	}
+	if c.fresh && req.method == http.MethodGet {
+		r.Header.Set("Cache-Control", "no-cache")
 	}
 	if req.key != "" {
 		r.GetBody = nil // or net/http would retry by itself, and hide an attempt that may have applied

@@ -56,6 +56,7 @@ func TestTheChartNamesAWrongValueAndShowsNoPassword(t *testing.T) {
 		redis + ",lockStore.endpoints={redis://:hunter2@redis:6379}":     {"lockStore.endpoints has a login"},
 		"lockd.args={--lock-password,hunter2}":                           {"sets --lock-password, which the chart decides"},
 		"inventory.args={--redis-url=redis://:hunter2@redis}":            {"has a URL with a login"},
+		"inventory.args={--db-read-dsn=u:hunter2@/d}":                    {"sets --db-read-dsn, which the chart decides"},
 		"inventory.args={--webhook-secret=whsec_hunter2}":                {"has a webhook's secret"},
 		"lockd.env[0].name=LOCKD_API_KEYS,lockd.env[0].value=a hunter2":  {"sets --api-keys, which the chart decides"},
 		"lockd.env[0].name=PROXY,lockd.env[0].value=http://a:hunter2@to": {"has a URL with a login"},

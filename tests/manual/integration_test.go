@@ -34,7 +34,7 @@ func keepIndex(ctx context.Context, client *inventoryclient.Client, publish func
 	if err != nil {
 		return err
 	}
-	for product, err := range client.Products().List(ctx) {
+	for product, err := range client.Fresh().Products().List(ctx) {
 		if err != nil {
 			return err
 		}

@@ -64,6 +64,9 @@ inventory:
     dsn:
       # secret: database   # required
       key: dsn
+    readDSN: # of a MySQL replica that may answer GETs
+      # secret: database
+      key: read-dsn
     tls: # as for the lock store
       # secret: database-tls
       clientCertificate: false

@@ -30,6 +30,9 @@ type Service struct {
 	Store  *store.Store
 	Feed   *feed.Feed
 
+	// Replica, if there is one, answers the GETs that may be a little behind.
+	Replica *store.Replica
+
 	// Closing ends when the replica shuts down, and with it every wait for events.
 	Closing context.Context
 
@@ -58,14 +61,15 @@ type Service struct {
 
 type server struct {
 	Service
-	api huma.API
+	api   huma.API
+	reads readCounters
 }
 
 // Handler returns the service's routes.
 func (svc Service) Handler() http.Handler {
 	open := httpapi.New(svc.Front, "Stock that never oversells.", exceptEvents(httpapi.Bound(svc.Timeout, svc.MaxRequests)))
 	httpapi.DocumentCodes(open, codes...)
-	s := &server{Service: svc, api: svc.Keys.Guard(open, policy(open.OpenAPI()))}
+	s := &server{Service: svc, api: svc.Keys.Guard(open, policy(open.OpenAPI())), reads: measureReads(svc.Metrics, svc.Replica)}
 	s.addProducts()
 	s.addCoupons()
 	s.addCalendars()

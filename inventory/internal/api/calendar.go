@@ -38,18 +38,18 @@ func (s *server) addCalendars() {
 		Summary: "Replace a year's holidays with a file in the holiday-cn layout", Tags: tags,
 	}, calendar)
 
-	query(s, huma.Operation{OperationID: "list-calendars", Path: "/v1/calendars", Summary: "List calendars by id", Tags: tags},
-		func(ctx context.Context, in *ResourceQuery) (out calendarList, err error) {
-			out.Calendars, out.NextCursor, err = s.Store.Calendars(ctx, in.filter(), store.Page(in.Paging))
+	browse(s, huma.Operation{OperationID: "list-calendars", Path: "/v1/calendars", Summary: "List calendars by id", Tags: tags},
+		func(ctx context.Context, db store.Browser, in *ResourceQuery) (out calendarList, err error) {
+			out.Calendars, out.NextCursor, err = db.Calendars(ctx, in.filter(), store.Page(in.Paging))
 			return out, err
 		})
-	query(s, huma.Operation{OperationID: "get-calendar", Path: "/v1/calendars/{id}", Summary: "Get a calendar", Tags: tags},
-		func(ctx context.Context, in *Subject) (stock.Calendar, error) {
-			return s.Store.Calendar(ctx, string(in.ID))
+	browse(s, huma.Operation{OperationID: "get-calendar", Path: "/v1/calendars/{id}", Summary: "Get a calendar", Tags: tags},
+		func(ctx context.Context, db store.Browser, in *Subject) (stock.Calendar, error) {
+			return db.Calendar(ctx, string(in.ID))
 		})
-	query(s, huma.Operation{OperationID: "get-slots", Path: "/v1/calendars/{id}/slots", Summary: "Get a date's free places, or why it is closed", Tags: tags},
-		func(ctx context.Context, in *dayQuery) (stock.Day, error) {
-			return s.Store.Day(ctx, string(in.ID), in.Date)
+	browse(s, huma.Operation{OperationID: "get-slots", Path: "/v1/calendars/{id}/slots", Summary: "Get a date's free places, or why it is closed", Tags: tags},
+		func(ctx context.Context, db store.Browser, in *dayQuery) (stock.Day, error) {
+			return db.Day(ctx, string(in.ID), in.Date)
 		})
 	s.addBookings()
 }

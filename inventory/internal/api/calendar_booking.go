@@ -51,7 +51,7 @@ func (s *server) addBookings() {
 		Summary: "Record whether an approved booking was attended, and free its unique key", Tags: tags,
 	}, booking)
 
-	query(s, huma.Operation{OperationID: "list-bookings", Path: "/v1/bookings", Summary: "List bookings, oldest first", Tags: tags}, s.listBookings)
+	browse(s, huma.Operation{OperationID: "list-bookings", Path: "/v1/bookings", Summary: "List bookings, oldest first", Tags: tags}, listBookings)
 	query(s, huma.Operation{OperationID: "get-booking", Path: "/v1/bookings/{id}", Summary: "Get a booking", Tags: tags},
 		func(ctx context.Context, in *Subject) (stock.Booking, error) {
 			return s.Store.Booking(ctx, string(in.ID))
@@ -194,8 +194,8 @@ type bookingList struct {
 	httpapi.Next
 }
 
-func (s *server) listBookings(ctx context.Context, in *bookingQuery) (out bookingList, err error) {
+func listBookings(ctx context.Context, db store.Browser, in *bookingQuery) (out bookingList, err error) {
 	by := store.BookingFilter{CalendarID: string(in.CalendarID), UserID: string(in.UserID), Date: in.Date, Status: in.Status, Stranded: in.Stranded}
-	out.Bookings, out.NextCursor, err = s.Store.Bookings(ctx, by, store.Page(in.Paging))
+	out.Bookings, out.NextCursor, err = db.Bookings(ctx, by, store.Page(in.Paging))
 	return out, err
 }

@@ -77,7 +77,7 @@ func (s *server) addClaims() {
 		Summary: "Take back a claim that has not been spent", Tags: tags,
 	}, claim)
 
-	query(s, huma.Operation{OperationID: "list-claims", Path: "/v1/claims", Summary: "List claims, oldest first", Tags: tags}, s.listClaims)
+	browse(s, huma.Operation{OperationID: "list-claims", Path: "/v1/claims", Summary: "List claims, oldest first", Tags: tags}, listClaims)
 	query(s, huma.Operation{OperationID: "get-claim", Path: "/v1/claims/{id}", Summary: "Get a claim", Tags: tags},
 		func(ctx context.Context, in *Subject) (stock.Claim, error) { return s.Store.Claim(ctx, string(in.ID)) })
 }
@@ -136,8 +136,8 @@ type claimList struct {
 	httpapi.Next
 }
 
-func (s *server) listClaims(ctx context.Context, in *claimQuery) (out claimList, err error) {
+func listClaims(ctx context.Context, db store.Browser, in *claimQuery) (out claimList, err error) {
 	by := store.ClaimFilter{UserID: string(in.UserID), CouponID: string(in.CouponID), Status: in.Status}
-	out.Claims, out.NextCursor, err = s.Store.Claims(ctx, by, store.Page(in.Paging))
+	out.Claims, out.NextCursor, err = db.Claims(ctx, by, store.Page(in.Paging))
 	return out, err
 }

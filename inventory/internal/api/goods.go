@@ -46,14 +46,14 @@ func addGoods[S shelf, Create, Edit change, Query listing, List any](s *server, 
 		Summary: "Add to, take from or set a " + name + "'s stock", Tags: tags,
 	}, goods)
 
-	query(s, huma.Operation{OperationID: "list-" + name + "s", Path: all, Summary: "List " + name + "s by id", Tags: tags},
-		func(ctx context.Context, in *Query) (List, error) {
-			found, next, err := s.Store.ListGoods(ctx, on.kind(), (*in).filter(), (*in).page())
+	browse(s, huma.Operation{OperationID: "list-" + name + "s", Path: all, Summary: "List " + name + "s by id", Tags: tags},
+		func(ctx context.Context, db store.Browser, in *Query) (List, error) {
+			found, next, err := db.ListGoods(ctx, on.kind(), (*in).filter(), (*in).page())
 			return list(found, httpapi.Next{NextCursor: next}), err
 		})
-	query(s, huma.Operation{OperationID: "get-" + name, Path: all + "/{id}", Summary: "Get a " + name, Tags: tags},
-		func(ctx context.Context, in *Subject) (stock.Goods, error) {
-			return s.Store.Goods(ctx, resourceOf[S](in.ID))
+	browse(s, huma.Operation{OperationID: "get-" + name, Path: all + "/{id}", Summary: "Get a " + name, Tags: tags},
+		func(ctx context.Context, db store.Browser, in *Subject) (stock.Goods, error) {
+			return db.Goods(ctx, resourceOf[S](in.ID))
 		})
 	query(s, huma.Operation{OperationID: "get-" + name + "-ledger", Path: all + "/{id}/ledger", Summary: "List a " + name + "'s changes, oldest first", Tags: tags},
 		func(ctx context.Context, in *ledgerQuery) (out entryList, err error) {

@@ -29,7 +29,7 @@ func (s *server) addOrders() {
 	command[extendOrder](s, action("extend-order", "extend", "Make a hold last longer"), order)
 	command[returnItems](s, action("return-items", "returns", "Take back part of a confirmed order"), order)
 
-	query(s, huma.Operation{OperationID: "list-orders", Path: "/v1/orders", Summary: "List orders, oldest first", Tags: tags}, s.listOrders)
+	browse(s, huma.Operation{OperationID: "list-orders", Path: "/v1/orders", Summary: "List orders, oldest first", Tags: tags}, listOrders)
 	query(s, huma.Operation{OperationID: "get-order", Path: "/v1/orders/{id}", Summary: "Get an order", Tags: tags},
 		func(ctx context.Context, in *Subject) (stock.Order, error) { return s.Store.Order(ctx, string(in.ID)) })
 }
@@ -152,7 +152,7 @@ type orderList struct {
 	httpapi.Next
 }
 
-func (s *server) listOrders(ctx context.Context, in *orderQuery) (out orderList, err error) {
+func listOrders(ctx context.Context, db store.Browser, in *orderQuery) (out orderList, err error) {
 	by := store.OrderFilter{
 		UserID: string(in.UserID), ProductID: string(in.ProductID), Reference: string(in.Reference), Status: in.Status,
 		Created: store.Period{From: time.Time(in.CreatedFrom), Before: time.Time(in.CreatedBefore)},
@@ -160,6 +160,6 @@ func (s *server) listOrders(ctx context.Context, in *orderQuery) (out orderList,
 	if p := by.Created; !p.Before.IsZero() && p.Before.Before(p.From) {
 		return out, httpapi.Invalid("query.created_before", "is earlier than created_from")
 	}
-	out.Orders, out.NextCursor, err = s.Store.Orders(ctx, by, store.Page(in.Paging))
+	out.Orders, out.NextCursor, err = db.Orders(ctx, by, store.Page(in.Paging))
 	return out, err
 }

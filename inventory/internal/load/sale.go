@@ -40,7 +40,7 @@ func Prepare(ctx context.Context, plan Plan) (*Sale, error) {
 		return nil, fmt.Errorf("create the products: %w", err)
 	}
 	return &Sale{
-		plan: plan, client: client, products: products,
+		plan: plan, client: client.Fresh(), products: products,
 		demand: newDemand(plan.Products, plan.Skew), tally: newTally(plan.Products),
 	}, nil
 }

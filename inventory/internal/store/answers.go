@@ -55,7 +55,7 @@ var answers = view[answerRow]{
 
 // Replay returns the reply to a request whose key has an answer, and applies nothing.
 func (s *Store) Replay(ctx context.Context, req stock.Request) (reply stock.Reply, found bool, err error) {
-	conn, err := s.primary(ctx, s.reader) // any other server may lack the answer
+	conn, err := s.primary(ctx, s.readers) // any other server may lack the answer
 	if err != nil {
 		return reply, false, err
 	}

@@ -60,7 +60,7 @@ func digestIn(column []byte) (d stock.Digest) {
 // RedactAnswers removes a user whose records have been erased from the next stretch of the stored
 // answers. It takes no lock. Once none is left, it returns the command that concludes the erasure.
 func (s *Store) RedactAnswers(ctx context.Context, userID string) (conclusion stock.ConcludeErasure, done bool, err error) {
-	conn, err := s.primary(ctx, s.reader) // any other server may lack the latest answers
+	conn, err := s.primary(ctx, s.readers) // any other server may lack the latest answers
 	if err != nil {
 		return conclusion, false, err
 	}

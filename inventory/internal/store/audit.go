@@ -59,7 +59,7 @@ func (s *Store) inSnapshot(ctx context.Context, read func(*sql.Tx) error) error 
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	tx, err := s.reader.BeginTx(ctx, &s.snapshot)
+	tx, err := s.readers.BeginTx(ctx, &s.snapshot)
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (p *stepPlan) empty() bool { return len(p.locks) == 0 }
 // With obstaclesFirst, it looks first for those that could forbid the erasure, so that a refusal
 // comes before any change.
 func (s *Store) NextErasureStep(ctx context.Context, userID string, obstaclesFirst bool) (step stock.Erase, found bool, err error) {
-	conn, err := s.primary(ctx, s.reader) // any other server may lack the latest records
+	conn, err := s.primary(ctx, s.readers) // any other server may lack the latest records
 	if err != nil {
 		return step, false, err
 	}

@@ -83,7 +83,7 @@ func (s *Store) Events(ctx context.Context, after Cursor, n int) ([]Event, error
 	if !errors.Is(err, ErrCursorExpired) {
 		return events, err
 	}
-	conn, err := s.primary(ctx, s.reader) // any other server may only be behind
+	conn, err := s.primary(ctx, s.readers) // any other server may only be behind
 	if err != nil {
 		return nil, err
 	}

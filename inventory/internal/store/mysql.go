@@ -14,9 +14,11 @@ import (
 	"github.com/lockstock/lockstock/internal/mysqlconn"
 )
 
+const mysqlNow = "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)"
+
 func mysqlDialect(maxPacket *atomic.Int64) dialect {
 	return dialect{
-		nowMillis:      "CAST(UNIX_TIMESTAMP(NOW(3)) * 1000 AS SIGNED)",
+		nowMillis:      mysqlNow,
 		upsert:         "ON DUPLICATE KEY UPDATE",
 		proposed:       "VALUES(%s)", // MariaDB has no row alias
 		useIndex:       "FORCE INDEX (%s)",

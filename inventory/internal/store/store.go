@@ -16,7 +16,9 @@ type Store struct {
 	// The write path has connections of its own. It holds locks while it waits for
 	// one, so slow reads must not be able to take them all. Pings have theirs, so
 	// that a busy database is not taken for a dead one.
-	writer, reader, pinger *sql.DB
+	writer, readers, pinger *sql.DB
+
+	reader querier // readers, or in a view of a [Replica] one connection to that
 
 	id       string
 	auditing chan struct{} // one at a time, or audits would take the readers'
@@ -28,16 +30,9 @@ type Store struct {
 const maxConnections = 16 // in each pool
 
 func newStore(d dialect, writes, reads driver.Connector) *Store {
-	pool := func(connector driver.Connector) *sql.DB {
-		db := sql.OpenDB(connector)
-		db.SetMaxOpenConns(maxConnections)
-		db.SetMaxIdleConns(maxConnections)
-		db.SetConnMaxIdleTime(d.maxIdle)
-		db.SetConnMaxLifetime(d.maxLife)
-		return db
-	}
+	readers := d.pool(reads)
 	return &Store{
-		writer: pool(writes), reader: pool(reads), pinger: pool(reads), dialect: d,
+		writer: d.pool(writes), readers: readers, reader: readers, pinger: d.pool(reads), dialect: d,
 		auditing: make(chan struct{}, 1), doubts: doubts{probing: make(chan struct{}, 1)},
 	}
 }
@@ -68,6 +63,15 @@ type dialect struct {
 	classify func(error) error // returns one of this package's errors, or nil
 }
 
+func (d *dialect) pool(connector driver.Connector) *sql.DB {
+	db := sql.OpenDB(connector)
+	db.SetMaxOpenConns(maxConnections)
+	db.SetMaxIdleConns(maxConnections)
+	db.SetConnMaxIdleTime(d.maxIdle)
+	db.SetConnMaxLifetime(d.maxLife)
+	return db
+}
+
 // identify reads what [Store.ID] returns.
 func (s *Store) identify(ctx context.Context) error {
 	return s.reader.QueryRowContext(ctx, "SELECT id FROM identity").Scan(&s.id)
@@ -78,5 +82,5 @@ func (s *Store) ID() string { return s.id }
 
 // Close closes the database.
 func (s *Store) Close() error {
-	return errors.Join(s.writer.Close(), s.reader.Close(), s.pinger.Close())
+	return errors.Join(s.writer.Close(), s.readers.Close(), s.pinger.Close())
 }

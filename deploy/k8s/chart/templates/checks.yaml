@@ -20,7 +20,7 @@
   {{- end }}
 {{- end }}
 
-{{- $ownFlags := "^--(listen|shutdown-delay|api-keys.*|no-auth|tls-.*|lock-(backend|namespace|endpoints)|db-driver|(lock|db)-(dsn|username|password|tls-.*))$" }}
+{{- $ownFlags := "^--(listen|shutdown-delay|api-keys.*|no-auth|tls-.*|lock-(backend|namespace|endpoints)|db-(driver|read-dsn)|(lock|db)-(dsn|username|password|tls-.*))$" }}
 {{- range $name, $service := $services }}
   {{- if le (int .terminationGracePeriodSeconds) (int .shutdownDelaySeconds) }}
     {{- fail (printf "%s.terminationGracePeriodSeconds must be over shutdownDelaySeconds, or a Pod is killed while it serves" $name) }}

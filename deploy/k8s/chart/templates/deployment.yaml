@@ -12,6 +12,7 @@
 {{- end }}
 {{- with .database }}
   {{- $_ := set $credentials "DB_DSN" .dsn }}
+  {{- $_ := set $credentials "DB_READ_DSN" (.readDSN | default dict) }}
   {{- if .tls.secret }}
     {{- $_ := set $storeTLS "db-tls" .tls }}
   {{- end }}

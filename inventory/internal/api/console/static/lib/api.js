@@ -19,6 +19,7 @@ async function call(path, secret, init = {}) {
   let response;
   try {
     const headers = new Headers(init.headers);
+    headers.set('Cache-Control', 'no-cache'); // a clerk's count depends on the version that was read
     if (secret) headers.set('Authorization', `Bearer ${bytesOf(secret)}`);
     response = await fetch(path, { ...init, headers, cache: 'no-store', signal: AbortSignal.timeout(timeout) });
   } catch {
