@@ -35,6 +35,15 @@ func freezeHolder(step cluster.Step) fault {
 
 // supersede waits until the others have sold in the place of a frozen holder.
 func (r *round) supersede(ctx context.Context, h holder, since time.Time, within time.Duration) error {
+	if r.Setup.Strategy == "preload" { // which sells past the lock when it wrongly expects to refuse
+		err := await(ctx, check.NoRecovery, "its lease to end", func(ctx context.Context) (bool, error) {
+			holds, err := r.stillHolds(ctx, h)
+			return !holds, err
+		})
+		if err != nil {
+			return err
+		}
+	}
 	if err := r.awaitSales(ctx, since, within); err != nil {
 		return err
 	}
