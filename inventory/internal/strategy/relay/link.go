@@ -19,8 +19,9 @@ const (
 	dialTimeout = time.Second
 
 	// maxPatience is how long a command waits for a batch at the hub, before it comes back to wait
-	// where its caller can still withdraw it.
-	maxPatience = 250 * time.Millisecond
+	// where its caller can still withdraw it. Less would turn guests away when commits are slow,
+	// which is when large batches matter most.
+	maxPatience = time.Second
 	minPatience = 50 * time.Millisecond
 
 	// sendPeriod lets parcels gather. Sent one by one, they would cost as much as their requests did.
