@@ -12,8 +12,8 @@
 // # Finding the hub
 //
 // The database has the hub's address and public key. A replica reads them only while it has a
-// crowd. If there is no hub, or it cannot be reached, the replica opens a port and puts itself in
-// that place. So there is no election and no heartbeat, and a quiet shop opens no port.
+// crowd. If there is no hub, or it is slow or cannot be reached, the replica opens a port and
+// puts itself in that place. So there is no election and no heartbeat, and a quiet shop opens no port.
 //
 // # Trust
 //

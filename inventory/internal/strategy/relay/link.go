@@ -7,6 +7,7 @@ import (
 	"errors"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lockstock/lockstock/inventory/internal/stock"
@@ -24,6 +25,9 @@ const (
 	maxPatience = time.Second
 	minPatience = 50 * time.Millisecond
 
+	// slowAnswer is a sign that the hub's own links are bad, which would slow the whole shop.
+	slowAnswer = 500 * time.Millisecond
+
 	// sendPeriod lets parcels gather. Sent one by one, they would cost as much as their requests did.
 	sendPeriod = 500 * time.Microsecond
 
@@ -32,6 +36,7 @@ const (
 
 var (
 	errNoHub    = errors.New("there is no hub")
+	errSlow     = errors.New("the hub answers slowly")
 	errStranger = errors.New("something else answers at the hub's address")
 
 	errNotSent  = errors.New("the command was not sent to the hub")
@@ -47,6 +52,8 @@ type link struct {
 
 	open context.Context // its cause says why it ended
 	end  context.CancelCauseFunc
+
+	slow atomic.Bool // since that was last asked
 
 	mu      sync.Mutex
 	tickets uint64
@@ -109,8 +116,12 @@ func (l *link) pass(ctx context.Context, req stock.Request) (stock.Reply, error)
 	if p.patience < minPatience || !l.send(p, done) {
 		return stock.Reply{}, errNotSent
 	}
+	sent := time.Now()
 	select {
 	case r := <-done:
+		if r.err == nil && time.Since(sent) > slowAnswer {
+			l.slow.Store(true)
+		}
 		return r.reply, r.err
 	case <-ctx.Done():
 		return stock.Reply{}, ctx.Err()

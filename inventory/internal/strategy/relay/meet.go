@@ -11,7 +11,7 @@ import (
 const (
 	meetTimeout = 2 * time.Second
 
-	// claimPeriod keeps replicas that cannot reach each other from forever changing places.
+	// claimPeriod keeps replicas that cannot reach each other, or are all slow, from forever changing places.
 	claimPeriod = 10 * time.Second
 
 	// maxIdle is how long a link outlasts the last crowd.
@@ -45,7 +45,7 @@ func (r *Relay) meet(running context.Context) error {
 	}
 	r.claimed = time.Now()
 	if known.Address != "" {
-		r.Log.Warn("the hub cannot be reached", "address", known.Address, "error", err)
+		r.Log.Warn("replacing the hub", "address", known.Address, "error", err)
 	}
 	if r.hub == nil {
 		if r.hub, err = openHub(r.Config, r.identity); err != nil {
@@ -60,7 +60,7 @@ func (r *Relay) meet(running context.Context) error {
 }
 
 // join brings the link into line with the database. If it is the hub that fails, it returns that too.
-func (r *Relay) join(ctx, running context.Context) (unreachable *store.Hub, _ error) {
+func (r *Relay) join(ctx, running context.Context) (failing *store.Hub, _ error) {
 	known, err := r.DB.Hub(ctx)
 	switch l := r.link.Load(); {
 	case err != nil:
@@ -71,6 +71,9 @@ func (r *Relay) join(ctx, running context.Context) (unreachable *store.Hub, _ er
 		r.useLink(running, nil)
 		return nil, nil
 	case l != nil && l.to == known && l.open.Err() == nil:
+		if l.slow.Swap(false) {
+			return &known, errSlow
+		}
 		return nil, nil
 	}
 	if err := r.DB.AddGuest(ctx, r.identity.publicKey); err != nil {

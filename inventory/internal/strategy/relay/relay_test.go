@@ -181,6 +181,16 @@ func TestAGuestTakesThePlaceOfAHubThatHasLeft(t *testing.T) {
 	must.Equal(t, "the hub", must.Get(s.Hub(t.Context())).PublicKey, guest.identity.publicKey)
 }
 
+func TestAGuestTakesThePlaceOfAHubThatIsSlow(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	_, guest := s.pair()
+	s.afterCommit.Store(new(func() { time.Sleep(slowAnswer) }))
+	must.Get(guest.Submit(t.Context(), order()))
+	must.OK(t, guest.meet(t.Context()))
+	must.Equal(t, "the hub", must.Get(s.Hub(t.Context())).PublicKey, guest.identity.publicKey)
+}
+
 func TestOnlyReplicasOfOneDatabaseTrustEachOther(t *testing.T) {
 	t.Parallel()
 	s, other := newShop(t), newShop(t)
