@@ -4,11 +4,13 @@ package overload
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/lockstock/lockstock/tests/cluster"
 	"github.com/lockstock/lockstock/tests/must"
+	"github.com/lockstock/lockstock/tests/shop"
 )
 
 const (
@@ -42,6 +44,10 @@ func BenchmarkOutage(b *testing.B) {
 		for _, fault := range []string{"killed", "frozen"} {
 			b.Run(store+"-"+fault, func(b *testing.B) {
 				r := deploy(b, 1)
+				must.Await(b, "the replica to give up the lease that it kept", func() bool {
+					locks, err := shop.Ask(b.Context(), r.Addrs[0], "GET /v1/locks", "")
+					return err == nil && strings.Contains(locks.Body, `"total":0`)
+				})
 				for _, p := range map[string]cluster.Group{"mysql": {r.Plan.SQL.Process}, "redis": r.Locks}[store] {
 					if must.OK(b, p.Freeze()); fault == "killed" {
 						p.Kill()
