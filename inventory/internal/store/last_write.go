@@ -14,8 +14,8 @@ type lastWrite struct {
 	clock clock
 }
 
-// A clock is the database's time, as it was when some moment here had not yet come. So it
-// runs a round trip behind, and never ahead.
+// A clock pairs a reading of the database's time with the moment when it arrived here. So it
+// runs up to a round trip behind, and never ahead.
 type clock struct{ there, here time.Time }
 
 func (c clock) now() time.Time { return c.there.Add(time.Since(c.here)).Truncate(time.Millisecond) }

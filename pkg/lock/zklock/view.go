@@ -73,16 +73,10 @@ func (v *view) list(prefix string) []lock.Status {
 }
 
 // holders returns the nodes of the tickets that hold name.
-func (v *view) holders(name string) (nodes []string) {
+func (v *view) holders(name string) []string {
 	v.Lock()
 	defer v.Unlock()
-	holders := v.line.Holders(name)
-	for node, t := range v.tickets {
-		if slices.Contains(holders, t) {
-			nodes = append(nodes, node)
-		}
-	}
-	return nodes
+	return line.HolderKeys(&v.line, name, v.tickets, func(t *line.Ticket) *line.Ticket { return t })
 }
 
 // clear ends every ticket, for good.
