@@ -129,6 +129,9 @@ func (c *candidate) stand(ctx context.Context, wait time.Duration) (time.Time, e
 		}
 		select {
 		case <-c.ready:
+			if c.takeOver(start) {
+				return start, nil
+			}
 		case <-time.After(sleep):
 		case <-c.revoked:
 			return start, errRevoked
@@ -187,6 +190,7 @@ func highestFloor(votes tally) (floor int64) {
 // vote sends the claim to every node, and has redsync judge whether a majority said yes
 // in time. If so, it returns when those votes stop being valid, and otherwise the zero time.
 func (c *candidate) vote(ctx context.Context, manner string) (*poll, time.Time) {
+	c.handed.expect(c.fence)
 	p := c.driver.nodes.newPoll(ctx, c.call(manner))
 	defer p.close()
 	mutex := p.mutex(c.ttl, func() { c.yield(p) })

@@ -13,6 +13,13 @@ function calls.ping()
   return {'yes'}
 end
 
+-- A lease that is handed over has lost the time for which it waited, so a bid is brief. After a
+-- longer wait, one more round trip makes little difference.
+local function bid_time(ttl) return math.min(math.floor(ttl / 50), 100) end
+
+-- Returns the fence that was proposed by the claim that a ticket has this node's vote for.
+local function claimed(record) return tonumber(record.fence and (record.bid or record.fence) or 0) end
+
 local function owner_of(ticket) return redis.call('HGET', ticket_key(ticket), 'owner') or UNKNOWN_OWNER end
 
 -- Asks for the node's vote. The manner says whom the ticket lets go first:
@@ -30,11 +37,11 @@ local function owner_of(ticket) return redis.call('HGET', ticket_key(ticket), 'o
 function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
   if redis.call('EXISTS', ended_key(ticket)) == 1 then return {'no', 'ended'} end
   local record = load_checked(ticket)
-  local latest = tonumber(fence) > tonumber(record.fence or 0)
+  local latest = tonumber(fence) > claimed(record)
   if not latest and slot ~= record.slot then return {'no', 'ended'} end
 
   local names, lines = read_lines(list)
-  local _, permits, counted = kind(ticket)
+  local own, permits, counted = kind(ticket)
   local taken, holders, size = '', {}, nil
   if counted and lines[1] then taken, holders, size = semaphore(lines[1], ticket) end
   local resized = size and size ~= permits
@@ -51,6 +58,9 @@ function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
         move(names, lines, ticket, place)
       end
       keep(ticket, ttl)
+      if own == 'sole' and #names == 1 and not record.fence then
+        redis.call('HSET', ticket_key(ticket), 'bid', fence, 'bid_ends', now + bid_time(ttl))
+      end
     end
     if not record.entry then contend(blockers) end
     if not blocked then return {'no', 'slot', owner_of(holders[slot]), list, taken} end
@@ -62,6 +72,7 @@ function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
   for line in pairs(blockers) do alone = alone and not line end
   if latest then
     redis.call('HSET', ticket_key(ticket), 'names', list, 'owner', owner, 'ttl', ttl, 'fence', fence, 'slot', slot, unpack(alone and {'alone', ''} or {}))
+    if record.bid then redis.call('HDEL', ticket_key(ticket), 'bid') end
   end
   if slot ~= record.slot then move(names, lines, ticket, HOLDING .. slot .. ticket) end
   keep(ticket, ttl)
@@ -70,12 +81,12 @@ function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
 end
 
 -- Gives back a vote that made no majority. The fence tells it from the vote for a
--- later claim, which may have made one.
+-- later claim, which may have made one. So may a vote that was handed over for this claim.
 function calls.yield(ticket, manner, fence)
   local record = load(ticket)
-  if not record.fence or tonumber(record.fence) > tonumber(fence) then return {'no'} end
+  if not record.fence or claimed(record) > tonumber(fence) or record.bid == fence then return {'no'} end
   if manner == 'queue' then
-    redis.call('HDEL', ticket_key(ticket), 'fence', 'slot')
+    redis.call('HDEL', ticket_key(ticket), 'fence', 'slot', 'bid')
     step_back(record, IN_LINE .. ticket)
   else
     remove(record)

@@ -29,7 +29,7 @@
 //
 // Exactly these promises rest on redsync:
 //
-//   - A lease is granted only if a majority voted for it, and the voting took less
+//   - A request for votes succeeds only if a majority said yes, and the voting took less
 //     than the TTL minus 1% for clock drift (Mutex.TryLockContext). When an attempt
 //     fails that test, redsync is also what triggers giving its votes back.
 //   - A renewal succeeds only if it passes the same test (Mutex.ExtendContext).
@@ -45,6 +45,7 @@
 //     shared locks, semaphores, expiry and wake-ups, and they store the fences.
 //   - acquire.go chooses the fence, and does all waiting and retrying. redsync's
 //     retries and random values are not used.
+//   - handover.go counts the votes that come unasked (see Hand-overs).
 //   - node.go and poll.go own the connections and the timeouts.
 //   - A poll's tally, and not redsync's error, says why a call failed: the lock is
 //     held, the lease is lost, or the store is unavailable. The tally also counts the
@@ -81,6 +82,15 @@
 // within one TTL, however many crashed. Each run of the script begins by removing
 // expired tickets, and the driver makes sure to run it when the next deadline falls.
 //
+// # Hand-overs
+//
+// Waking a waiter so that it asks again leaves the lock free for a round trip. So if the
+// next in line wants one name exclusively, and asked within the last 100 ms or fiftieth of
+// its TTL, the node votes for it at once. To the algorithm that is a request that was slow
+// to arrive: the waiter needs such votes from a majority, for its latest request and with
+// the same fence, and counts its TTL from when it sent that request. If it gets only some,
+// it asks again as usual, and gives them back if that fails.
+//
 // # Semaphores
 //
 // It is not enough for each node to count holders. With two permits and three nodes,
@@ -103,9 +113,10 @@
 // that node. A request proposes its clock's time, in microseconds, as its fence. A
 // node that votes for it stores the proposal and answers with the floor. If the
 // proposal is above every voter's floor, the grant is complete after one round trip.
-// Otherwise a second vote stores a fence that is above them all.
+// Otherwise a second vote stores a fence that is above them all. In a hand-over, the
+// node itself stores a fence that is above both the proposal and its floor.
 //
-// Either way, a majority has stored the fence. Any two majorities share a node, so a
+// In each case, a majority has stored the fence. Any two majorities share a node, so a
 // request that had to wait for this lease to end will see that fence in a floor, and
 // choose a higher one. When no lock is in use or watched, and no period is running,
 // the floor is all that a namespace needs.

@@ -135,7 +135,7 @@ func TestOnlyTheNextWaiterIsWokenAndNoNewsHasALeaseID(t *testing.T) {
 	for range 2 {
 		must.OK(s, d.Release(ctx, holder.ID))
 		holder = <-granted
-		want = append(want, "wake "+string(ticketOf(holder.ID)))
+		want = append(want, string(ticketOf(holder.ID)))
 	}
 	must.OK(s, d.Release(ctx, holder.ID)) // the last waiter still lacks b
 	must.OK(s, client.Publish(ctx, s.namespace, "end").Err())
@@ -144,8 +144,8 @@ func TestOnlyTheNextWaiterIsWokenAndNoNewsHasALeaseID(t *testing.T) {
 	for _, want := range append(want, "end") {
 		got, err := sub.ReceiveMessage(ctx)
 		must.OK(s, err)
-		if got.Payload != want || strings.Contains(got.String(), secret) {
-			t.Fatalf("got %v, want %q", got, want)
+		if !strings.Contains(got.Payload, want) || strings.Contains(got.String(), secret) {
+			t.Fatalf("got %v, want news of %q", got, want)
 		}
 	}
 }

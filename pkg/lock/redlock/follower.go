@@ -14,6 +14,8 @@ type follower struct {
 	ready   chan struct{} // signalled when a majority has offered the same slot
 	review  *time.Timer   // guarded by the inbox's mutex
 
+	handed *handedVotes
+
 	contended chan struct{}
 	contend   func() // closes contended
 
@@ -29,6 +31,7 @@ func newFollower(slots, nodes int) *follower {
 		offered: make([][]bool, nodes),
 		offers:  make([]int, slots),
 	}
+	f.handed = &handedVotes{fences: make([]int64, nodes), impatient: f.signal}
 	f.contended = make(chan struct{})
 	f.contend = sync.OnceFunc(func() { close(f.contended) })
 	for node := range f.offered {
@@ -54,11 +57,15 @@ func (f *follower) wake(node int, taken string) {
 		}
 		f.offered[node][s] = true
 		if f.offers[s]++; f.offers[s] == majority(len(f.offered)) {
-			select {
-			case f.ready <- struct{}{}:
-			default:
-			}
+			f.signal()
 		}
+	}
+}
+
+func (f *follower) signal() {
+	select {
+	case f.ready <- struct{}{}:
+	default:
 	}
 }
 

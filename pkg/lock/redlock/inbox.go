@@ -15,6 +15,7 @@ import (
 // What a node can publish about a ticket.
 const (
 	newsWake      = "wake"      // it has room in all of its lines; the taken slots follow
+	newsVote      = "vote"      // it has been handed the vote; its bid and its fence follow
 	newsReleased  = "released"  // by another driver
 	newsRevoked   = "revoked"   // by force
 	newsContended = "contended" // it was alone in its lines, and now has a rival
@@ -52,11 +53,17 @@ func (in *inbox) listen(ctx context.Context, node int, client *redis.Client, nam
 
 func (in *inbox) deliver(node int, message string) {
 	news, rest, _ := strings.Cut(message, " ")
-	about, taken, _ := strings.Cut(rest, " ")
+	about, detail, _ := strings.Cut(rest, " ")
 	switch t := ticket(about); news {
 	case newsWake:
 		if f := in.find(t); f != nil {
-			f.wake(node, taken)
+			f.wake(node, detail)
+		}
+	case newsVote:
+		if f := in.find(t); f != nil {
+			bid, fence, _ := strings.Cut(detail, " ")
+			f.handed.add(node, number(bid), number(fence))
+			f.wake(node, "")
 		}
 	case newsContended:
 		if f := in.find(t); f != nil {

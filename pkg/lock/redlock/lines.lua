@@ -3,7 +3,7 @@
 --   NS:lines        hash        name -> its line
 --   NS:deadlines    sorted set  ticket -> when it expires, in ms
 --   NS:ticket:T     hash        names, owner, ttl, a fence and slot while it holds, and
---                               `alone` until it is told of a rival
+--                               `alone` until it is told of a rival; for `bid` and `bid_ends`, see hand_over
 --   NS:ended:T      string      briefly, for a ticket that must not come back
 --   NS:floor        string      the highest fence of any lease that has ended
 --   NS:watched      sorted set  name -> until when, in ms, to announce its next change
@@ -68,9 +68,9 @@ end
 
 -- Returns a ticket's record. Its entry is nil if the node does not have it.
 local function load(ticket)
-  local names, owner, fence, slot = unpack(redis.call('HMGET', ticket_key(ticket), 'names', 'owner', 'fence', 'slot'))
+  local names, owner, fence, slot, bid = unpack(redis.call('HMGET', ticket_key(ticket), 'names', 'owner', 'fence', 'slot', 'bid'))
   local entry = names and (fence and HOLDING .. slot or IN_LINE) .. ticket or nil
-  return {ticket = ticket, names = names, owner = owner, fence = fence, slot = slot, entry = entry}
+  return {ticket = ticket, names = names, owner = owner, fence = fence, slot = slot, bid = bid, entry = entry}
 end
 
 -- Returns the names in a list of one to a row, and their lines.
@@ -181,6 +181,16 @@ local function semaphore(line, ticket)
   return table.concat(slots, ' '), holders, size
 end
 
+-- Votes, unasked, for the waiter at the head of a name's line. Its bid is the fence of the claim
+-- that was last refused, and it counts the vote as a late answer to that claim. So its deadline stays.
+local function hand_over(name, line, ticket, bid)
+  local fence = string.format('%.0f', math.max(tonumber(bid), tonumber(redis.call('GET', FLOOR) or 0)) + 1)
+  redis.call('HSET', ticket_key(ticket), 'fence', fence, 'slot', '000')
+  move({name}, {line}, ticket, HOLDING .. '000' .. ticket)
+  announce(name, {name})
+  tell(ticket, 'vote', ' ' .. bid .. ' ' .. fence)
+end
+
 -- Wakes the waiters that have room at the front of a line, unless another of their
 -- lines blocks them. It passes over the tickets in `seen`, and adds to them.
 local function wake(line, seen)
@@ -191,7 +201,9 @@ local function wake(line, seen)
     if at > 1 and kind(ticket) ~= front then return end
     if state == WAITING and not seen[ticket] then
       seen[ticket] = true
-      local list, blocked = redis.call('HGET', ticket_key(ticket), 'names'), nil
+      local list, bid, bid_ends = unpack(redis.call('HMGET', ticket_key(ticket), 'names', 'bid', 'bid_ends'))
+      if bid and now <= tonumber(bid_ends) then return hand_over(list, line, ticket, bid) end
+      local blocked
       if list and list:find('\n', 1, true) then
         local names, lines = read_lines(list)
         blocked = obstacles(names, lines, ticket, entry)
