@@ -41,6 +41,10 @@
 // batch that is not full, the leader, runs at a time, and commands gather behind it.
 // A full batch has nothing to gain by waiting, and starts at once.
 //
+// Wide. A batch with 100 resources counts as full too. A crowd that is spread over a
+// catalogue is then written by several batches side by side, and so on several of the
+// database's cores.
+//
 // Linger. A batch cannot add resources once it is in line. So if the leader had to
 // wait for several locks, the next batch gathers for as long again, up to 25 ms,
 // rather than spend that time at the back of the line.

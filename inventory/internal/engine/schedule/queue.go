@@ -33,6 +33,7 @@ type queue[T any] struct {
 	demand   map[stock.Resource]int // how many commands need each resource
 	alike    map[string]int         // how many commands have each basket
 	claims   map[stock.Resource]*Batch
+	free     int // how many of the resources in demand no batch has claimed
 }
 
 func newQueue[T any](limit int) queue[T] {
@@ -69,6 +70,23 @@ func (q *queue[T]) InLineSince(c *Command[T]) (since time.Time, inLine bool) {
 func (q *queue[T]) claimed(r stock.Resource) bool { return q.claims[r] != nil }
 
 func (q *queue[T]) wanted(r stock.Resource) bool { return q.demand[r] > 0 }
+
+// claim gives a batch its resources, which nothing else may have claimed.
+func (q *queue[T]) claim(b *Batch) {
+	for _, r := range b.Resources {
+		if q.claims[r] = b; q.wanted(r) {
+			q.free--
+		}
+	}
+}
+
+func (q *queue[T]) unclaim(b *Batch) {
+	for _, r := range b.Resources {
+		if delete(q.claims, r); q.wanted(r) {
+			q.free++
+		}
+	}
+}
 
 // push adds a command if there is room. A command that is part of a rush, or needs
 // a blocked resource, may not use the last quarter of the queue.
@@ -146,7 +164,7 @@ func (q *queue[T]) plan(n int) (resources []stock.Resource, full bool) {
 			return resources, true
 		}
 	}
-	return resources, false
+	return resources, len(resources) >= wide
 }
 
 // ahead returns how many commands are queued for the busiest of a command's resources.
@@ -160,7 +178,10 @@ func (q *queue[T]) ahead(c *Command[T]) (n int) {
 func (q *queue[T]) count(c *Command[T], by int) {
 	tally(q.alike, c.basket, by)
 	for _, r := range c.resources {
-		tally(q.demand, r, by)
+		was := q.wanted(r)
+		if tally(q.demand, r, by); was != q.wanted(r) && !q.claimed(r) {
+			q.free += by
+		}
 	}
 }
 

@@ -13,6 +13,9 @@ const (
 	maxPatience = time.Second
 	maxLinger   = 25 * time.Millisecond
 
+	// A batch with wide resources counts as full. Their rows then cost far more than its commit.
+	wide = 100
+
 	// maxBatches leaves room to wait for every name of a lease on its own.
 	maxBatches = 2 * lock.MaxNames
 )
@@ -132,9 +135,7 @@ func (s *Scheduler[T]) Fail(b *Batch) []*Command[T] { return s.take(b, len(s.com
 func (s *Scheduler[T]) Finish(now time.Time, b *Batch, retry []*Command[T], blocked []stock.Resource) {
 	s.running--
 	s.timers = slices.DeleteFunc(s.timers, func(t *Batch) bool { return t == b })
-	for _, r := range b.Resources {
-		delete(s.claims, r)
-	}
+	s.unclaim(b)
 	if b.admitted {
 		s.pace += (now.Sub(b.started) - s.pace) / 4
 	}
@@ -167,7 +168,7 @@ func (s *Scheduler[T]) Tick(now time.Time) {
 
 // startDue starts every full batch and, if there is no leader, one that is not full.
 func (s *Scheduler[T]) startDue(now time.Time) {
-	for s.running < maxBatches && (s.leader == nil || len(s.commands) >= s.batchMax) {
+	for s.running < maxBatches && (s.leader == nil || len(s.commands) >= s.batchMax || s.free >= wide) {
 		resources, full := s.plan(s.batchMax)
 		if resources == nil || !full && s.leader != nil {
 			return
@@ -200,9 +201,7 @@ func (s *Scheduler[T]) start(now time.Time, b *Batch) {
 	if len(b.Resources) == 1 { // it keeps nobody from any other resource
 		b.Wait = lock.Forever
 	}
-	for _, r := range b.Resources {
-		s.claims[r] = b
-	}
+	s.claim(b)
 	s.running++
 	s.setTimer(b, now.Add(b.patience))
 	s.actions.Start = append(s.actions.Start, b)

@@ -137,6 +137,14 @@ func TestFullBatchesRunSideBySide(t *testing.T) {
 	atMost(t, "time for each order", seeds*s.traffic/time.Duration(all.served), 72*time.Microsecond)
 }
 
+func TestWideBatchesRunSideBySide(t *testing.T) {
+	s := usual
+	s.replicas, s.batchMax, s.traffic = 1, 500, time.Second
+	var all answers
+	simulate(t, s, seeds, func(w *world) { w.crowd(300, callers{&all, w.anyOf(1000, 1), 0}) })
+	atMost(t, "time for each order", seeds*s.traffic/time.Duration(all.served), 70*time.Microsecond)
+}
+
 func TestBatchForOneProductKeepsItsPlaceInAnyLine(t *testing.T) {
 	s := usual
 	s.replicas, s.traffic = 1, 30*time.Second

@@ -73,7 +73,7 @@ func simulate(t *testing.T, s setup, seeds uint64, scenario func(*world)) {
 				t.Errorf("at the end, %d commands have no answer and %d tickets are in line", w.unanswered, len(w.line))
 			}
 			for _, r := range w.fleet {
-				if s := r.s; s.Len()+s.running+len(s.timers)+len(s.claims)+len(s.demand)+len(s.alike) > 0 || s.leader != nil {
+				if s := r.s; s.Len()+s.running+len(s.timers)+len(s.claims)+len(s.demand)+len(s.alike) > 0 || s.free != 0 || s.leader != nil {
 					t.Errorf("at the end, a scheduler is not idle: %+v", s)
 				}
 			}
