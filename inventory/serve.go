@@ -26,6 +26,7 @@ import (
 const (
 	maxBatch      = 10_000 // keeps a commit well within a lease
 	spareRequests = 512    // for reads and running batches, when the queue is full
+	maxParked     = 16_384 // connections, which take up to 5 KiB each
 )
 
 type serveOptions struct {
@@ -106,7 +107,8 @@ func (o *serveOptions) serve(ctx context.Context, log *slog.Logger) (err error) 
 
 	maxRequests := o.strategy.Limits.QueueMax + spareRequests
 	server, err := o.serving.Start(serving.Service{
-		Name: "inventory", Grants: api.ParseRole, Log: log, Tracer: tracer, Requests: maxRequests, RequestTimeout: o.requestTimeout,
+		Name: "inventory", Grants: api.ParseRole, Log: log, Tracer: tracer,
+		Requests: maxRequests, Parked: maxParked, RequestTimeout: o.requestTimeout,
 	})
 	if err != nil {
 		return err

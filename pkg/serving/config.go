@@ -16,7 +16,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	"go.opentelemetry.io/otel/trace"
-	"golang.org/x/net/netutil"
 
 	"github.com/lockstock/lockstock/internal/reload"
 	"github.com/lockstock/lockstock/pkg/auth"
@@ -73,6 +72,10 @@ type Service struct {
 	// idle ones. Any more wait to be accepted, which takes none of our memory.
 	Requests int
 
+	// Parked is how many more connections can stay open in a crowd. Their requests take turns,
+	// which can delay one by seconds. Any more are closed after each answer.
+	Parked int
+
 	// RequestTimeout is how long those in progress may need at shutdown.
 	RequestTimeout time.Duration
 }
@@ -98,7 +101,6 @@ func (c Config) Start(svc Service) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener = netutil.LimitListener(listener, keptConnections+svc.Requests)
 	if loaded.tls.Load() != nil {
 		listener = tls.NewListener(listener, loaded.latestTLS())
 	}
@@ -108,7 +110,7 @@ func (c Config) Start(svc Service) (*Server, error) {
 			return nil, errors.Join(err, listener.Close())
 		}
 	}
-	s.start(listener)
+	s.start(listener, svc)
 	if c.hangups != nil {
 		s.watch(&loaded.files, c.hangups)
 	}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/lockstock/lockstock/pkg/auth"
@@ -18,9 +19,7 @@ import (
 )
 
 const (
-	// keptConnections is the most that stay open between requests, so that idle
-	// ones never shut a client out.
-	keptConnections = 1024
+	idleTimeout = 2 * time.Minute // longer than a load balancer's, so that it hangs up first
 
 	// startWait is how long a request waits for a service that is starting. A load
 	// balancer that does not watch readiness sends some as soon as the port is open.
@@ -46,6 +45,8 @@ type Server struct {
 
 	delay, grace time.Duration
 	listener     net.Listener
+	lot          *lot
+	places       *semaphore.Weighted // for connections that net/http has
 	http         *http.Server
 	profiler     *http.Server // or nil
 	stopped      chan error
@@ -53,24 +54,28 @@ type Server struct {
 	starting, handler http.Handler
 	started           chan struct{} // closed when handler is set
 
-	open     atomic.Int64 // connections
+	open     atomic.Int64 // connections, without the parked ones
 	inFlight atomic.Int64 // requests
 	draining atomic.Bool
 }
 
-func (s *Server) start(listener net.Listener) {
+func (s *Server) start(listener net.Listener, svc Service) {
 	s.Closing, s.beginClose = context.WithCancel(context.Background())
-	s.listener, s.stopped = listener, make(chan error, 1)
+	places := int64(keptConnections + svc.Requests)
+	s.places = semaphore.NewWeighted(places + 1) // the lot's gate keeps one while it waits
+	s.lot = newLot(listener.Addr(), max(0, min(int64(svc.Parked), maxFiles()-places-spareFiles)))
+	s.listener, s.stopped = newGate(listener, s.places), make(chan error, 1)
 	s.starting, s.started = httpapi.Starting(s.Front), make(chan struct{})
 	s.http = &http.Server{
 		Handler:        http.HandlerFunc(s.route),
 		ConnState:      s.count,
 		ReadTimeout:    10 * time.Second,
-		IdleTimeout:    2 * time.Minute, // longer than a load balancer's, so that it hangs up first
+		IdleTimeout:    idleTimeout,
 		MaxHeaderBytes: 256 << 10,
 		ErrorLog:       log.New(&seldom{log: s.Log, Sometimes: rate.Sometimes{First: 10, Interval: time.Second}}, "", 0),
 	}
-	go func() { s.stopped <- s.http.Serve(listener) }()
+	go func() { s.stopped <- s.http.Serve(s.listener) }()
+	go func() { _ = s.http.Serve(newGate(s.lot, s.places)) }() // which ends only at shutdown
 	s.Log.Info("listening", "address", s.Addr())
 }
 
@@ -117,10 +122,11 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 
 // linger waits for as long as a load balancer is using up its open connections.
 func (s *Server) linger(quiet time.Duration) {
-	open, began := s.open.Load(), time.Now()
+	connections := func() int64 { return s.open.Load() + s.lot.parked.Load() }
+	open, began := connections(), time.Now()
 	for used := began; open > 0 && time.Since(used) < quiet && time.Since(began) < maxLinger; {
 		time.Sleep(10 * time.Millisecond)
-		if now := s.open.Load(); now != open || s.inFlight.Load() > 0 {
+		if now := connections(); now != open || s.inFlight.Load() > 0 {
 			open, used = now, time.Now()
 		}
 	}
@@ -143,17 +149,20 @@ func (s *Server) Close() error {
 func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 	s.inFlight.Add(1)
 	defer s.inFlight.Add(-1)
-	if s.open.Load() > keptConnections || s.Closing.Err() != nil {
+	if s.Closing.Err() != nil {
 		w.Header().Set("Connection", "close")
 	}
-	if r.URL.Path == "/readyz" && s.draining.Load() {
-		httpapi.WriteUnavailable(w, r, "this replica is shutting down")
-		return
+	if s.open.Load() > keptConnections || s.lot.hasLine() { // so that nobody comes back out of turn
+		s.serveCrowded(w, r, s.handlerFor(r))
+	} else {
+		s.handlerFor(r).ServeHTTP(w, r)
 	}
-	s.handlerFor(r).ServeHTTP(w, r)
 }
 
 func (s *Server) handlerFor(r *http.Request) http.Handler {
+	if r.URL.Path == "/readyz" && s.draining.Load() {
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { httpapi.WriteUnavailable(w, r, "this replica is shutting down") })
+	}
 	select {
 	case <-s.started:
 		return s.handler
@@ -170,12 +179,16 @@ func (s *Server) handlerFor(r *http.Request) http.Handler {
 	return s.starting
 }
 
-func (s *Server) count(_ net.Conn, state http.ConnState) {
+func (s *Server) count(conn net.Conn, state http.ConnState) {
+	if r := asResumed(conn); r != nil && state != http.StateNew && state != http.StateActive {
+		r.endTurn()
+	}
 	switch state {
 	case http.StateNew:
 		s.open.Add(1)
 	case http.StateClosed, http.StateHijacked:
 		s.open.Add(-1)
+		s.places.Release(1)
 	default:
 	}
 }

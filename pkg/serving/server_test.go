@@ -25,10 +25,14 @@ func start(t *testing.T, c Config) *Server {
 
 // serve returns once the handler, which must answer 200, is in place.
 func serve(t *testing.T, s *Server, handler http.HandlerFunc) (shutDown func(), wait func() error) {
+	defer awaitStatus(t, s, "/readyz", http.StatusOK)
+	return serveAtOnce(t, s, handler)
+}
+
+func serveAtOnce(t *testing.T, s *Server, handler http.HandlerFunc) (shutDown func(), wait func() error) {
 	ctx, shutDown := context.WithCancel(t.Context())
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(ctx, handler) }()
-	awaitStatus(t, s, "/readyz", http.StatusOK)
 	return shutDown, func() error { return <-served }
 }
 

@@ -29,12 +29,12 @@ func BenchmarkOverload(b *testing.B) {
 		best := r.capacity(b, 16)
 		r.overload(b, best, best/2, 50*time.Millisecond, func(l *load) { l.atRate(10*best, duration) })
 	})
-	// The crowd takes half of the machine, and most of it waits to be accepted.
+	// Most of the crowd waits for a turn, and only its arrival brings 503s.
 	b.Run("crowd", func(b *testing.B) {
 		const saturating = 1024 // one batch being written, and one waiting
 		r := deploy(b, 1)
 		best := r.capacity(b, saturating)
-		r.overload(b, best, best/5, 2*time.Second, func(l *load) { l.inCrowd(10*saturating, duration) })
+		r.overload(b, best, best/2, 2*time.Second, func(l *load) { l.inCrowd(10*saturating, duration) })
 	})
 }
 
