@@ -161,7 +161,9 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) handlerFor(r *http.Request) http.Handler {
 	if r.URL.Path == "/readyz" && s.draining.Load() {
-		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { httpapi.WriteUnavailable(w, r, "this replica is shutting down") })
+		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			httpapi.WriteUnavailable(w, r, "this replica is shutting down")
+		})
 	}
 	select {
 	case <-s.started:
