@@ -37,7 +37,10 @@ local function owner_of(ticket) return redis.call('HGET', ticket_key(ticket), 'o
 function calls.claim(ticket, manner, ttl, fence, slot, owner, list)
   if redis.call('EXISTS', ended_key(ticket)) == 1 then return {'no', 'ended'} end
   local record = load_checked(ticket)
-  local latest = tonumber(fence) > claimed(record)
+  -- A lease has the fence that its majority stored, whatever this node has handed over or may yet.
+  local overruled = manner == 'granted' and record.bid
+  if overruled then redis.call('HDEL', ticket_key(ticket), 'bid') end
+  local latest = overruled or tonumber(fence) > claimed(record)
   if not latest and slot ~= record.slot then return {'no', 'ended'} end
 
   local names, lines = read_lines(list)
@@ -111,13 +114,14 @@ end
 
 -- Ends a ticket, and says whether it was holding. The news, unless it is empty,
 -- goes to the ticket's driver. For `mark` ms, claims that were on their way are
--- turned back. A name of the ticket, if given, is freed even if its record is lost.
+-- turned back, even for a holder: an offer of its lease could otherwise bring it back.
+-- A name of the ticket, if given, is freed even if its record is lost.
 function calls.finish(ticket, news, mark, name)
   local record = load(ticket)
   record.names = record.names or name
   remove(record)
   if news ~= '' then tell(ticket, news) end
-  if not record.fence or news == 'revoked' then redis.call('SET', ended_key(ticket), '', 'PX', mark) end
+  redis.call('SET', ended_key(ticket), '', 'PX', mark)
   return {record.fence and 'yes' or 'no'}
 end
 

@@ -85,11 +85,12 @@
 // # Hand-overs
 //
 // Waking a waiter so that it asks again leaves the lock free for a round trip. So if the
-// next in line wants one name exclusively, and asked within the last 100 ms or fiftieth of
-// its TTL, the node votes for it at once. To the algorithm that is a request that was slow
-// to arrive: the waiter needs such votes from a majority, for its latest request and with
-// the same fence, and counts its TTL from when it sent that request. If it gets only some,
-// it asks again as usual, and gives them back if that fails.
+// next in line wants one name exclusively, and has just asked, the node votes for it at once.
+// "Just" is 100 ms or a fiftieth of its TTL, whichever is shorter. To the algorithm that is a
+// request that was slow to arrive: the waiter needs such votes from a majority, for its latest
+// request and with the same fence, and counts its TTL from when it sent that request. If it
+// gets only some, it asks again as usual, and gives them back if that fails. A node that lags
+// may hand over after the others have granted the lease, and is then told the lease's fence.
 //
 // # Semaphores
 //
@@ -114,7 +115,7 @@
 // node that votes for it stores the proposal and answers with the floor. If the
 // proposal is above every voter's floor, the grant is complete after one round trip.
 // Otherwise a second vote stores a fence that is above them all. In a hand-over, the
-// node itself stores a fence that is above both the proposal and its floor.
+// node itself raises the proposal, if need be, to above its floor.
 //
 // In each case, a majority has stored the fence. Any two majorities share a node, so a
 // request that had to wait for this lease to end will see that fence in a floor, and

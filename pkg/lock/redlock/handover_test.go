@@ -174,3 +174,50 @@ func TestOnlyVotesForTheLatestClaimAndOneFenceMakeAMajority(t *testing.T) {
 		must.Equal(t, name, got, c.want)
 	}
 }
+
+func TestNodeThatLagsKeepsTheFenceThatWasGranted(t *testing.T) {
+	t.Parallel()
+	const ahead = 1 << 52
+	for name, handsOverFirst := range map[string]bool{"it hands over first": true, "it hears of the grant first": false} {
+		t.Run(name, func(t *testing.T) {
+			s := sharedSite(t).only(0)
+			d := s.driver()
+			holder := s.acquire(d, "a")
+			must.OK(s, s.redis(0).Set(t.Context(), s.namespace+":floor", ahead, 0).Err())
+			id := newLeaseID(d.stamp(), d.inbox.name, kindExclusive, lock.MaxTTL)
+			waiter := claim{ticket: ticketOf(id), ttl: lock.MaxTTL, fence: 7, owner: "next", names: "a"}
+			ask := func(manner string) {
+				_, err := d.nodes.ask(t.Context(), waiter.call(manner))
+				must.OK(s, err)
+			}
+			ask(mannerQueue)
+			s.setBidEnd(0, waiter.ticket, never)
+			if !handsOverFirst {
+				ask(mannerGranted)
+			}
+			must.OK(s, d.Release(t.Context(), holder.ID))
+			if !handsOverFirst {
+				must.OK(s, s.wantTickets(d, 0, 1))
+			}
+			ask(mannerGranted)
+			must.Equal(t, "the fence shown", must.Get(d.Describe(t.Context(), id)).Fence, 7)
+		})
+	}
+}
+
+// The node had refused the claim, so an offer of the lease may be on its way to it.
+func TestOfferThatComesAfterAHandedLeasesReleaseIsRefused(t *testing.T) {
+	t.Parallel()
+	s := sharedSite(t).only(0)
+	d := s.driver()
+	holder := s.acquire(d, "a")
+	granted := s.queue(d, never)
+	must.OK(s, d.Release(t.Context(), holder.ID))
+	next := granted()
+	must.OK(s, d.Release(t.Context(), next.ID))
+
+	offer := claim{ticket: ticketOf(next.ID), ttl: next.TTL, fence: int64(next.Fence), owner: "next", names: "a"}
+	_, err := d.nodes.ask(t.Context(), offer.call(mannerGranted))
+	must.OK(s, err)
+	must.OK(s, s.wantTickets(d, 0, 0))
+}

@@ -3,7 +3,8 @@
 --   NS:lines        hash        name -> its line
 --   NS:deadlines    sorted set  ticket -> when it expires, in ms
 --   NS:ticket:T     hash        names, owner, ttl, a fence and slot while it holds, and
---                               `alone` until it is told of a rival; for `bid` and `bid_ends`, see hand_over
+--                               `alone` until it is told of a rival; a waiter may have a `bid`,
+--                               for which it can be handed the vote until `bid_ends`, in ms
 --   NS:ended:T      string      briefly, for a ticket that must not come back
 --   NS:floor        string      the highest fence of any lease that has ended
 --   NS:watched      sorted set  name -> until when, in ms, to announce its next change
@@ -184,7 +185,7 @@ end
 -- Votes, unasked, for the waiter at the head of a name's line. Its bid is the fence of the claim
 -- that was last refused, and it counts the vote as a late answer to that claim. So its deadline stays.
 local function hand_over(name, line, ticket, bid)
-  local fence = string.format('%.0f', math.max(tonumber(bid), tonumber(redis.call('GET', FLOOR) or 0)) + 1)
+  local fence = string.format('%.0f', math.max(tonumber(bid), tonumber(redis.call('GET', FLOOR) or 0) + 1))
   redis.call('HSET', ticket_key(ticket), 'fence', fence, 'slot', '000')
   move({name}, {line}, ticket, HOLDING .. '000' .. ticket)
   announce(name, {name})
