@@ -42,6 +42,9 @@ func reusable(w http.ResponseWriter, r *http.Request) bool {
 	if r.Close || r.Proto != "HTTP/1.1" || w.Header().Get("Connection") != "" {
 		return false
 	}
+	if r.Header.Get("Expect") != "" { // to read would ask for a body that may have been refused
+		return false
+	}
 	n, err := r.Body.Read(make([]byte, 1))
 	return n == 0 && errors.Is(err, io.EOF)
 }

@@ -60,6 +60,10 @@ func (w wire) send(text string) wire {
 	return w
 }
 
+func (w wire) hangUp() {
+	must.OK(w.T, w.conn.(*net.TCPConn).CloseWrite()) //nolint:errcheck // It was dialled so.
+}
+
 func (w wire) answer() (text string, closed bool) {
 	w.Helper()
 	res, err := http.ReadResponse(w.answers, nil)
@@ -76,7 +80,7 @@ func (w wire) want(text string) wire {
 	return w
 }
 
-// crowd serves echo, with so many idle connections that any other is parked.
+// crowd serves echo as if so many connections were idle that any other is parked.
 func crowd(t *testing.T, c Config, requests, parked int) (s *Server, shutDown func(), wait func() error) {
 	svc := service
 	svc.Requests, svc.Parked, c.Listen = requests, parked, "127.0.0.1:0"
@@ -84,10 +88,8 @@ func crowd(t *testing.T, c Config, requests, parked int) (s *Server, shutDown fu
 	must.OK(t, err)
 	must.CloseLater(t, s)
 	shutDown, wait = serveAtOnce(t, s, echo)
-	for range keptConnections {
-		dial(t, s, nil)
-	}
-	awaitParked(t, s, 0)
+	must.OK(t, s.places.Acquire(t.Context(), keptConnections))
+	s.open.Add(keptConnections)
 	return s, shutDown, wait
 }
 
@@ -118,7 +120,7 @@ func TestMoreClientsThanPlacesKeepTheirConnections(t *testing.T) {
 	awaitParked(t, s, clients)
 	must.Equal(t, "turns that have not ended", len(s.lot.turns), 0)
 	for _, w := range wires {
-		must.OK(t, w.conn.(*net.TCPConn).CloseWrite()) //nolint:errcheck // It was dialled so.
+		w.hangUp()
 	}
 	awaitParked(t, s, 0)
 }
@@ -147,6 +149,12 @@ func TestParkingLosesNoByteOfTheNextRequests(t *testing.T) {
 	}
 }
 
+func TestLineBreakAfterABodyIsNotTakenForARequest(t *testing.T) {
+	s, _, _ := crowd(t, Config{}, 4, 100)
+	w := dial(t, s, nil).send(post("/v1/echo", "a") + "\r").want("201 a, TLS false")
+	w.send("\n").send(post("/v1/echo", "b") + "\r\n" + post("/v1/echo", "c")).want("201 b, TLS false").want("201 c, TLS false")
+}
+
 func TestConnectionThatCannotBeParkedIsClosedAfterItsWholeAnswer(t *testing.T) {
 	s, _, _ := crowd(t, Config{}, 4, 1)
 	wantClosed := func(path, body, want string) {
@@ -159,6 +167,10 @@ func TestConnectionThatCannotBeParkedIsClosedAfterItsWholeAnswer(t *testing.T) {
 	wantClosed("/v1/echo", long, long)
 	wantClosed("/v1/flushed", "early", "early")
 	wantClosed("/v1/unread", post("/v1/echo", "must not be taken for a request"), "")
+	asking := dial(t, s, nil).send("POST /v1/unread HTTP/1.1\r\nHost: localhost\r\nExpect: 100-continue\r\nContent-Length: 9\r\n\r\n")
+	got, _ := asking.answer()
+	must.Equal(t, "the answer to a client that asks before it sends a body", got, "201 , TLS false")
+	asking.hangUp()
 	parkedWires(t, s, 1)
 	wantClosed("/v1/echo", "no space", "no space")
 }
@@ -193,7 +205,7 @@ func TestRequestGoesAheadWhenItsTurnDoesNotCome(t *testing.T) {
 }
 
 func TestShutdownAnswersAParkedClientThatReturnsAndClosesTheRest(t *testing.T) {
-	s, shutDown, wait := crowd(t, Config{ShutdownDelay: maxQuiet}, 4, 2)
+	s, shutDown, wait := crowd(t, Config{}, 4, 2)
 	wires := parkedWires(t, s, 2)
 	shutDown()
 	<-s.Closing.Done()

@@ -1,6 +1,7 @@
 package serving
 
 import (
+	"bytes"
 	"context"
 	"net"
 	"sync"
@@ -68,7 +69,7 @@ func (l *lot) park(conn net.Conn, read []byte) {
 		conn, read = r.Conn, append(read, r.first...)
 	}
 	go func() {
-		if len(read) == 0 {
+		if read = unpadded(read); len(read) == 0 {
 			read = l.awaitRequest(conn)
 		}
 		if len(read) == 0 {
@@ -88,10 +89,17 @@ func (l *lot) awaitRequest(conn net.Conn) []byte {
 	// A deadline fails only on a connection that has ended, and then so does the read.
 	_ = conn.SetReadDeadline(time.Now().Add(idleTimeout))
 	defer context.AfterFunc(l.open, func() { _ = conn.SetReadDeadline(time.Now()) })()
-	first := make([]byte, usualRequest)
-	n, _ := conn.Read(first) // an error that comes with bytes comes again
-	return first[:n]
+	for buffer := make([]byte, usualRequest); ; {
+		n, err := conn.Read(buffer)
+		if first := unpadded(buffer[:n]); len(first) > 0 || err != nil { // an error that comes with bytes comes again
+			return first
+		}
+	}
 }
+
+// unpadded drops the line break that some clients send after a body. net/http forgives that
+// only on a connection whose last request it remembers.
+func unpadded(request []byte) []byte { return bytes.TrimLeft(request, "\r\n") }
 
 func (l *lot) Accept() (net.Conn, error) {
 	select {

@@ -109,7 +109,11 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 		return err
 	}
 	s.beginClose()
-	s.linger(min(s.delay, maxQuiet))
+	if s.lot.parked.Load() > 0 { // their requests may have arrived, whatever the delay
+		s.linger(maxQuiet)
+	} else {
+		s.linger(min(s.delay, maxQuiet))
+	}
 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.grace)
 	defer cancel()
