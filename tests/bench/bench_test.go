@@ -104,7 +104,8 @@ func TestEachTargetIsMissedJustPastItsBound(t *testing.T) {
 func TestEachTargetOfReplicasAndOfOverloadIsMissedJustPastItsBound(t *testing.T) {
 	for met, c := range map[bool]struct{ orders, mib float64 }{true: {750, 127}, false: {749, 128}} {
 		fleets := []fleet{{replicas: 1, relayed: selling(1000), peakMiB: c.mib}, {replicas: 8, relayed: selling(c.orders)}}
-		for _, target := range append(judgeFleets(fleets), overload{best: rushResults{orders: 1000}, crushed: rushResults{orders: c.orders}}.judge()) {
+		crushed := rushResults{arrival: phase{3 * int(c.orders), 3 * time.Second}, sale: phase{int(c.orders), time.Second}}
+		for _, target := range append(judgeFleets(fleets), overload{best: phase{1000, time.Second}, crushed: crushed}.judge()...) {
 			must.Equal(t, target.promise, target.met, met)
 		}
 	}

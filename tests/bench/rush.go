@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -17,8 +16,9 @@ import (
 )
 
 const (
-	// A rush's buyers arrive evenly over rampTime, and its rate is taken after that.
-	rampTime = time.Second
+	// A rush's buyers start evenly over rampTime. They have arrived when each has had an order.
+	rampTime   = time.Second
+	maxArrival = time.Minute
 
 	retryAfter = time.Second // as a 503 asks
 )
@@ -26,14 +26,22 @@ const (
 // A rush is a sale that `inventory load` cannot make: its buyers choose their baskets, and each 503 is timed.
 type rush struct {
 	buyers   int
-	duration time.Duration
+	duration time.Duration // after the buyers have arrived
 	basket   func() []shop.Item
 }
 
 type rushResults struct {
-	orders float64 // a second
-	shed   delays  // how long each 503 took
+	arrival, sale phase
+	shed          delays // how long each 503 took
 }
+
+// A phase is a part of a rush.
+type phase struct {
+	orders int
+	length time.Duration
+}
+
+func (p phase) rate() float64 { return float64(p.orders) / p.length.Seconds() }
 
 // stock creates products that will not sell out.
 func (d *deployment) stock(ctx context.Context, ids ...string) error {
@@ -44,48 +52,65 @@ func (d *deployment) stock(ctx context.Context, ids ...string) error {
 	})
 }
 
-// serve fails unless every answer is an order or a 503.
+// serve has each buyer order again when it is answered, or when a 503 says.
 func (d *deployment) serve(ctx context.Context, r rush) (results rushResults, _ error) {
 	client := shop.NewClient(d.replicas.Addrs()...)
 	client.Transport.MaxIdleConnsPerHost = r.buyers
 	defer client.Close()
-	opens := time.Now().Add(rampTime)
-	closes := opens.Add(r.duration)
+	ctx, cancel := context.WithTimeout(ctx, maxArrival+r.duration)
+	defer cancel()
 
 	var mu sync.Mutex
-	order := func(ctx context.Context) (sold bool, _ error) {
-		body, err := json.Marshal(inventoryclient.NewOrder{Items: r.basket()})
-		if err != nil {
-			return false, err
+	began, unserved := time.Now(), r.buyers
+	results.sale.length = r.duration
+	over := func() bool { return unserved == 0 && time.Since(began) > results.arrival.length+r.duration }
+	count := func(first bool) {
+		if unserved > 0 {
+			results.arrival = phase{results.arrival.orders + 1, time.Since(began)}
+		} else if !over() {
+			results.sale.orders++
 		}
-		sent := time.Now()
-		answer, err := client.Send(ctx, shop.Request{Method: http.MethodPost, Path: "/v1/orders", Key: rand.Text(), Body: string(body)})
-		answered := time.Now()
-		mu.Lock()
-		defer mu.Unlock()
-		switch {
-		case answer.Status == http.StatusServiceUnavailable:
-			results.shed = append(results.shed, milliseconds(answered.Sub(sent)))
-		case answer.Status != http.StatusCreated:
-			return false, errors.Join(fmt.Errorf("%v: an order got %v", d, answer), err)
-		case answered.After(opens) && answered.Before(closes):
-			results.orders += 1 / r.duration.Seconds()
+		if first {
+			unserved--
 		}
-		return answer.Status == http.StatusCreated, nil
 	}
-	arrivals := make([]time.Duration, r.buyers)
-	for i := range arrivals {
-		arrivals[i] = rampTime * time.Duration(i) / time.Duration(r.buyers)
+	starts := make([]time.Duration, r.buyers)
+	for i := range starts {
+		starts[i] = rampTime * time.Duration(i) / time.Duration(r.buyers)
 	}
-	err := shop.Crowd(ctx, shop.Unlimited, slices.Values(arrivals), func(ctx context.Context, after time.Duration) error {
-		for pause.For(ctx, after); time.Now().Before(closes); {
-			if sold, err := order(ctx); err != nil {
-				return err
-			} else if !sold {
-				pause.For(ctx, retryAfter)
+	err := shop.Crowd(ctx, shop.Unlimited, slices.Values(starts), func(ctx context.Context, wait time.Duration) error {
+		for served, done := false, false; !done; {
+			pause.For(ctx, wait)
+			sent := time.Now()
+			sold, err := order(ctx, client, r.basket())
+			if err != nil {
+				return fmt.Errorf("%v: %w", d, err)
 			}
+			mu.Lock()
+			if sold {
+				count(!served)
+				served, wait = true, 0
+			} else {
+				results.shed = append(results.shed, milliseconds(time.Since(sent)))
+				wait = retryAfter
+			}
+			done = over()
+			mu.Unlock()
 		}
 		return nil
 	})
 	return results, err
+}
+
+// order sends one attempt, and fails unless its answer is an order or a 503.
+func order(ctx context.Context, client *shop.Client, basket []shop.Item) (sold bool, _ error) {
+	body, err := json.Marshal(inventoryclient.NewOrder{Items: basket})
+	if err != nil {
+		return false, err
+	}
+	answer, err := client.Send(ctx, shop.Request{Method: http.MethodPost, Path: "/v1/orders", Key: rand.Text(), Body: string(body)})
+	if err == nil && answer.Status != http.StatusCreated && answer.Status != http.StatusServiceUnavailable {
+		err = fmt.Errorf("an order got %v", answer)
+	}
+	return answer.Status == http.StatusCreated, err
 }

@@ -80,7 +80,7 @@ func measureTargets(ctx context.Context, r *rig) (figures, error) {
 	}
 	note := fmt.Sprintf("\nMedians of %d rounds of %v, or %v for the lone buyer. The baskets, the turns and each size of crowd have one sale of %v.\n",
 		r.closeRounds(), r.duration, lone.duration, longSale*r.duration)
-	return figures{text: targetTable(append(judgeTrials(trials[:len(baselines)], trials[len(baselines):]), crushed.judge())) + note}, nil
+	return figures{text: targetTable(append(judgeTrials(trials[:len(baselines)], trials[len(baselines):]), crushed.judge()...)) + note}, nil
 }
 
 // judgeTrials holds ours to the best figure of any baseline. Speed counts only if every buyer was answered.
@@ -101,7 +101,7 @@ func judgeTrials(textbook, ours []*trial) (targets []target) {
 		add("sold-out answers come at least as fast as sales",
 			versus(t.soldOut.refusals(), t.crowd.orders(), "a second"), t.soldOut.refusals() >= t.crowd.orders(), t.soldOut)
 		add(fmt.Sprintf("baskets of 1 to %d lines from a skewed catalogue get no 503 at %d connections", longestBasket, wholeCrowd),
-			fmt.Sprintf("%d, at %s orders a second", len(t.baskets.shed), number(t.baskets.orders)), len(t.baskets.shed) == 0, nil)
+			fmt.Sprintf("%d, at %s orders a second", len(t.baskets.shed), number(t.baskets.sale.rate())), len(t.baskets.shed) == 0, nil)
 		add("`lockd run product/"+hotProduct+"` gets its turn within 100 ms during a hot sale",
 			fmt.Sprintf("the longest of %d waits was %s ms", len(t.turns), number(t.turns.percentile(100))), t.turns.percentile(100) <= 100, nil)
 		memory := judgeMemory(t.peakMiB)

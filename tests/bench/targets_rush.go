@@ -88,8 +88,9 @@ func (d *deployment) awaitTurns(ctx context.Context, r *rig) (waits delays, err 
 
 // An overload is one replica's sales to the crowd that suits it best, and to at least ten times that.
 type overload struct {
-	buyers        int
-	best, crushed rushResults
+	buyers  int
+	best    phase
+	crushed rushResults
 }
 
 func measureOverload(ctx context.Context, r *rig, server *cluster.SQLServer) (o overload, _ error) {
@@ -105,22 +106,29 @@ func measureOverload(ctx context.Context, r *rig, server *cluster.SQLServer) (o 
 	for _, buyers := range []int{smallCrowd, largeCrowd} {
 		if got, err := d.serve(ctx, rush{buyers, longSale * r.duration, hotBasket}); err != nil {
 			return o, err
-		} else if got.orders >= o.best.orders {
-			o.buyers, o.best = buyers, got
+		} else if got.sale.orders >= o.best.orders {
+			o.buyers, o.best = buyers, got.sale
 		}
 	}
 	o.crushed, err = d.serve(ctx, rush{10 * largeCrowd, longSale * r.duration, hotBasket})
 	return o, err
 }
 
-func (o overload) judge() target {
+// judge takes the crowd's arrival apart from its sale, because connecting costs more than ordering.
+func (o overload) judge() []target {
+	keepsUp := func(when string, p phase, detail string) target {
+		return target{
+			"one replica sells to a crowd of ten times the best size at 0.75 or more of its best rate, " + when,
+			versus(p.rate(), o.best.rate(), "a second") + ", " + detail,
+			p.rate() >= 0.75*o.best.rate(),
+		}
+	}
 	shed := "no 503"
 	if s := o.crushed.shed; len(s) > 0 {
 		shed = fmt.Sprintf("a 503 took %s ms at p50 and %s ms at p99", number(s.percentile(50)), number(s.percentile(99)))
 	}
-	return target{
-		"one replica sells to a crowd of ten times the best size at 0.75 or more of its best rate",
-		fmt.Sprintf("%s, with %d and %d buyers; %s", versus(o.crushed.orders, o.best.orders, "a second"), 10*largeCrowd, o.buyers, shed),
-		o.crushed.orders >= 0.75*o.best.orders,
+	return []target{
+		keepsUp("while it arrives", o.crushed.arrival, fmt.Sprintf("for %s s; %s", number(o.crushed.arrival.length.Seconds()), shed)),
+		keepsUp("once it has arrived", o.crushed.sale, fmt.Sprintf("with %d and %d buyers", 10*largeCrowd, o.buyers)),
 	}
 }
