@@ -121,28 +121,29 @@ func TestBasketIsNotStarvedByASlowLine(t *testing.T) {
 	wantAllServed(t, baskets, 2*time.Second)
 }
 
+// spreadOrderTime is the time for each order when every buyer wants any one of the products.
+func spreadOrderTime(t *testing.T, s setup, buyers, products int) time.Duration {
+	var all answers
+	simulate(t, s, seeds, func(w *world) { w.crowd(buyers, callers{&all, w.anyOf(products, 1), 0}) })
+	return seeds * s.traffic / time.Duration(all.served)
+}
+
 func TestOrdersForManyProductsShareCommits(t *testing.T) {
 	s := usual
 	s.batchMax, s.traffic = 500, time.Second
-	var all answers
-	simulate(t, s, seeds, func(w *world) { w.crowd(300, callers{&all, w.anyOf(1000, 1), 0}) })
-	atMost(t, "time for each order", seeds*s.traffic/time.Duration(all.served), 128*time.Microsecond)
+	atMost(t, "time for each order", spreadOrderTime(t, s, 300, 1000), 128*time.Microsecond)
 }
 
 func TestFullBatchesRunSideBySide(t *testing.T) {
 	s := usual
 	s.replicas, s.batchMax, s.traffic = 1, 20, time.Second
-	var all answers
-	simulate(t, s, seeds, func(w *world) { w.crowd(200, callers{&all, w.anyOf(10000, 1), 0}) })
-	atMost(t, "time for each order", seeds*s.traffic/time.Duration(all.served), 72*time.Microsecond)
+	atMost(t, "time for each order", spreadOrderTime(t, s, 200, 10000), 72*time.Microsecond)
 }
 
 func TestWideBatchesRunSideBySide(t *testing.T) {
 	s := usual
 	s.replicas, s.batchMax, s.traffic = 1, 500, time.Second
-	var all answers
-	simulate(t, s, seeds, func(w *world) { w.crowd(300, callers{&all, w.anyOf(1000, 1), 0}) })
-	atMost(t, "time for each order", seeds*s.traffic/time.Duration(all.served), 70*time.Microsecond)
+	atMost(t, "time for each order", spreadOrderTime(t, s, 300, 1000), 70*time.Microsecond)
 }
 
 func TestBatchForOneProductKeepsItsPlaceInAnyLine(t *testing.T) {
