@@ -6,10 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 )
 
 // The refusals of [ReadFeed].
@@ -40,14 +37,11 @@ func ReadFeed[E any](ctx context.Context, c *Client, q FeedQuery) (events []E, n
 		return nil, "", ErrCursorExpired
 	case answer.Status == http.StatusNotFound:
 		return nil, "", ErrNoFeed
-	case answer.Status != http.StatusOK:
-		return nil, "", fmt.Errorf("got %v, want a page of events", answer)
 	}
 	var page struct {
 		Events []E    `json:"events"`
 		Next   string `json:"next_cursor"`
 	}
-	// A benchmark's reader shares the cores of the sale, so it has the faster parser.
-	err = json.UnmarshalRead(strings.NewReader(answer.Body), &page, json.MatchCaseInsensitiveNames(true))
+	err = answer.Decode(http.StatusOK, &page)
 	return page.Events, page.Next, err
 }
